@@ -1,0 +1,64 @@
+//! Where machine types are offered, with no pools to place.
+
+use crate::limits;
+use crate::names::{MachineType, Region, ZoneName};
+use crate::offerings::{Offerings, Zone};
+use crate::request::MachineTable;
+use crate::rules::{self, Machine, Rules};
+use crate::site::Site;
+use crate::violation::Violations;
+use crate::zone_set::ZoneSet;
+
+/// A checked question about some machine types in one region.
+#[derive(Debug, Clone)]
+pub struct Discovery {
+    region: Region,
+    machines: Vec<Machine>,
+}
+
+/// The available zones that offer one machine type.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Discovered {
+    /// As requested.
+    pub machine_type: MachineType,
+    /// By name.
+    pub zones: Vec<ZoneName>,
+}
+
+impl Discovery {
+    /// Checks the question.
+    pub fn new(region: &str, machine_types: &[String], rules: &Rules) -> Result<Self, Violations> {
+        let mut violations = Violations::default();
+        let region = violations.parse("region", region);
+        let mut table = MachineTable::new(rules);
+        table.add_all("machine_types", machine_types, limits::MACHINE_TYPES, &mut violations);
+        let mut machines = table.into_machines();
+        for machine in &mut machines {
+            machine.wanted = true;
+        }
+        violations.finish(region.map(|region| Self { region, machines }))
+    }
+
+    /// The region to ask.
+    pub fn region(&self) -> &Region {
+        &self.region
+    }
+
+    /// The machine types to ask it about.
+    pub fn machine_types(&self) -> Vec<MachineType> {
+        rules::to_look_up(&self.machines, &self.region)
+    }
+
+    /// The region's zones, and those of each machine type.
+    pub fn answer(
+        &self,
+        offerings: &Offerings,
+        include_special: bool,
+    ) -> (Vec<Zone>, Vec<Discovered>) {
+        let site = Site::new(&self.region, &self.machines, offerings);
+        let discovered =
+            site.discovered(if include_special { site.special } else { ZoneSet::EMPTY });
+        (site.zones.into_owned(), discovered)
+    }
+}

@@ -1,0 +1,20 @@
+//! The most that one request may hold.
+
+/// Pools in a cluster.
+pub const POOLS: usize = 1_000;
+/// Node pools in `existing`, and so also in a plan, which must be able to come back as `existing`.
+pub const NODE_POOLS: usize = 5_000;
+/// Distinct machine types in a request.
+pub const MACHINE_TYPES: usize = 500;
+/// Machine types in one pool.
+pub const MACHINE_TYPES_PER_POOL: usize = 20;
+/// Node pools in one per-zone pool.
+pub const POOL_COUNT: u32 = 100;
+/// Bytes in a name.
+pub const NAME_BYTES: usize = 253;
+/// Zones in a region, and in any one list of zones.
+pub const ZONES: usize = 128;
+/// Regions in one search.
+pub const REGIONS: usize = 200;
+/// Labels in one selector.
+pub const LABELS: usize = 64;

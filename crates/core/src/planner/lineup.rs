@@ -1,0 +1,191 @@
+//! Which node pools a per-zone pool keeps, drops and adds.
+
+use std::collections::BTreeSet;
+
+use super::options::Options;
+use crate::names::{Name, ZoneName};
+use crate::naming::{self, Naming};
+use crate::request::{Member, PerZoneSpec};
+
+/// `kept` and `new` together are `pool_count` node pools.
+pub(super) struct Lineup<'a> {
+    pub(super) kept: Vec<&'a Member>,
+    pub(super) dropped: Vec<&'a Member>,
+    pub(super) new: Vec<(Name, Option<ZoneName>)>,
+}
+
+/// How much a pool wants to keep a member, most first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Zonal,
+    /// Another member has the same zone.
+    Twin,
+    NonZonal,
+    /// The request no longer wants its zone.
+    Unwanted,
+}
+
+impl<'a> Lineup<'a> {
+    /// Every choice follows from names and zones alone, never from what an earlier plan did, so a
+    /// plan that was half applied is finished by planning again.
+    pub(super) fn new(
+        options: &Options<'a>,
+        layout: PerZoneSpec,
+        replace: bool,
+        taken: &BTreeSet<&Name>,
+    ) -> Self {
+        let count = options.pool.node_pool_count();
+        let ranked = rank(options, layout);
+        let with = |standings: &'static [Standing]| {
+            ranked
+                .iter()
+                .filter(|(standing, _)| standings.contains(standing))
+                .map(|&(_, member)| member)
+        };
+        let mut lineup = Self {
+            kept: with(&[Standing::Zonal, Standing::Twin]).take(count).collect(),
+            dropped: Vec::new(),
+            new: Vec::new(),
+        };
+        if !replace {
+            let room =
+                count.saturating_sub(lineup.kept.len() + with(&[Standing::NonZonal]).count());
+            lineup.kept.extend(with(&[Standing::Unwanted]).take(room));
+        }
+
+        let mut non_zonal: Vec<&Member> = with(&[Standing::NonZonal]).collect();
+        if !layout.non_zonal {
+            let staying = if replace { 0 } else { non_zonal.len() };
+            lineup.add_zonal(
+                options,
+                layout.naming,
+                count.saturating_sub(lineup.kept.len() + staying),
+                taken,
+            );
+        }
+
+        let pool = &options.pool.name;
+        let zonal = lineup
+            .kept
+            .iter()
+            .map(|member| &member.node_pool.name)
+            .chain(lineup.new.iter().map(|(name, _)| name));
+        let slots: BTreeSet<usize> = zonal
+            .filter(|_| layout.naming == Naming::Slot)
+            .filter_map(|name| naming::number(pool, name))
+            .collect();
+        non_zonal.sort_by_key(|member| {
+            naming::number(pool, &member.node_pool.name)
+                .is_some_and(|number| slots.contains(&number))
+        });
+        lineup.kept.extend(non_zonal.into_iter().take(count - lineup.len()));
+
+        let own = own_names(options);
+        let numbers = (1..).filter(|number| !slots.contains(number));
+        let free = numbers
+            .map(|number| naming::non_zonal(pool, number))
+            .filter(|name| !own.contains(name));
+        lineup.new.extend(free.take(count - lineup.len()).map(|name| (name, None)));
+
+        let kept: BTreeSet<&Name> =
+            lineup.kept.iter().map(|member| &member.node_pool.name).collect();
+        lineup.dropped = ranked
+            .iter()
+            .map(|&(_, member)| member)
+            .filter(|member| !kept.contains(&member.node_pool.name))
+            .collect();
+        lineup
+    }
+
+    /// The zone of each zonal node pool.
+    pub(super) fn zones(&self) -> impl Iterator<Item = &ZoneName> {
+        let kept = self.kept.iter().flat_map(|member| &member.node_pool.zones);
+        kept.chain(self.new.iter().flat_map(|(_, zone)| zone))
+    }
+
+    fn len(&self) -> usize {
+        self.kept.len() + self.new.len()
+    }
+
+    fn add_zonal(
+        &mut self,
+        options: &Options<'_>,
+        naming: Naming,
+        room: usize,
+        taken: &BTreeSet<&Name>,
+    ) {
+        let (site, pool) = (options.site, &options.pool.name);
+        let open = options.usable_in_order(site.set_of(self.zones()));
+        let added: Vec<&ZoneName> =
+            open.into_iter().take(room).map(|zone| &site.zones[zone].name).collect();
+        let mut all: Vec<ZoneName> = self.zones().chain(added.iter().copied()).cloned().collect();
+        all.sort_by_cached_key(|zone| {
+            (preference(options, zone).unwrap_or(usize::MAX), zone.clone())
+        });
+
+        let own = own_names(options);
+        let mut displaced = Vec::new();
+        for (position, zone) in (1_usize..).zip(all).filter(|(_, zone)| added.contains(&zone)) {
+            let name = match naming {
+                Naming::Position => pool.with_suffix(position),
+                Naming::Slot | Naming::Zone => {
+                    pool.with_suffix(naming::zone_suffix(site.region, &zone))
+                }
+            };
+            if own.contains(&name) || self.is_new(&name) {
+                displaced.push(zone);
+            } else {
+                self.new.push((name, Some(zone)));
+            }
+        }
+        let mut numbered = (1_usize..).map(|number| pool.with_suffix(number));
+        for zone in displaced {
+            let name = numbered.find(|name| !taken.contains(name) && !self.is_new(name));
+            self.new.extend(name.map(|name| (name, Some(zone))));
+        }
+    }
+
+    fn is_new(&self, name: &Name) -> bool {
+        self.new.iter().any(|(new, _)| new == name)
+    }
+}
+
+fn own_names<'a>(options: &Options<'a>) -> BTreeSet<&'a Name> {
+    options.pool.members.iter().map(|member| &member.node_pool.name).collect()
+}
+
+/// The zone's place in the pool's list, which may give it by name or by ID.
+fn preference(options: &Options<'_>, zone: &ZoneName) -> Option<usize> {
+    let id = options.site.by_name(zone).and_then(|zone| options.site.zones[zone].id.as_ref());
+    options.pool.zones.iter().position(|entry| entry == zone || Some(entry) == id)
+}
+
+/// The pool's members, by their place in its list of zones and then by their numbers.
+fn rank<'a>(options: &Options<'a>, layout: PerZoneSpec) -> Vec<(Standing, &'a Member)> {
+    let place =
+        |member: &Member| member.node_pool.zones.first().and_then(|zone| preference(options, zone));
+    let mut members: Vec<(Option<usize>, &Member)> =
+        options.pool.members.iter().map(|member| (place(member), member)).collect();
+    members.sort_by_key(|&(place, member)| {
+        let name = &member.node_pool.name;
+        (place.unwrap_or(usize::MAX), name.as_str().len(), name)
+    });
+
+    let mut seen = BTreeSet::new();
+    let mut ranked: Vec<(Standing, &Member)> = Vec::with_capacity(members.len());
+    for (place, member) in members {
+        let standing = match member.node_pool.zones.first() {
+            None => Standing::NonZonal,
+            Some(_)
+                if layout.non_zonal || (place.is_none() && options.own_lists.listed.is_some()) =>
+            {
+                Standing::Unwanted
+            }
+            Some(zone) if seen.insert(zone) => Standing::Zonal,
+            Some(_) => Standing::Twin,
+        };
+        ranked.push((standing, member));
+    }
+    ranked.sort_by_key(|&(standing, _)| standing);
+    ranked
+}

@@ -1,0 +1,60 @@
+//! The machine types of a request, each resolved once however many pools have it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+
+use crate::rules::{Machine, Rules};
+use crate::violation::Violations;
+
+pub(crate) struct MachineTable<'a> {
+    rules: &'a Rules,
+    machines: Vec<Machine>,
+    /// By spelling, because answers give each type back as it was requested.
+    positions: BTreeMap<&'a str, usize>,
+}
+
+impl<'a> MachineTable<'a> {
+    pub(crate) fn new(rules: &'a Rules) -> Self {
+        Self { rules, machines: Vec::new(), positions: BTreeMap::new() }
+    }
+
+    /// Adds a list of types, and gives their positions in the table, each type once.
+    pub(crate) fn add_all(
+        &mut self,
+        field: impl Display,
+        names: &'a [String],
+        most: usize,
+        violations: &mut Violations,
+    ) -> Vec<usize> {
+        let mut added: Vec<usize> = Vec::new();
+        for (index, name) in violations.at_most(&field, names, most).iter().enumerate() {
+            let position = self
+                .add(name.trim())
+                .map_err(|error| violations.add(format_args!("{field}[{index}]"), error));
+            let same = |left: usize, right: usize| {
+                self.machines[left].requested == self.machines[right].requested
+            };
+            added.extend(position.ok().filter(|&new| !added.iter().any(|&old| same(old, new))));
+        }
+        added
+    }
+
+    fn add(&mut self, name: &'a str) -> Result<usize, crate::InvalidValue> {
+        if let Some(&position) = self.positions.get(name) {
+            return Ok(position);
+        }
+        self.machines.push(self.rules.machine(name.parse()?)?);
+        self.positions.insert(name, self.machines.len() - 1);
+        Ok(self.machines.len() - 1)
+    }
+
+    pub(crate) fn has_more_distinct_than(&self, most: usize) -> bool {
+        let distinct =
+            || self.machines.iter().map(|machine| &machine.requested).collect::<BTreeSet<_>>();
+        self.machines.len() > most && distinct().len() > most
+    }
+
+    pub(crate) fn into_machines(self) -> Vec<Machine> {
+        self.machines
+    }
+}

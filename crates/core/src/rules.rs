@@ -1,0 +1,98 @@
+//! What an operator has configured for one provider.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::alias::Alias;
+use crate::conventions::Conventions;
+use crate::names::{InvalidValue, MachineType, Region, ZoneName};
+
+/// One provider's conventions, aliases and limits on where machine types may go.
+#[derive(Debug, Clone, Default)]
+pub struct Rules {
+    conventions: Conventions,
+    aliases: Vec<Alias>,
+    region_rules: Vec<Arc<RegionRule>>,
+}
+
+/// Confines the machine types that start with a prefix to some regions.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RegionRule {
+    /// The start of the machine types as requested. The longest prefix wins.
+    pub prefix: MachineType,
+    /// The regions that allow them. Zones listed here replace what the provider says.
+    pub regions: BTreeMap<Region, Vec<ZoneName>>,
+}
+
+/// A requested machine type, with all that the rules say about it.
+#[derive(Debug, Clone)]
+pub(crate) struct Machine {
+    pub(crate) requested: MachineType,
+    pub(crate) resolved: MachineType,
+    pub(crate) rule: Option<Arc<RegionRule>>,
+    /// False while only an untouched main pool has it.
+    pub(crate) wanted: bool,
+}
+
+impl Rules {
+    /// Gathers the rules. The order of `aliases` and `region_rules` makes no difference.
+    pub fn new(
+        conventions: Conventions,
+        mut aliases: Vec<Alias>,
+        mut region_rules: Vec<RegionRule>,
+    ) -> Self {
+        aliases.sort_by_cached_key(Alias::precedence);
+        region_rules.sort_by_key(|rule| Reverse(rule.prefix.folded().len()));
+        let region_rules = region_rules.into_iter().map(Arc::new).collect();
+        Self { conventions, aliases, region_rules }
+    }
+
+    /// The cloud's conventions.
+    pub fn conventions(&self) -> Conventions {
+        self.conventions
+    }
+
+    /// The name that the cloud is asked about. It fails if an alias makes the name too long.
+    pub fn resolve(&self, requested: &MachineType) -> Result<MachineType, InvalidValue> {
+        Ok(match self.aliases.iter().find_map(|alias| alias.expand(requested)) {
+            Some(expanded) => self.conventions.spell(&expanded.parse()?),
+            None => self.conventions.spell(requested),
+        })
+    }
+
+    pub(crate) fn machine(&self, requested: MachineType) -> Result<Machine, InvalidValue> {
+        let applies =
+            |rule: &&Arc<RegionRule>| requested.folded().starts_with(rule.prefix.folded());
+        Ok(Machine {
+            resolved: self.resolve(&requested)?,
+            rule: self.region_rules.iter().find(applies).cloned(),
+            requested,
+            wanted: false,
+        })
+    }
+}
+
+impl Machine {
+    pub(crate) fn is_allowed_in(&self, region: &Region) -> bool {
+        self.rule.as_ref().is_none_or(|rule| rule.regions.contains_key(region))
+    }
+
+    /// The zones that a rule lists for this type in `region`, if it lists any.
+    pub(crate) fn listed_zones(&self, region: &Region) -> &[ZoneName] {
+        let zones = self.rule.as_ref().and_then(|rule| rule.regions.get(region));
+        zones.map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The distinct names that the cloud must be asked about.
+pub(crate) fn to_look_up(machines: &[Machine], region: &Region) -> Vec<MachineType> {
+    let mut names: Vec<MachineType> = machines
+        .iter()
+        .filter(|machine| machine.wanted && machine.is_allowed_in(region))
+        .map(|machine| machine.resolved.clone())
+        .collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}

@@ -1,0 +1,208 @@
+//! Scheduling rules that spread a workload over zones.
+
+mod syntax;
+
+use std::collections::BTreeMap;
+
+use crate::conventions::Conventions;
+use crate::limits;
+use crate::names::{Region, ZoneName};
+use crate::violation::Violations;
+
+/// The label that tells a node's zone.
+pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+
+/// A workload to spread, as its sender wrote it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct SpreadSpec {
+    /// The cluster's region. Only a strategy needs it.
+    pub region: String,
+    /// The zones of the node pools that host the workload.
+    pub zones: Vec<String>,
+    /// Unset, there are no rules.
+    pub strategy: Option<Strategy>,
+    /// The workload's name.
+    pub name: String,
+    /// How many pods it has.
+    pub replicas: u32,
+    /// The labels of its pods.
+    pub match_labels: BTreeMap<String, String>,
+    /// Labels that nodes must also have.
+    pub node_labels: BTreeMap<String, String>,
+    /// Replicas wait for a zone that has no nodes, instead of filling the others.
+    pub require_every_zone: bool,
+}
+
+/// How to spread.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Strategy {
+    /// One group, with a topology spread constraint.
+    TopologySpread,
+    /// One group for each zone, pinned by node affinity.
+    PerZone,
+}
+
+/// A workload's groups and their rules.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Spread {
+    /// One, or one for each zone.
+    pub groups: Vec<ReplicaGroup>,
+    /// How many replicas outlive the loss of the fullest zone. Unset without a strategy.
+    pub replicas_after_zone_loss: Option<u32>,
+}
+
+/// Replicas that share one pod template.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ReplicaGroup {
+    /// The workload's name, with the zone's after it if each zone has a group.
+    pub name: String,
+    /// Where the replicas run.
+    pub zones: Vec<ZoneName>,
+    /// How many there are.
+    pub replicas: u32,
+    /// One required term of node affinity: each label, with the values that it may have.
+    pub node_affinity: Vec<(String, Vec<String>)>,
+    /// Keeps the zones within one pod of each other.
+    pub constraint: Option<SpreadConstraint>,
+}
+
+/// What varies in a topology spread constraint on [`ZONE_LABEL`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SpreadConstraint {
+    /// The pods that are counted.
+    pub match_labels: BTreeMap<String, String>,
+    /// The zones that must have nodes.
+    pub min_domains: Option<usize>,
+}
+
+/// Writes the rules of the chosen strategy, and none without one.
+pub fn spread(spec: &SpreadSpec, conventions: Conventions) -> Result<Spread, Violations> {
+    let mut violations = Violations::default();
+    let name = spec.name.trim();
+    if let Err(error) = syntax::workload_name(name)
+        && (!name.is_empty() || spec.strategy == Some(Strategy::PerZone))
+    {
+        violations.add("name", error);
+    }
+    if i32::try_from(spec.replicas).is_err() {
+        violations
+            .add("replicas", format_args!("is more than the {} that Kubernetes accepts", i32::MAX));
+    }
+    let zones = violations.zones("zones", &spec.zones);
+    let match_labels = labels("match_labels", &spec.match_labels, &mut violations);
+    let node_labels = labels("node_labels", &spec.node_labels, &mut violations);
+    let whole = ReplicaGroup {
+        name: name.to_owned(),
+        zones,
+        replicas: spec.replicas,
+        node_affinity: Vec::new(),
+        constraint: None,
+    };
+
+    let Some(strategy) = spec.strategy else {
+        violations.optional::<Region>("region", &spec.region);
+        return violations
+            .finish(Some(Spread { groups: vec![whole], replicas_after_zone_loss: None }));
+    };
+    let region: Option<Region> = violations.parse("region", &spec.region);
+    if let Some(region) = &region {
+        check_zones(&whole, strategy, region, conventions, &mut violations);
+    }
+    if strategy == Strategy::TopologySpread && spec.match_labels.is_empty() {
+        violations.add(
+            "match_labels",
+            "must not be empty: a constraint that counts no pods spreads none",
+        );
+    }
+    if node_labels.contains_key(ZONE_LABEL) {
+        violations.add(
+            "node_labels",
+            format_args!("must not hold {ZONE_LABEL}: give the zones in `zones`"),
+        );
+    }
+    let region = violations.finish(region)?;
+
+    let zone_count = whole.zones.len() as u32;
+    let mut groups = match strategy {
+        Strategy::TopologySpread => {
+            let min_domains = spec.require_every_zone.then_some(whole.zones.len());
+            vec![ReplicaGroup {
+                constraint: Some(SpreadConstraint { match_labels, min_domains }),
+                ..whole
+            }]
+        }
+        Strategy::PerZone => (0..)
+            .zip(&whole.zones)
+            .map(|(position, zone)| ReplicaGroup {
+                name: group_name(name, zone),
+                zones: vec![zone.clone()],
+                replicas: spec.replicas / zone_count
+                    + u32::from(position < spec.replicas % zone_count),
+                node_affinity: Vec::new(),
+                constraint: None,
+            })
+            .collect(),
+    };
+    for group in &mut groups {
+        let values = group.zones.iter().map(|zone| conventions.zone_label(&region, zone)).collect();
+        group.node_affinity.push((ZONE_LABEL.to_owned(), values));
+        group
+            .node_affinity
+            .extend(node_labels.iter().map(|(key, value)| (key.clone(), vec![value.clone()])));
+    }
+    Ok(Spread {
+        groups,
+        replicas_after_zone_loss: Some(spec.replicas - spec.replicas.div_ceil(zone_count)),
+    })
+}
+
+fn group_name(workload: &str, zone: &ZoneName) -> String {
+    format!("{workload}-{zone}")
+}
+
+/// A zone that no node is labelled with would leave pods pending with no word of why.
+fn check_zones(
+    whole: &ReplicaGroup,
+    strategy: Strategy,
+    region: &Region,
+    conventions: Conventions,
+    violations: &mut Violations,
+) {
+    if whole.zones.is_empty() {
+        violations.add("zones", "must not be empty: a strategy needs zones to spread over");
+    }
+    for zone in &whole.zones {
+        if !conventions.is_zone_of(region, zone) {
+            violations.add("zones", format_args!("{zone:?} is not spelt as a zone of {region}: give zone names as a plan gives them"));
+        } else if let Err(error) = syntax::label_value(&conventions.zone_label(region, zone)) {
+            violations.add("zones", error);
+        } else if strategy == Strategy::PerZone
+            && syntax::workload_name(&whole.name).is_ok()
+            && let Err(error) = syntax::workload_name(&group_name(&whole.name, zone))
+        {
+            violations.add("name", error);
+        }
+    }
+}
+
+fn labels(
+    field: &str,
+    given: &BTreeMap<String, String>,
+    violations: &mut Violations,
+) -> BTreeMap<String, String> {
+    let mut labels = BTreeMap::new();
+    for (key, value) in violations.at_most(field, &Vec::from_iter(given), limits::LABELS) {
+        let (key, value) = (key.trim(), value.trim());
+        if let Err(error) = syntax::label_key(key) {
+            violations.add(field, error);
+        } else if let Err(error) = syntax::label_value(value) {
+            violations.add(format_args!("{field}[{key}]"), error);
+        } else if labels.insert(key.to_owned(), value.to_owned()).is_some() {
+            violations.add(field, format_args!("has {key:?} twice"));
+        }
+    }
+    labels
+}

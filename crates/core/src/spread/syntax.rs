@@ -1,0 +1,45 @@
+//! What Kubernetes accepts as a name and as a label.
+
+use crate::names::InvalidValue;
+
+const LABEL_BYTES: usize = 63;
+
+/// A DNS label: the one form of name that every kind of workload accepts.
+pub(super) fn workload_name(name: &str) -> Result<(), InvalidValue> {
+    let rule = "is not a Kubernetes name: use up to 63 lower-case letters, digits and inner dashes";
+    require(name.len() <= LABEL_BYTES && is_dns_part(name), name, rule)
+}
+
+pub(super) fn label_key(key: &str) -> Result<(), InvalidValue> {
+    let is_domain = |prefix: &str| prefix.len() <= 253 && prefix.split('.').all(is_dns_part);
+    let is_valid = match key.split_once('/') {
+        Some((prefix, name)) => is_domain(prefix) && is_label_text(name),
+        None => is_label_text(key),
+    };
+    let rule = "is not a Kubernetes label key: use an optional domain and slash, then up to 63 letters, digits and inner \"-._\"";
+    require(is_valid, key, rule)
+}
+
+pub(super) fn label_value(value: &str) -> Result<(), InvalidValue> {
+    let rule = "is not a Kubernetes label value: use up to 63 letters, digits and inner \"-._\"";
+    require(value.is_empty() || is_label_text(value), value, rule)
+}
+
+fn require(holds: bool, text: &str, rule: &str) -> Result<(), InvalidValue> {
+    if holds { Ok(()) } else { Err(InvalidValue::because(text, rule)) }
+}
+
+fn is_dns_part(text: &str) -> bool {
+    is_made_of(text, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+}
+
+fn is_label_text(text: &str) -> bool {
+    text.len() <= LABEL_BYTES && is_made_of(text, u8::is_ascii_alphanumeric, b"-._")
+}
+
+fn is_made_of(text: &str, anywhere: fn(&u8) -> bool, inner: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.first().is_some_and(anywhere)
+        && bytes.last().is_some_and(anywhere)
+        && bytes.iter().all(|byte| anywhere(byte) || inner.contains(byte))
+}

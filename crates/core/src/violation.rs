@@ -1,0 +1,124 @@
+//! Faults in a request, gathered so that the caller learns of all at once.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use crate::limits;
+use crate::names::{InvalidValue, ZoneName};
+
+/// One bad field.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Violation {
+    /// Its path, such as `pools[2].machine_types[0]`.
+    pub field: String,
+    /// What is wrong with it.
+    pub description: String,
+}
+
+/// Every bad field of a request.
+#[derive(Debug, Clone, Default, PartialEq, Eq, thiserror::Error)]
+pub struct Violations(Vec<Violation>);
+
+impl Violations {
+    /// A request's only fault.
+    pub fn of(field: impl Display, description: impl Display) -> Self {
+        let mut violations = Self::default();
+        violations.add(field, description);
+        violations
+    }
+
+    /// Records a fault.
+    pub fn add(&mut self, field: impl Display, description: impl Display) {
+        self.0.push(Violation { field: field.to_string(), description: description.to_string() });
+    }
+
+    /// Parses a field, or records why it cannot be parsed.
+    pub fn parse<T: FromStr<Err = InvalidValue>>(
+        &mut self,
+        field: impl Display,
+        text: &str,
+    ) -> Option<T> {
+        text.parse().map_err(|error| self.add(field, error)).ok()
+    }
+
+    /// As [`parse`](Self::parse), for a field that may be left blank.
+    pub fn optional<T: FromStr<Err = InvalidValue>>(
+        &mut self,
+        field: impl Display,
+        text: &str,
+    ) -> Option<T> {
+        if text.trim().is_empty() { None } else { self.parse(field, text) }
+    }
+
+    /// The value of another check, or nothing once its faults are recorded here.
+    pub fn absorb<T>(&mut self, checked: Result<T, Self>) -> Option<T> {
+        checked.map_err(|other| self.0.extend(other.0)).ok()
+    }
+
+    /// The entries, or none of them if there are too many to be worth reading.
+    pub fn at_most<'a, T>(
+        &mut self,
+        field: impl Display,
+        entries: &'a [T],
+        most: usize,
+    ) -> &'a [T] {
+        if entries.len() <= most {
+            return entries;
+        }
+        self.add(
+            field,
+            format_args!("has {} entries, more than the limit of {most}", entries.len()),
+        );
+        &[]
+    }
+
+    /// `value`, if nothing was recorded. A check that gave no value has recorded why.
+    pub fn finish<T>(self, value: Option<T>) -> Result<T, Self> {
+        value.filter(|_| self.0.is_empty()).ok_or(self)
+    }
+
+    /// The same faults, in a request that is the field `parent` of another.
+    #[must_use]
+    pub fn within(mut self, parent: &str) -> Self {
+        for violation in &mut self.0 {
+            violation.field = format!("{parent}.{}", violation.field);
+        }
+        self
+    }
+
+    /// The faults, in the order in which they were found.
+    pub fn as_slice(&self) -> &[Violation] {
+        &self.0
+    }
+
+    /// Reads entries such as `"1, 2,3"` into zones, in order and each once.
+    pub(crate) fn zones(&mut self, field: impl Display, entries: &[String]) -> Vec<ZoneName> {
+        let mut zones = Vec::new();
+        let listed = entries.iter().enumerate().flat_map(|(index, entry)| {
+            entry.split(',').filter(|text| !text.trim().is_empty()).map(move |text| (index, text))
+        });
+        for (seen, (index, text)) in listed.enumerate() {
+            if seen == limits::ZONES {
+                self.add(field, format_args!("has more than the limit of {} zones", limits::ZONES));
+                break;
+            }
+            let zone = self.parse(format_args!("{field}[{index}]"), text);
+            zones.extend(zone.filter(|zone| !zones.contains(zone)));
+        }
+        zones
+    }
+}
+
+impl Display for Violation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.field, self.description)
+    }
+}
+
+impl Display for Violations {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines: Vec<String> = self.0.iter().map(Violation::to_string).collect();
+        formatter.write_str(&lines.join("\n"))
+    }
+}

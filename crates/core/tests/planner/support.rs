@@ -1,0 +1,181 @@
+//! A short way to write regions, requests and plans.
+
+use zoneplan_core::*;
+
+pub(crate) struct Cloud {
+    pub(crate) region: &'static str,
+    pub(crate) rules: Rules,
+    pub(crate) offerings: Offerings,
+}
+
+pub(crate) fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(str::to_owned).collect()
+}
+
+pub(crate) fn conventions(zone_names: ZoneNames) -> Conventions {
+    let mut conventions = Conventions::default();
+    conventions.zone_names = zone_names;
+    conventions.non_zonal_pools = zone_names == ZoneNames::Numbered;
+    conventions.short_pool_names = zone_names == ZoneNames::Numbered;
+    conventions.lowercase_machine_types = zone_names == ZoneNames::Appended;
+    conventions
+}
+
+/// Zones `r-1a` to `r-1f`, with the IDs `az-a` and so on. `big` misses e, and `rare` has c and f.
+pub(crate) fn lettered() -> Cloud {
+    let cloud = Cloud::new("r-1", ZoneNames::Appended, "a b c d e f");
+    cloud.offer("any", "a b c d e f").offer("big", "a b c d f").offer("rare", "c f")
+}
+
+/// Zones 1 to 4 and non-zonal pools, with `vm` offered in `zones`.
+pub(crate) fn numbered(zones: &str) -> Cloud {
+    Cloud::new("east", ZoneNames::Numbered, "1 2 3 4").offer("vm", zones)
+}
+
+impl Cloud {
+    pub(crate) fn new(region: &'static str, zone_names: ZoneNames, zones: &str) -> Self {
+        let rules = Rules::new(conventions(zone_names), vec![], vec![]);
+        let mut cloud = Self { region, rules, offerings: Offerings::default() };
+        let zones = zones.split_whitespace().map(|suffix| {
+            let mut zone = Zone::new(cloud.zone(suffix));
+            zone.id = Some(format!("az-{suffix}").parse().unwrap());
+            zone
+        });
+        cloud.offerings.zones = Zones::new(zones).unwrap();
+        cloud
+    }
+
+    pub(crate) fn zone(&self, suffix: &str) -> ZoneName {
+        let region = self.region.parse().unwrap();
+        self.rules.conventions().zone_name(&region, &suffix.parse().unwrap()).unwrap()
+    }
+
+    pub(crate) fn offer(mut self, machine_type: &str, zones: &str) -> Self {
+        let zones = zones.split_whitespace().map(|suffix| self.zone(suffix)).collect();
+        self.offerings.machine_types.insert(machine_type.parse().unwrap(), zones);
+        self
+    }
+
+    pub(crate) fn mark(mut self, suffixes: &str, change: fn(&mut Zone)) -> Self {
+        let mut zones = self.offerings.zones.to_vec();
+        for name in suffixes.split_whitespace().map(|suffix| self.zone(suffix)) {
+            change(zones.iter_mut().find(|zone| zone.name == name).unwrap());
+        }
+        self.offerings.zones = Zones::new(zones).unwrap();
+        self
+    }
+
+    pub(crate) fn aliases(mut self, aliases: &[(&str, &str)]) -> Self {
+        let aliases = aliases.iter().map(|(from, to)| Alias::new(from, to).unwrap()).collect();
+        self.rules = Rules::new(self.rules.conventions(), aliases, vec![]);
+        self
+    }
+
+    /// `existing` is written as plans are shown: `user1@1 usernz2`, with `pool/` before a name to claim it.
+    pub(crate) fn request(&self, pools: &[PoolSpec], existing: &str) -> ClusterSpec {
+        let existing = existing.split_whitespace().map(|entry| {
+            let (pool, entry) = entry.split_once('/').unwrap_or(("", entry));
+            let (entry, types) = entry.split_once('=').unwrap_or((entry, ""));
+            let (name, zones) = entry.split_once('@').unwrap_or((entry, ""));
+            NodePoolSpec {
+                name: name.into(),
+                pool: pool.into(),
+                machine_types: words(&types.replace(',', " ")),
+                zones: zones
+                    .split_terminator(',')
+                    .map(|zone| self.zone(zone).to_string())
+                    .collect(),
+            }
+        });
+        ClusterSpec {
+            id: "shop".into(),
+            region: self.region.into(),
+            pools: pools.to_vec(),
+            existing: existing.collect(),
+            ..ClusterSpec::default()
+        }
+    }
+
+    /// The offerings that the cluster asks for, and no others.
+    pub(crate) fn look_up(&self, cluster: &Cluster) -> Offerings {
+        let (mut offerings, asked) = (self.offerings.clone(), cluster.machine_types());
+        offerings.machine_types.retain(|name, _| asked.contains(name));
+        offerings
+    }
+
+    pub(crate) fn try_plan(&self, spec: &ClusterSpec) -> Result<Plan, Refusal> {
+        let cluster = Cluster::new(spec, &self.rules)?;
+        plan(&cluster, &self.look_up(&cluster))
+    }
+
+    pub(crate) fn plan(&self, pools: &[PoolSpec], existing: &str) -> Plan {
+        self.try_plan(&self.request(pools, existing)).unwrap()
+    }
+
+    pub(crate) fn problems(&self, spec: &ClusterSpec) -> Vec<Problem> {
+        match self.try_plan(spec) {
+            Err(Refusal::Problems(problems)) => problems,
+            other => panic!("expected problems, got {other:?}"),
+        }
+    }
+
+    pub(crate) fn problem(&self, pools: &[PoolSpec], existing: &str) -> Problem {
+        let [only] = self.problems(&self.request(pools, existing)).try_into().unwrap();
+        only
+    }
+
+    pub(crate) fn bad_fields(&self, spec: &ClusterSpec) -> Vec<String> {
+        match self.try_plan(spec) {
+            Err(Refusal::Malformed(faults)) => {
+                faults.as_slice().iter().map(|fault| fault.field.clone()).collect()
+            }
+            other => panic!("expected a malformed request, got {other:?}"),
+        }
+    }
+}
+
+pub(crate) fn pool(name: &str, machine_types: &str) -> PoolSpec {
+    PoolSpec { name: name.into(), machine_types: words(machine_types), ..PoolSpec::default() }
+}
+
+pub(crate) fn main_pool(machine_types: &str) -> PoolSpec {
+    PoolSpec { main: true, ..pool("main", machine_types) }
+}
+
+pub(crate) fn spread_out(spec: PoolSpec) -> PoolSpec {
+    PoolSpec { high_availability: true, ..spec }
+}
+
+pub(crate) fn pinned(zones: &str, spec: PoolSpec) -> PoolSpec {
+    PoolSpec { zones: vec![zones.into()], ..spec }
+}
+
+pub(crate) fn per_zone(pool_count: u32, change: impl FnOnce(&mut PerZoneSpec)) -> PoolSpec {
+    let mut layout = PerZoneSpec { pool_count, ..PerZoneSpec::default() };
+    change(&mut layout);
+    PoolSpec { per_zone: Some(layout), ..pool("user", "vm") }
+}
+
+/// `+` is created, `~` updated, `-` removed, and no mark kept.
+pub(crate) fn show(plan: &Plan) -> String {
+    let entries = plan.node_pools.iter().chain(&plan.removals).map(|node_pool| {
+        let mark = match node_pool.action {
+            Action::Create => "+",
+            Action::Update => "~",
+            Action::Remove => "-",
+            Action::Keep => "",
+        };
+        let zones: Vec<_> =
+            node_pool.zones.iter().map(|zone| zone.as_str().trim_start_matches("r-1")).collect();
+        format!("{mark}{}@{}", node_pool.name, zones.join(",")).trim_end_matches('@').to_owned()
+    });
+    entries.collect::<Vec<_>>().join(" ")
+}
+
+pub(crate) fn kinds(plan: &Plan) -> Vec<NoticeKind> {
+    plan.notices.iter().map(|notice| notice.kind).collect()
+}
+
+pub(crate) fn texts(names: &[impl ToString]) -> Vec<String> {
+    names.iter().map(ToString::to_string).collect()
+}

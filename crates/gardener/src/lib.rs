@@ -1,0 +1,1 @@
+//! Gardener's bindings as the accounts of zoneplan.

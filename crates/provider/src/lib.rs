@@ -1,0 +1,1 @@
+//! Where zoneplan's offerings come from: the provider trait, its cache and accounts.

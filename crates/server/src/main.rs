@@ -1,0 +1,2 @@
+//! zoneplan
+fn main(){}

@@ -1,0 +1,1 @@
+//! Servers that zoneplan's tests and benchmarks run on loopback.
