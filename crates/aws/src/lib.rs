@@ -1,1 +1,66 @@
-//! The AWS provider of zoneplan.
+//! The AWS provider of zoneplan: EC2's zones and instance type offerings, through the AWS SDK.
+
+mod clients;
+mod ec2;
+mod errors;
+mod whole_body;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use zoneplan_core::{Conventions, Region};
+use zoneplan_provider::{Credentials, Error, Plugin, Provider, Settings, clouds, rest};
+
+const PROFILE: &str = "profile";
+const ROLE_ARN: &str = "roleArn";
+const EXTERNAL_ID: &str = "externalId";
+const ENDPOINT: &str = "endpoint";
+const HOME_REGION: &str = "homeRegion";
+
+/// The plugin for `aws`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Aws;
+
+#[async_trait]
+impl Plugin for Aws {
+    fn name(&self) -> &str {
+        "aws"
+    }
+
+    fn conventions(&self) -> Conventions {
+        clouds::conventions(self.name()).unwrap_or_default()
+    }
+
+    fn account_keys(&self) -> &[&str] {
+        &[PROFILE, ROLE_ARN, EXTERNAL_ID, ENDPOINT, HOME_REGION]
+    }
+
+    fn shared_keys(&self) -> &[&str] {
+        &[ENDPOINT, HOME_REGION]
+    }
+
+    fn check(&self, settings: &Settings, has_secret: bool) -> Result<(), String> {
+        if has_secret && settings.contains_key(PROFILE) {
+            return Err(format!(
+                "{PROFILE} and secretDir are two sources of credentials: keep one"
+            ));
+        }
+        match settings.get(ROLE_ARN) {
+            Some(arn) if !arn.starts_with("arn:") => {
+                return Err(format!("{ROLE_ARN} does not start with \"arn:\""));
+            }
+            None if settings.contains_key(EXTERNAL_ID) => {
+                return Err(format!("{EXTERNAL_ID} needs a {ROLE_ARN}"));
+            }
+            _ => {}
+        }
+        if let Some(region) = settings.get(HOME_REGION) {
+            region.parse::<Region>().map_err(|error| format!("{HOME_REGION}: {error}"))?;
+        }
+        settings.get(ENDPOINT).map_or(Ok(()), |url| rest::endpoint(ENDPOINT, url).map(drop))
+    }
+
+    async fn connect(&self, credentials: &Credentials) -> Result<Arc<dyn Provider>, Error> {
+        Ok(Arc::new(ec2::Ec2(clients::Clients::new(credentials)?)))
+    }
+}

@@ -1,1 +1,70 @@
-//! The GCP provider of zoneplan.
+//! The GCP provider of zoneplan: Compute Engine's zones and machine types, as one project sees them.
+
+mod custom;
+mod identity;
+mod project;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use reqwest::Url;
+use zoneplan_core::Conventions;
+use zoneplan_provider::{Credentials, Error, Plugin, Provider, Settings, clouds, rest};
+
+const PROJECT: &str = "project";
+const CREDENTIALS_FILE: &str = "credentialsFile";
+const IMPERSONATE: &str = "impersonateServiceAccount";
+const ENDPOINT: &str = "endpoint";
+const UNIVERSE_DOMAIN: &str = "universeDomain";
+
+/// The plugin for `gcp`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Gcp;
+
+#[async_trait]
+impl Plugin for Gcp {
+    fn name(&self) -> &str {
+        "gcp"
+    }
+
+    fn conventions(&self) -> Conventions {
+        clouds::conventions(self.name()).unwrap_or_default()
+    }
+
+    fn account_keys(&self) -> &[&str] {
+        &[PROJECT, CREDENTIALS_FILE, IMPERSONATE, ENDPOINT, UNIVERSE_DOMAIN]
+    }
+
+    fn shared_keys(&self) -> &[&str] {
+        &[ENDPOINT, UNIVERSE_DOMAIN]
+    }
+
+    fn check(&self, settings: &Settings, has_secret: bool) -> Result<(), String> {
+        if has_secret && settings.contains_key(CREDENTIALS_FILE) {
+            return Err(format!(
+                "{CREDENTIALS_FILE} and secretDir are two sources of credentials: keep one"
+            ));
+        }
+        if settings.contains_key(IMPERSONATE) && !settings.contains_key(PROJECT) {
+            return Err(format!("{IMPERSONATE} needs a {PROJECT}"));
+        }
+        endpoint(settings).map(drop)
+    }
+
+    async fn connect(&self, credentials: &Credentials) -> Result<Arc<dyn Provider>, Error> {
+        let endpoint = endpoint(&credentials.settings).map_err(Error::rejected)?;
+        let identity = identity::Identity::new(credentials).await?;
+        Ok(Arc::new(project::Project {
+            root: rest::url(&endpoint, &["compute", "v1", "projects", &identity.project]),
+            identity,
+        }))
+    }
+}
+
+fn endpoint(settings: &Settings) -> Result<Url, String> {
+    let universe = settings.get(UNIVERSE_DOMAIN).map_or("googleapis.com", String::as_str);
+    match settings.get(ENDPOINT) {
+        Some(url) => rest::endpoint(ENDPOINT, url),
+        None => rest::endpoint(UNIVERSE_DOMAIN, &format!("https://compute.{universe}")),
+    }
+}

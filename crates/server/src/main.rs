@@ -1,2 +1,2 @@
 //! zoneplan
-fn main(){}
+fn main() {}

@@ -1,0 +1,56 @@
+//! Gardener's two kinds of binding.
+
+use kube::ResourceExt;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use zoneplan_provider::DirectoryEntry;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Kind {
+    Credentials,
+    Secret,
+}
+
+impl Kind {
+    pub(crate) fn resource(self) -> ApiResource {
+        ApiResource::from_gvk(&match self {
+            Self::Credentials => {
+                GroupVersionKind::gvk("security.gardener.cloud", "v1alpha1", "CredentialsBinding")
+            }
+            Self::Secret => {
+                GroupVersionKind::gvk("core.gardener.cloud", "v1beta1", "SecretBinding")
+            }
+        })
+    }
+
+    /// One account for each provider that the binding is for.
+    pub(crate) fn entries(
+        self,
+        binding: &DynamicObject,
+        own_namespace: &str,
+        is_selected: bool,
+    ) -> Vec<DirectoryEntry> {
+        let Ok(name) = binding.name_any().parse::<zoneplan_core::Name>() else { return Vec::new() };
+        let reference = &binding.data[match self {
+            Self::Credentials => "credentialsRef",
+            Self::Secret => "secretRef",
+        }];
+        let text = |field: &str| reference[field].as_str().filter(|text| !text.is_empty());
+        let secret = text("name").filter(|_| text("kind").is_none_or(|kind| kind == "Secret"));
+        let secret =
+            secret.map(|secret| format!("{}/{secret}", text("namespace").unwrap_or(own_namespace)));
+
+        // The label is a provider with an optional qualifier: `gcp_cf-sa30`.
+        let labelled = || binding.labels().get("hyperscalerType")?.split('_').next();
+        let providers = binding.data["provider"]["type"]
+            .as_str()
+            .filter(|types| !types.is_empty())
+            .or_else(labelled);
+        let entry = |provider: &str| {
+            let mut entry = DirectoryEntry::new(provider, name.clone());
+            entry.secret.clone_from(&secret);
+            entry.borrowable = is_selected && binding.metadata.deletion_timestamp.is_none();
+            entry
+        };
+        providers.into_iter().flat_map(|types| types.split(',')).map(entry).collect()
+    }
+}

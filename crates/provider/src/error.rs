@@ -1,0 +1,94 @@
+//! Why a provider has no answer.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use zoneplan_core::Region;
+
+/// A failure to answer.
+///
+/// Callers see the message, even when the account was borrowed from another tenant. So it names
+/// the step and the cloud's error code, and never repeats the cloud's own text, which can hold
+/// identities and parts of the request.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Error {
+    /// What went wrong.
+    pub kind: ErrorKind,
+    /// The cause, in words.
+    pub message: String,
+    /// The permission that the account lacks, if that is the cause.
+    pub permission: Option<String>,
+    /// How long to wait before trying again, if known.
+    pub retry_after: Option<Duration>,
+}
+
+/// The kinds of [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The provider has no such region.
+    UnknownRegion,
+    /// The request names no account that can be used.
+    UnknownAccount,
+    /// The credentials are missing, wrong or lack a permission.
+    Rejected,
+    /// The cloud asks for fewer calls.
+    Throttled,
+    /// The cloud fails, hangs or answers nonsense.
+    Failed,
+    /// Too many requests wait for this account already.
+    Overloaded,
+}
+
+impl Error {
+    /// An error of any kind.
+    pub fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self { kind, message: message.to_string(), permission: None, retry_after: None }
+    }
+
+    /// See [`ErrorKind::UnknownRegion`].
+    pub fn unknown_region(region: &Region) -> Self {
+        Self::new(ErrorKind::UnknownRegion, format_args!("the provider has no region {region:?}"))
+    }
+
+    /// See [`ErrorKind::Rejected`].
+    pub fn rejected(message: impl Display) -> Self {
+        Self::new(ErrorKind::Rejected, message)
+    }
+
+    /// The account is known, but may not do this.
+    pub fn forbidden(message: impl Display, permission: &str) -> Self {
+        let error = Self::rejected(format_args!(
+            "{message}: the account needs the permission {permission}"
+        ));
+        Self { permission: Some(permission.to_owned()), ..error }
+    }
+
+    /// See [`ErrorKind::Throttled`].
+    pub fn throttled(message: impl Display, retry_after: Option<Duration>) -> Self {
+        Self { retry_after, ..Self::new(ErrorKind::Throttled, message) }
+    }
+
+    /// See [`ErrorKind::Failed`].
+    pub fn failed(message: impl Display) -> Self {
+        Self::new(ErrorKind::Failed, message)
+    }
+
+    /// Whether it may pass by itself, so that an older answer may stand in.
+    pub fn is_transient(&self) -> bool {
+        matches!(self.kind, ErrorKind::Throttled | ErrorKind::Failed | ErrorKind::Overloaded)
+    }
+
+    pub(crate) fn is_about_the_account(&self) -> bool {
+        matches!(self.kind, ErrorKind::Rejected | ErrorKind::UnknownAccount)
+    }
+}
+
+/// A name in a cloud's answer that zoneplan cannot use makes the whole answer suspect.
+impl From<zoneplan_core::InvalidValue> for Error {
+    fn from(error: zoneplan_core::InvalidValue) -> Self {
+        Self::failed(format_args!("the cloud's answer cannot be used: {error}"))
+    }
+}

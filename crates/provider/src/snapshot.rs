@@ -1,0 +1,217 @@
+//! A provider's offerings, recorded to a file.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use serde::{Deserialize, Serialize};
+use zoneplan_core::{InvalidValue, Offered, Offerings, Region, Zone, ZoneName, Zones};
+
+use crate::error::Error;
+use crate::provider::{Provider, Wanted};
+
+const FORMAT: u32 = 1;
+const UNPACKED_MIB: u64 = 32;
+
+/// Recorded offerings. As a file it is gzipped JSON.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// The provider that was recorded.
+    pub provider: String,
+    /// When.
+    pub recorded_at: SystemTime,
+    /// Whose data this is.
+    pub credit: String,
+    /// Each region's zones and machine types.
+    pub regions: BTreeMap<Region, Offerings>,
+}
+
+/// Why a file is not a snapshot.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SnapshotError {
+    /// It is not gzip.
+    #[error("not a gzipped file, as `zoneplan snapshot` writes it: {0}")]
+    Packing(#[from] io::Error),
+    /// It unpacks to too much.
+    #[error("unpacks to more than the limit of {UNPACKED_MIB} MiB")]
+    TooLarge,
+    /// A later release wrote it.
+    #[error("has format {0}, and this release reads format {FORMAT}")]
+    Format(u32),
+    /// Its JSON has another shape.
+    #[error("not a snapshot: {0}")]
+    Shape(#[from] serde_json::Error),
+    /// It holds a bad name or time.
+    #[error("{place}: {cause}")]
+    Value {
+        /// The path in the JSON.
+        place: String,
+        /// What is wrong there.
+        cause: String,
+    },
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    format: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    format: u32,
+    provider: String,
+    recorded_at: String,
+    #[serde(default)]
+    credit: String,
+    regions: BTreeMap<String, RegionRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct RegionRecord {
+    zones: Vec<ZoneRecord>,
+    offerings: Vec<Group>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ZoneRecord {
+    name: String,
+    id: Option<String>,
+    #[serde(default)]
+    special: bool,
+    #[serde(default)]
+    unavailable: bool,
+}
+
+/// Machine types that have the same zones.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Group {
+    zones: Vec<String>,
+    machine_types: Vec<String>,
+}
+
+impl Snapshot {
+    /// A snapshot of now, with no regions yet.
+    pub fn new(provider: &str, credit: &str) -> Self {
+        Self {
+            provider: provider.to_owned(),
+            recorded_at: SystemTime::now(),
+            credit: credit.to_owned(),
+            regions: BTreeMap::new(),
+        }
+    }
+
+    /// Reads a file's bytes.
+    pub fn read(packed: &[u8]) -> Result<Self, SnapshotError> {
+        let mut text = String::new();
+        let size =
+            GzDecoder::new(packed).take((UNPACKED_MIB << 20) + 1).read_to_string(&mut text)?;
+        if size as u64 > UNPACKED_MIB << 20 {
+            return Err(SnapshotError::TooLarge);
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        let Versioned { format } = serde_json::from_str(text)?;
+        if format != FORMAT {
+            return Err(SnapshotError::Format(format));
+        }
+        let file: File = serde_json::from_str(text)?;
+
+        let mut snapshot = Self::new(&file.provider, &file.credit);
+        snapshot.recorded_at =
+            humantime::parse_rfc3339_weak(&file.recorded_at).map_err(|cause| {
+                SnapshotError::Value { place: "recordedAt".to_owned(), cause: cause.to_string() }
+            })?;
+        for (name, record) in file.regions {
+            let bad = |cause: InvalidValue| SnapshotError::Value {
+                place: format!("regions.{}", name.escape_debug()),
+                cause: cause.to_string(),
+            };
+            snapshot.regions.insert(name.parse().map_err(bad)?, record.parse().map_err(bad)?);
+        }
+        Ok(snapshot)
+    }
+
+    /// Writes a file's bytes.
+    pub fn write(&self, destination: impl Write) -> io::Result<()> {
+        let regions = self
+            .regions
+            .iter()
+            .map(|(name, offerings)| (name.to_string(), RegionRecord::of(offerings)));
+        let file = File {
+            format: FORMAT,
+            provider: self.provider.clone(),
+            recorded_at: humantime::format_rfc3339_seconds(self.recorded_at).to_string(),
+            credit: self.credit.clone(),
+            regions: regions.collect(),
+        };
+        let mut packer = GzEncoder::new(destination, Compression::best());
+        packer.write_all(&serde_json::to_vec(&file)?)?;
+        packer.finish()?.flush()
+    }
+
+    fn region(&self, region: &Region) -> Result<&Offerings, Error> {
+        self.regions.get(region).ok_or_else(|| Error::unknown_region(region))
+    }
+}
+
+impl RegionRecord {
+    fn of(offerings: &Offerings) -> Self {
+        let mut groups: BTreeMap<Vec<String>, Vec<String>> = BTreeMap::new();
+        for (machine_type, zones) in &offerings.machine_types {
+            let mut zones: Vec<String> = zones.iter().map(ZoneName::to_string).collect();
+            zones.sort();
+            groups.entry(zones).or_default().push(machine_type.to_string());
+        }
+        let zones = offerings.zones.iter().map(|zone| ZoneRecord {
+            name: zone.name.to_string(),
+            id: zone.id.as_ref().map(ZoneName::to_string),
+            special: zone.special,
+            unavailable: zone.unavailable,
+        });
+        let groups =
+            groups.into_iter().map(|(zones, machine_types)| Group { zones, machine_types });
+        Self { zones: zones.collect(), offerings: groups.collect() }
+    }
+
+    fn parse(self) -> Result<Offerings, InvalidValue> {
+        let mut zones = Vec::new();
+        for record in self.zones {
+            let mut zone = Zone::new(record.name.parse()?);
+            zone.id = record.id.as_deref().map(str::parse).transpose()?;
+            (zone.special, zone.unavailable) = (record.special, record.unavailable);
+            zones.push(zone);
+        }
+        let mut machine_types = Offered::new();
+        for group in self.offerings {
+            let zones: Arc<[ZoneName]> =
+                group.zones.iter().map(|zone| zone.parse()).collect::<Result<_, _>>()?;
+            for name in group.machine_types {
+                machine_types.insert(name.parse()?, zones.clone());
+            }
+        }
+        Ok(Offerings { zones: Zones::new(zones)?, machine_types })
+    }
+}
+
+#[async_trait]
+impl Provider for Snapshot {
+    async fn regions(&self) -> Result<Vec<Region>, Error> {
+        Ok(self.regions.keys().cloned().collect())
+    }
+
+    async fn zones(&self, region: &Region) -> Result<Zones, Error> {
+        Ok(self.region(region)?.zones.clone())
+    }
+
+    async fn offerings(&self, region: &Region, wanted: Wanted<'_>) -> Result<Offered, Error> {
+        Ok(wanted.select(&self.region(region)?.machine_types))
+    }
+}

@@ -1,0 +1,6 @@
+//! The cache and the accounts, on a paused clock; static zones and snapshots.
+
+mod accounts;
+mod cache;
+mod fixed;
+mod scripted;
