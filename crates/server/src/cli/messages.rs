@@ -1,0 +1,116 @@
+//! The API's messages as files: read from YAML or JSON, and written as JSON.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use prost::Message;
+use prost_reflect::{
+    DescriptorPool, DynamicMessage, EnumDescriptor, FieldDescriptor, Kind, MapKey,
+    MessageDescriptor, Value,
+};
+
+use crate::config::{Document, Place, Report, fold, read_bounded};
+
+fn descriptor(name: &str) -> MessageDescriptor {
+    static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
+        DescriptorPool::decode(crate::DESCRIPTORS).expect("the build wrote the descriptors")
+    });
+    POOL.get_message_by_name(&format!("zoneplan.v1.{name}")).expect("the API has this message")
+}
+
+pub(super) fn name(file: &Path) -> String {
+    if file == "-" { "standard input".to_owned() } else { file.display().to_string() }
+}
+
+/// Reads the message `kind`, alone or under a key of its name, as a request for grpcurl has it.
+pub(super) fn read<M: Message + Default>(file: &Path, kind: &str, report: &Report) -> Option<M> {
+    let content = if file == "-" {
+        read_bounded(std::io::stdin())
+    } else {
+        File::open(file).and_then(read_bounded)
+    };
+    let document = Document::parse(name(file), content, report)?;
+    let fields = match document.root(report).fields() {
+        wrapper if matches!(&wrapper[..], [only] if only.is(kind)) => wrapper[0].fields(),
+        fields => fields,
+    };
+    let message = message(fields, descriptor(kind));
+    report.check(name(file), message.transcode_to()).filter(|_| report.is_clean())
+}
+
+pub(super) fn to_json(message: &impl Message, kind: &str, report: &Report) -> Option<String> {
+    let message =
+        report.check(kind, DynamicMessage::decode(descriptor(kind), &*message.encode_to_vec()))?;
+    report.check(kind, serde_json::to_string_pretty(&message))
+}
+
+fn message(fields: Vec<Place<'_>>, descriptor: MessageDescriptor) -> DynamicMessage {
+    let mut message = DynamicMessage::new(descriptor.clone());
+    for place in fields {
+        let Some(field) = descriptor.fields().find(|field| place.is(field.name())) else {
+            let known: Vec<String> =
+                descriptor.fields().map(|field| field.json_name().to_owned()).collect();
+            place.error(format_args!(
+                "is not a field of {}, which has {}",
+                descriptor.name(),
+                known.join(", ")
+            ));
+            continue;
+        };
+        if let Some(value) = field_value(&place, &field) {
+            message.set_field(&field, value);
+        }
+    }
+    message
+}
+
+fn field_value(place: &Place<'_>, field: &FieldDescriptor) -> Option<Value> {
+    if place.is_null() {
+        None
+    } else if field.is_map() {
+        let entry = |entry: &Place<'_>| {
+            Some((MapKey::String(entry.key.to_owned()), value(entry, Kind::String)?))
+        };
+        Some(Value::Map(
+            place.entries(str::to_owned).iter().filter_map(entry).collect::<HashMap<_, _>>(),
+        ))
+    } else if field.is_list() {
+        Some(Value::List(
+            place.items().iter().filter_map(|item| value(item, field.kind())).collect(),
+        ))
+    } else {
+        value(place, field.kind())
+    }
+}
+
+/// Requests have no other kinds of field than these, and no maps but of text.
+fn value(place: &Place<'_>, kind: Kind) -> Option<Value> {
+    Some(match kind {
+        Kind::Message(descriptor) => Value::Message(message(place.fields(), descriptor)),
+        Kind::Enum(descriptor) => Value::EnumNumber(enum_number(place, &descriptor)?),
+        Kind::Bool => Value::Bool(place.flag()?),
+        Kind::Uint32 => Value::U32(place.number()?),
+        _ => Value::String(place.text()?.to_owned()),
+    })
+}
+
+/// Takes `NAMING_SLOT`, `slot` and `1` alike.
+fn enum_number(place: &Place<'_>, descriptor: &EnumDescriptor) -> Option<i32> {
+    let (text, prefix) = (place.text()?, fold(descriptor.name()));
+    let wanted = fold(text);
+    let found = descriptor.values().find(|value| {
+        let name = fold(value.name());
+        name == wanted
+            || name.strip_prefix(&prefix) == Some(&wanted)
+            || text == value.number().to_string()
+    });
+    let names: Vec<String> =
+        descriptor.values().skip(1).map(|value| value.name().to_owned()).collect();
+    place.check(
+        found
+            .map(|value| value.number())
+            .ok_or_else(|| format!("must be one of {}", names.join(", "))),
+    )
+}

@@ -1,0 +1,102 @@
+//! The command line.
+
+mod args;
+mod messages;
+mod plan;
+mod regions;
+mod serve;
+mod snapshot;
+mod spread;
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use args::{Cli, Command};
+use clap::Parser;
+use comfy_table::{Table, presets};
+use zoneplan_provider::Cache;
+
+use crate::config::{Loader, Report};
+use crate::plugins::Plugins;
+use crate::service::{Failure, Fleet};
+
+/// What a command that ran to its end found.
+enum Answer {
+    Yes,
+    No,
+}
+
+/// Runs the `zoneplan` command line with these plugins, on a runtime of its own.
+pub fn run(plugins: Plugins) -> ExitCode {
+    let (cli, report) = (Cli::parse(), Report::default());
+    let answer = report.check("cannot start", tokio::runtime::Runtime::new()).and_then(|runtime| {
+        let answer = runtime.block_on(dispatch(&cli, plugins, &report));
+        // A lookup that hangs must not keep the process.
+        runtime.shutdown_background();
+        answer
+    });
+    report.print();
+    match answer {
+        Some(Answer::Yes) => ExitCode::SUCCESS,
+        Some(Answer::No) => ExitCode::from(1),
+        None => ExitCode::from(2),
+    }
+}
+
+/// Unset if the command failed, and then it has said why in `report` or in the log.
+async fn dispatch(cli: &Cli, plugins: Plugins, report: &Report) -> Option<Answer> {
+    let loader =
+        |plugins| Loader::new(cli.paths(), plugins, Cache::new(cli.cache_options(), Arc::new(())));
+    match &cli.command {
+        None | Some(Command::Serve) => serve::run(cli, plugins, report).await,
+        Some(Command::Plan(question)) => plan::run(question, loader(plugins), report).await,
+        Some(Command::Regions(question)) => regions::run(question, loader(plugins), report).await,
+        Some(Command::Spread { file }) if cli.paths().name_no_source() => {
+            spread::run(file, &Fleet::new(plugins), report)
+        }
+        Some(Command::Spread { file }) => {
+            spread::run(file, &loader(plugins).load(report).await?, report)
+        }
+        Some(Command::Snapshot(recording)) => {
+            snapshot::run(recording, loader(plugins), report).await
+        }
+        Some(Command::CheckConfig) => {
+            let (fleet, _) = serve::load(cli, &mut loader(plugins), report).await?;
+            print(
+                format_args!("The configuration is valid. Providers: {}.", fleet.names()),
+                report,
+            )?;
+            Some(Answer::Yes)
+        }
+    }
+}
+
+/// Prints an answer, after the warnings that qualify it.
+fn print(answer: impl Display, report: &Report) -> Option<()> {
+    report.print();
+    match writeln!(std::io::stdout(), "{answer}") {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Some(()),
+        written => report.check("standard output", written),
+    }
+}
+
+/// Records a failed call, with a line for each bad field of the file.
+fn fail<T>(failure: &Failure, file: &Path, report: &Report) -> Option<T> {
+    match failure {
+        Failure::Invalid(violations) => violations
+            .as_slice()
+            .iter()
+            .for_each(|fault| report.error(format_args!("{}: {fault}", messages::name(file)))),
+        other => report.error(other),
+    }
+    None
+}
+
+fn table<'a>(header: impl IntoIterator<Item = &'a str>) -> Table {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(Vec::from_iter(header));
+    table
+}

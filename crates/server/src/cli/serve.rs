@@ -1,0 +1,140 @@
+//! `zoneplan serve`: the one place where the server is wired together.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use tokio::net::TcpListener;
+use zoneplan_provider::Cache;
+
+use super::Answer;
+use super::args::{Cli, Serving};
+use crate::config::{Loader, Report};
+use crate::grpc::{Grpc, Tls};
+use crate::ops::{self, Lifecycle, LogSink, Metrics, Phase};
+use crate::plugins::Plugins;
+use crate::service::Fleet;
+
+/// Warnings go to the log. Errors that end the server go there too, and to `fatal`.
+pub(super) async fn run(cli: &Cli, plugins: Plugins, fatal: &Report) -> Option<Answer> {
+    let logs = LogSink::start();
+    ops::install_logging(cli.serving.log_level, logs.clone());
+    let answer = serve(cli, plugins, &logs, fatal).await;
+    fatal.log();
+    logs.flush();
+    answer
+}
+
+/// Checks all that `serve` is given, short of opening its ports.
+pub(super) async fn load(
+    cli: &Cli,
+    loader: &mut Loader,
+    report: &Report,
+) -> Option<(Fleet, Option<Tls>)> {
+    let fleet = loader.load(report).await;
+    let tls = cli.tls_paths().and_then(|paths| Tls::load(paths, report));
+    let Serving { listen, tls_client_ca, allow_unauthenticated, .. } = &cli.serving;
+    if !listen.ip().to_canonical().is_loopback() {
+        if tls_client_ca.is_none() && !allow_unauthenticated {
+            report.error(format_args!(
+                "--listen {listen} is beyond loopback, and every caller may use every account: pass --tls-client-ca, or \
+                 --allow-unauthenticated where a service mesh admits the callers"
+            ));
+        }
+        if cli.paths().name_no_source() {
+            report.error(format_args!("--listen {listen} is beyond loopback: pass --providers, or --snapshot builtin to serve recorded data on purpose"));
+        }
+    }
+    Some((fleet?, tls)).filter(|_| report.is_clean())
+}
+
+async fn serve(cli: &Cli, plugins: Plugins, logs: &LogSink, report: &Report) -> Option<Answer> {
+    let metrics = Arc::new(Metrics::new(logs));
+    let mut loader =
+        Loader::new(cli.paths(), plugins, Cache::new(cli.cache_options(), metrics.clone()));
+    let (fleet, tls) = load(cli, &mut loader, report).await?;
+    report.log();
+    let stop = report.check("cannot listen for signals", stop_signal())?;
+    let lifecycle = Lifecycle::default();
+
+    let (listener, address) = bind("--listen", cli.serving.listen, report).await?;
+    let mut ops_address = None;
+    if let Some(wanted) = cli.serving.ops_listen {
+        let (listener, address) = bind("--ops-listen", wanted, report).await?;
+        tokio::spawn(ops::serve(listener, metrics.clone(), lifecycle.clone()));
+        ops_address = Some(address.to_string());
+    }
+    tracing::info!(%address, ops_address, providers = fleet.names(), tls = tls.is_some(), version = env!("CARGO_PKG_VERSION"), "Listening.");
+
+    let fleet = Arc::new(ArcSwap::from_pointee(fleet));
+    let grpc = Grpc {
+        fleet: fleet.clone(),
+        metrics: metrics.clone(),
+        tls,
+        max_in_flight: cli.serving.max_in_flight as usize,
+    };
+    tokio::select! {
+        served = grpc.serve(listener, lifecycle.clone()) => report.check("the server failed", served)?,
+        () = shut_down(stop, &cli.serving, &lifecycle) => tracing::warn!("Connections were still open at --shutdown-timeout."),
+        () = keep_current(loader, &fleet, &metrics) => {}
+    }
+    tracing::info!("Stopped.");
+    Some(Answer::Yes)
+}
+
+async fn bind(
+    flag: &str,
+    address: SocketAddr,
+    report: &Report,
+) -> Option<(TcpListener, SocketAddr)> {
+    let bound = TcpListener::bind(address)
+        .await
+        .and_then(|listener| listener.local_addr().map(|address| (listener, address)));
+    report.check(format_args!("{flag} {address}"), bound)
+}
+
+async fn keep_current(mut loader: Loader, fleet: &ArcSwap<Fleet>, metrics: &Metrics) {
+    loop {
+        loader.files.changed().await;
+        let report = Report::default();
+        let loaded = loader.load(&report).await;
+        report.log();
+        metrics.reloaded(loaded.is_some());
+        match loaded {
+            Some(loaded) => {
+                fleet.store(Arc::new(loaded));
+                tracing::info!("Reloaded the configuration.");
+            }
+            None => {
+                tracing::error!("The changed configuration cannot be used, so the old one stays.")
+            }
+        }
+    }
+}
+
+/// Returns only if draining takes too long.
+async fn shut_down(stop: impl Future<Output = ()>, serving: &Serving, lifecycle: &Lifecycle) {
+    stop.await;
+    lifecycle.enter(Phase::Leaving);
+    tracing::info!("Shutting down.");
+    tokio::time::sleep(serving.shutdown_delay).await;
+    lifecycle.enter(Phase::Draining);
+    tokio::time::sleep(serving.shutdown_timeout).await;
+}
+
+/// Listens from this call on, so that no signal falls between it and the first poll.
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

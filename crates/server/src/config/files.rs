@@ -1,0 +1,64 @@
+//! Reads files, and notices when they change.
+
+use std::fs::File;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const MOST_MIB: u64 = 8;
+const POLL: Duration = Duration::from_millis(500);
+
+/// The files that one load has read. Their content is compared, because a mounted ConfigMap or
+/// Secret changes through a link, and not in any way that its own path would announce.
+#[derive(Default)]
+pub(crate) struct Files {
+    paths: Vec<PathBuf>,
+    digests: Vec<Option<u64>>,
+}
+
+impl Files {
+    pub(crate) fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        // A pipe cannot be read twice.
+        let is_pipe = path.metadata().is_ok_and(|file| !file.is_file());
+        let content = read(path);
+        if !is_pipe {
+            self.paths.push(path.to_owned());
+            self.digests.push(digest(&content));
+        }
+        content
+    }
+
+    /// Returns once a file has changed and is no longer being written.
+    pub(crate) async fn changed(&self) {
+        let mut last = self.digests.clone();
+        loop {
+            tokio::time::sleep(POLL).await;
+            let now: Vec<_> = tokio::task::block_in_place(|| {
+                self.paths.iter().map(|path| digest(&read(path))).collect()
+            });
+            if now != self.digests && now == last {
+                return;
+            }
+            last = now;
+        }
+    }
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    read_bounded(File::open(path)?)
+}
+
+pub(crate) fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut content = Vec::new();
+    if source.take((MOST_MIB << 20) + 1).read_to_end(&mut content)? as u64 > MOST_MIB << 20 {
+        return Err(io::Error::other(format!("it is larger than the limit of {MOST_MIB} MiB")));
+    }
+    Ok(content)
+}
+
+fn digest(content: &io::Result<Vec<u8>>) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    content.as_ref().ok()?.hash(&mut hasher);
+    Some(hasher.finish())
+}

@@ -1,0 +1,258 @@
+//! From the operator's files to the providers that are served.
+
+mod accounts;
+mod files;
+mod place;
+mod providers;
+mod report;
+mod yaml;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use accounts::{AccountsFile, GardenerSpec};
+pub(crate) use files::{Files, read_bounded};
+pub(crate) use place::{Document, Place, fold};
+use providers::{ProviderSpec, ZoneSource};
+pub(crate) use report::Report;
+use zoneplan_core::{Name, Rules};
+use zoneplan_provider::{
+    AccountSpec, Accounts, Backend, Cache, CachedDirectory, Directory, Plugin, Settings, Snapshot,
+    clouds,
+};
+
+use crate::plugins::Plugins;
+use crate::service::{Configured, Fleet};
+
+/// What `--snapshot` calls the snapshot in the binary.
+const BUILTIN: &str = "builtin";
+
+/// The files that the flags name.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Paths {
+    pub(crate) providers: Option<PathBuf>,
+    pub(crate) accounts: Option<PathBuf>,
+    pub(crate) snapshot: Option<PathBuf>,
+}
+
+impl Paths {
+    /// With no other source of offerings, the built-in snapshot answers.
+    pub(crate) fn name_no_source(&self) -> bool {
+        self.providers.is_none() && self.snapshot.is_none()
+    }
+}
+
+/// Loads the files, at start and whenever they change. What is cached outlives each load.
+pub(crate) struct Loader {
+    paths: Paths,
+    plugins: Plugins,
+    cache: Cache,
+    /// With the settings and the kubeconfig that it was made from.
+    directory: Option<(GardenerSpec, Option<Vec<u8>>, Arc<CachedDirectory>)>,
+    /// What the last load read.
+    pub(crate) files: Files,
+}
+
+impl Loader {
+    pub(crate) fn new(paths: Paths, plugins: Plugins, cache: Cache) -> Self {
+        Self { paths, plugins, cache, directory: None, files: Files::default() }
+    }
+
+    /// Unset if `report` has errors.
+    pub(crate) async fn load(&mut self, report: &Report) -> Option<Fleet> {
+        let specs = self.read_providers(report);
+        let mut fleet = self.assemble(specs, report).await;
+        self.add_snapshot(&mut fleet, report);
+        report.is_clean().then_some(fleet)
+    }
+
+    /// One provider, which asks its cloud whatever the providers file says.
+    pub(crate) async fn load_live(&mut self, provider: &str, report: &Report) -> Option<Fleet> {
+        let plugin = report.check(
+            "--provider",
+            self.plugins.get(provider).cloned().ok_or("has no plugin that could ask it"),
+        )?;
+        let is_live = |spec: &ProviderSpec| {
+            clouds::key(&spec.name) == clouds::key(provider)
+                && matches!(spec.zones, ZoneSource::Discovery(..))
+        };
+        let spec =
+            self.read_providers(report).into_iter().find(is_live).unwrap_or_else(|| ProviderSpec {
+                name: plugin.name().to_owned(),
+                rules: Rules::default(),
+                zones: ZoneSource::Discovery(plugin, Settings::new()),
+            });
+        Some(self.assemble(vec![spec], report).await).filter(|_| report.is_clean())
+    }
+
+    fn read_providers(&mut self, report: &Report) -> Vec<ProviderSpec> {
+        self.files = Files::default();
+        let document = self
+            .paths
+            .providers
+            .as_ref()
+            .and_then(|path| Document::parse(path.display(), self.files.read(path), report));
+        document.map_or_else(Vec::new, |document| {
+            providers::read(&document.root(report), &self.plugins, report)
+        })
+    }
+
+    fn read_accounts(&mut self, report: &Report) -> Option<AccountsFile> {
+        let path = self.paths.accounts.as_ref()?;
+        let document = Document::parse(path.display(), self.files.read(path), report)?;
+        Some(accounts::read(&document.root(report), path.parent().unwrap_or(path), &self.plugins))
+    }
+
+    async fn assemble(&mut self, specs: Vec<ProviderSpec>, report: &Report) -> Fleet {
+        let mut file = self.read_accounts(report);
+        let gardener = file.as_mut().and_then(|file| file.gardener.take());
+        let directory = self.open_directory(gardener, report).await;
+
+        let mut fleet = Fleet::new(self.plugins.clone());
+        for ProviderSpec { name, rules, zones } in specs {
+            let backend = match zones {
+                ZoneSource::Static(zones) => Backend::Static(Arc::new(zones)),
+                ZoneSource::Discovery(plugin, shared) => {
+                    let listed = match &mut file {
+                        Some(file) => {
+                            file.providers.remove(&clouds::key(&name)).unwrap_or_default()
+                        }
+                        None => "default"
+                            .parse()
+                            .into_iter()
+                            .map(|name| (name, AccountSpec::default()))
+                            .collect(),
+                    };
+                    Backend::Live(Box::new(
+                        self.accounts(plugin, listed, shared, directory.clone(), report).await,
+                    ))
+                }
+            };
+            fleet.add(Configured { name, rules, backend });
+        }
+        for name in file.iter().flat_map(|file| file.providers.keys()) {
+            report.warn(format_args!(
+                "The accounts of {name} are not used, because it does not have zonesDiscovery."
+            ));
+        }
+        fleet
+    }
+
+    async fn accounts(
+        &self,
+        plugin: Arc<dyn Plugin>,
+        mut listed: BTreeMap<Name, AccountSpec>,
+        shared: Settings,
+        directory: Option<Arc<CachedDirectory>>,
+        report: &Report,
+    ) -> Accounts {
+        let (provider, file) =
+            (plugin.name().to_owned(), self.paths.accounts.clone().unwrap_or_default());
+        let file = file.display();
+        if listed.is_empty() && directory.is_none() && report.is_clean() {
+            report.error(format_args!("{file}: {provider} has zonesDiscovery but no account: `{provider}: {{default: {{}}}}` gives it the default credentials"));
+        }
+        for spec in listed.values_mut() {
+            spec.settings =
+                shared.clone().into_iter().chain(std::mem::take(&mut spec.settings)).collect();
+        }
+        let accounts = Accounts::new(plugin, listed, self.cache.clone());
+        let Some(directory) = directory else { return accounts };
+
+        let accounts = accounts.with_directory(directory, shared);
+        match accounts.clashes().await {
+            Ok(names) => names.iter().for_each(|name| {
+                report
+                    .error(format_args!("{file}: {provider}.{name}: is also a binding in Gardener"))
+            }),
+            Err(error) if error.is_transient() => {
+                report.warn(format_args!("{file}: gardener: {error}; requests will try again"))
+            }
+            Err(error) => report.error(format_args!("{file}: gardener: {error}")),
+        }
+        accounts
+    }
+
+    async fn open_directory(
+        &mut self,
+        spec: Option<GardenerSpec>,
+        report: &Report,
+    ) -> Option<Arc<CachedDirectory>> {
+        let spec = spec?;
+        let kubeconfig = match &spec.kubeconfig {
+            Some(path) => Some(report.check(path.display(), self.files.read(path))?),
+            None => None,
+        };
+        if self
+            .directory
+            .as_ref()
+            .is_none_or(|(old, old_kubeconfig, _)| (old, old_kubeconfig) != (&spec, &kubeconfig))
+        {
+            let place = format!("{}: gardener", self.paths.accounts.as_ref()?.display());
+            let directory = CachedDirectory::new(
+                report.check(place, gardener(&spec).await)?,
+                self.cache.options(),
+            );
+            self.directory = Some((spec, kubeconfig, Arc::new(directory)));
+        }
+        self.directory.as_ref().map(|(.., directory)| directory.clone())
+    }
+
+    fn add_snapshot(&mut self, fleet: &mut Fleet, report: &Report) -> Option<()> {
+        let path = self
+            .paths
+            .snapshot
+            .as_deref()
+            .or(self.paths.name_no_source().then_some(Path::new(BUILTIN)))?;
+        let is_builtin = path == Path::new(BUILTIN);
+        let packed = match is_builtin {
+            true => include_bytes!("../../data/aws.snapshot.json.gz").to_vec(),
+            false => report.check(path.display(), self.files.read(path))?,
+        };
+        let snapshot = report.check(path.display(), Snapshot::read(&packed))?;
+        let name = snapshot.provider.clone();
+        if fleet.get(&name).is_some() {
+            report.warn(format_args!(
+                "The snapshot is not used, because the providers file configures {name}."
+            ));
+            return None;
+        }
+        if is_builtin {
+            report.warn(format_args!(
+                "Answers come from the built-in snapshot of {name}, recorded on {}, and not from the cloud. Pass --providers to ask it.",
+                day(snapshot.recorded_at)
+            ));
+        }
+        let rules =
+            Rules::new(self.plugins.conventions(&name).unwrap_or_default(), Vec::new(), Vec::new());
+        fleet.add(Configured { name, rules, backend: Backend::Snapshot(Arc::new(snapshot)) });
+        Some(())
+    }
+}
+
+fn day(time: SystemTime) -> String {
+    humantime::format_rfc3339_seconds(time)
+        .to_string()
+        .chars()
+        .take_while(|&letter| letter != 'T')
+        .collect()
+}
+
+#[cfg(feature = "gardener")]
+async fn gardener(spec: &GardenerSpec) -> Result<Arc<dyn Directory>, zoneplan_provider::Error> {
+    Ok(Arc::new(
+        zoneplan_gardener::Gardener::new(
+            spec.kubeconfig.as_deref(),
+            &spec.namespace,
+            &spec.borrow_selector,
+        )
+        .await?,
+    ))
+}
+
+#[cfg(not(feature = "gardener"))]
+async fn gardener(_: &GardenerSpec) -> Result<Arc<dyn Directory>, &'static str> {
+    Err("this build lacks the feature `gardener`")
+}

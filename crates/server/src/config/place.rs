@@ -1,0 +1,156 @@
+//! Reads a YAML tree, so that every complaint has its file, line and path.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::io;
+use std::str::FromStr;
+
+use super::report::Report;
+use super::yaml::{self, Node, Value};
+
+/// Paths are for finding a place, and a file must not be able to make them long.
+const KEY_SHOWN: usize = 80;
+
+pub(crate) struct Document {
+    name: String,
+    root: Node,
+}
+
+impl Document {
+    pub(crate) fn parse(
+        name: impl Display,
+        content: io::Result<Vec<u8>>,
+        report: &Report,
+    ) -> Option<Self> {
+        let content = report.check(&name, content)?;
+        Some(Self { root: report.check(&name, yaml::parse(&content))?, name: name.to_string() })
+    }
+
+    pub(crate) fn root<'a>(&'a self, report: &'a Report) -> Place<'a> {
+        Place { file: &self.name, key: "", path: String::new(), node: &self.root, report }
+    }
+}
+
+/// A value in a document. Each reader records what is wrong, and gives nothing for it.
+#[derive(Clone)]
+pub(crate) struct Place<'a> {
+    file: &'a str,
+    /// The key that it is under, without space around it.
+    pub(crate) key: &'a str,
+    path: String,
+    node: &'a Node,
+    report: &'a Report,
+}
+
+/// A key without letter case, dashes and underscores.
+pub(crate) fn fold(key: &str) -> String {
+    key.chars()
+        .filter(|letter| !matches!(letter, '-' | '_'))
+        .map(|letter| letter.to_ascii_lowercase())
+        .collect()
+}
+
+impl<'a> Place<'a> {
+    pub(crate) fn error(&self, cause: impl Display) {
+        self.report.error(format_args!("{self}: {cause}"));
+    }
+
+    pub(crate) fn warn(&self, cause: impl Display) {
+        self.report.warn(format_args!("{self}: {cause}"));
+    }
+
+    pub(crate) fn check<T>(&self, result: Result<T, impl Display>) -> Option<T> {
+        self.report.check(self, result)
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self.node.value, Value::Null)
+    }
+
+    pub(crate) fn is(&self, key: &str) -> bool {
+        fold(self.key) == fold(key)
+    }
+
+    /// The fields of a record, whose keys match however they are spelt.
+    pub(crate) fn fields(&self) -> Vec<Self> {
+        self.entries(fold)
+    }
+
+    /// The entries of a map. Two keys that `same` makes equal are an error.
+    pub(crate) fn entries(&self, same: impl Fn(&str) -> String) -> Vec<Self> {
+        let entries = match &self.node.value {
+            Value::Map(entries) => entries,
+            Value::Null => return Vec::new(),
+            _ => {
+                self.error("must be a map of keys to values");
+                return Vec::new();
+            }
+        };
+        let mut lines = BTreeMap::new();
+        let mut places = Vec::new();
+        for (key, node) in entries {
+            let (key, dot) = (key.trim(), if self.path.is_empty() { "" } else { "." });
+            let shown = key[..key.floor_char_boundary(KEY_SHOWN)].escape_debug();
+            let place = Self { key, path: format!("{}{dot}{shown}", self.path), node, ..*self };
+            match lines.insert(same(key), node.line) {
+                Some(line) => {
+                    place.error(format_args!("is the same key as the one on line {line}"))
+                }
+                None => places.push(place),
+            }
+        }
+        places
+    }
+
+    /// The items of a list. A single value is a list of one.
+    pub(crate) fn items(&self) -> Vec<Self> {
+        match &self.node.value {
+            Value::Null => Vec::new(),
+            Value::List(items) => {
+                let item =
+                    |(index, node)| Self { path: format!("{}[{index}]", self.path), node, ..*self };
+                items.iter().enumerate().map(item).collect()
+            }
+            _ => vec![self.clone()],
+        }
+    }
+
+    pub(crate) fn text(&self) -> Option<&'a str> {
+        self.check(match &self.node.value {
+            Value::Text(text) => Ok(text.trim()),
+            Value::Null => Ok(""),
+            _ => Err("must be a single value, not a list or a map"),
+        })
+    }
+
+    pub(crate) fn parse_key<T: FromStr<Err: Display>>(&self) -> Option<T> {
+        self.check(self.key.parse())
+    }
+
+    pub(crate) fn number(&self) -> Option<u32> {
+        let text = self.text()?;
+        self.check(
+            text.strip_suffix(".0")
+                .unwrap_or(text)
+                .parse()
+                .map_err(|_| "must be a whole number, zero or more"),
+        )
+    }
+
+    pub(crate) fn flag(&self) -> Option<bool> {
+        self.check(match self.text()?.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" => Ok(true),
+            "false" | "no" | "off" => Ok(false),
+            _ => Err("must be true or false"),
+        })
+    }
+}
+
+impl Display for Place<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path.as_str() {
+            "" => formatter.write_str(self.file),
+            path => write!(formatter, "{}:{}: {path}", self.file, self.node.line),
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! The providers file, in the format of Kyma Environment Broker.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use zoneplan_core::{
+    Alias, Conventions, Name, Region, RegionRule, Rules, Zone, ZoneName, ZoneNames, Zones, limits,
+};
+use zoneplan_provider::{Plugin, Settings, StaticZones, clouds};
+
+use super::place::{Place, fold};
+use super::report::Report;
+use crate::plugins::Plugins;
+
+/// Each is compiled, and each request's machine types are tried against them.
+const MOST_ALIASES: usize = 1_000;
+
+pub(super) struct ProviderSpec {
+    pub(super) name: String,
+    pub(super) rules: Rules,
+    pub(super) zones: ZoneSource,
+}
+
+pub(super) enum ZoneSource {
+    Static(StaticZones),
+    /// With the settings of all its accounts.
+    Discovery(Arc<dyn Plugin>, Settings),
+}
+
+pub(super) fn read(root: &Place<'_>, plugins: &Plugins, report: &Report) -> Vec<ProviderSpec> {
+    // Beside `providersConfiguration` the keys are somebody else's, who may tell them apart by case.
+    let top = root.entries(str::to_owned);
+    let providers = match top.iter().find(|place| place.is("providersConfiguration")) {
+        Some(nested) => nested.entries(clouds::key),
+        None if top.is_empty() => top,
+        None => root.entries(clouds::key),
+    };
+    let named = providers.iter().filter(|place| place.parse_key::<Name>().is_some());
+    let specs: Vec<ProviderSpec> =
+        named.map(|place| read_provider(place, plugins, report)).collect();
+    if report.is_clean() && specs.iter().all(ProviderSpec::has_no_zones) {
+        root.error("has no provider with regions or with zonesDiscovery");
+    }
+    specs
+}
+
+impl ProviderSpec {
+    fn has_no_zones(&self) -> bool {
+        matches!(&self.zones, ZoneSource::Static(zones) if zones.0.is_empty())
+    }
+}
+
+fn read_provider(provider: &Place<'_>, plugins: &Plugins, report: &Report) -> ProviderSpec {
+    let (fields, plugin) = (provider.fields(), plugins.get(provider.key));
+    let discovery =
+        fields.iter().find(|field| field.is("zonesDiscovery") && field.flag() == Some(true));
+    let reader = Reader {
+        name: provider.key.to_ascii_lowercase(),
+        conventions: plugins.conventions(provider.key).unwrap_or_default(),
+        discovers: discovery.is_some(),
+        report,
+    };
+    let (mut regions, mut region_rules, mut aliases, mut settings) =
+        (BTreeMap::new(), Vec::new(), Vec::new(), Settings::new());
+    for field in &fields {
+        let shared =
+            plugin.and_then(|plugin| plugin.shared_keys().iter().find(|key| field.is(key)));
+        match (fold(field.key).as_str(), shared) {
+            ("regions", _) => regions = reader.regions(field),
+            ("regionssupportingmachine", _) => region_rules = reader.region_rules(field),
+            ("machinesversions", _) => aliases = read_aliases(field),
+            (_, Some(key)) => settings.extend(
+                field
+                    .text()
+                    .filter(|text| !text.is_empty())
+                    .map(|text| (key.to_string(), text.to_owned())),
+            ),
+            (
+                "zonesdiscovery" | "displayname" | "machines" | "dualstack" | "clientconfiguration",
+                _,
+            ) => {}
+            _ => field.warn(UNKNOWN_KEY),
+        }
+    }
+
+    let zones = match (discovery, plugin) {
+        (Some(_), Some(plugin)) => {
+            provider.check(plugin.check(&settings, false));
+            ZoneSource::Discovery(plugin.clone(), settings)
+        }
+        (Some(field), None) => {
+            field.error(format_args!(
+                "there is no plugin that could ask {}: give it static zones instead",
+                reader.name
+            ));
+            ZoneSource::Static(StaticZones::default())
+        }
+        (None, _) => {
+            if regions.is_empty() {
+                provider
+                    .warn("has neither regions nor zonesDiscovery, so nothing can be placed in it");
+            }
+            ZoneSource::Static(StaticZones(regions))
+        }
+    };
+    ProviderSpec {
+        rules: Rules::new(reader.conventions, aliases, region_rules),
+        name: reader.name,
+        zones,
+    }
+}
+
+const UNKNOWN_KEY: &str = "is not a key that zoneplan knows, and is ignored";
+
+fn read_aliases(field: &Place<'_>) -> Vec<Alias> {
+    let entries = field.entries(str::to_ascii_lowercase);
+    if entries.len() > MOST_ALIASES {
+        field.error(format_args!("has more than the limit of {MOST_ALIASES} aliases"));
+        return Vec::new();
+    }
+    entries.iter().filter_map(|entry| entry.check(Alias::new(entry.key, entry.text()?))).collect()
+}
+
+struct Reader<'a> {
+    name: String,
+    conventions: Conventions,
+    discovers: bool,
+    report: &'a Report,
+}
+
+impl Reader<'_> {
+    fn regions(&self, field: &Place<'_>) -> BTreeMap<Region, Zones> {
+        let read = |entry: &Place<'_>| {
+            let region: Region = entry.parse_key()?;
+            let zones = self
+                .unless_ignored(self.region_zones(entry, &region), format_args!("region {region}"));
+            Some((region, entry.check(Zones::new(zones.into_iter().map(Zone::new)))?))
+        };
+        field.entries(str::to_ascii_lowercase).iter().filter_map(read).collect()
+    }
+
+    fn region_zones(&self, entry: &Place<'_>, region: &Region) -> Vec<ZoneName> {
+        let (mut listed, mut counted) = (None, None);
+        for field in entry.fields() {
+            match fold(field.key).as_str() {
+                "zones" => listed = Some(self.zones(&field, region)),
+                "availabilityzonecount" => counted = self.numbered_zones(&field),
+                "displayname" => {}
+                _ => field.warn(UNKNOWN_KEY),
+            }
+        }
+        match (listed, counted) {
+            (Some(listed), Some(counted)) if listed.is_empty() && !counted.is_empty() => {
+                entry.error("has an empty list of zones and an availabilityZoneCount, which disagree: keep one");
+                listed
+            }
+            (Some(zones), _) | (None, Some(zones)) => zones,
+            (None, None) => {
+                if !self.discovers {
+                    entry.warn("lists no zones; write `zones: []` if the region has none");
+                }
+                Vec::new()
+            }
+        }
+    }
+
+    fn numbered_zones(&self, field: &Place<'_>) -> Option<Vec<ZoneName>> {
+        let count = field.number()?;
+        field.check(match self.conventions.zone_names {
+            ZoneNames::Appended | ZoneNames::Dashed => {
+                Err(format!("is for numbered zones: list those of {} in `zones`", self.name))
+            }
+            _ if count as usize > limits::ZONES => {
+                Err(format!("is more than the limit of {}", limits::ZONES))
+            }
+            _ => Ok((1..=count).filter_map(|number| number.to_string().parse().ok()).collect()),
+        })
+    }
+
+    fn region_rules(&self, field: &Place<'_>) -> Vec<RegionRule> {
+        let read = |rule: &Place<'_>| {
+            let prefix = rule.parse_key()?;
+            let regions = rule.entries(str::to_ascii_lowercase).into_iter().filter_map(|entry| {
+                let region: Region = entry.parse_key()?;
+                let zones = self.unless_ignored(
+                    self.zones(&entry, &region),
+                    format_args!("machine type {prefix} in region {region}"),
+                );
+                Some((region, zones))
+            });
+            Some(RegionRule { regions: regions.collect(), prefix })
+        };
+        field.entries(str::to_ascii_lowercase).iter().filter_map(read).collect()
+    }
+
+    /// A list, or text such as `1, 2,3`, as full names.
+    fn zones(&self, field: &Place<'_>, region: &Region) -> Vec<ZoneName> {
+        let mut zones = Vec::new();
+        for item in field.items() {
+            for suffix in item
+                .text()
+                .unwrap_or_default()
+                .split(',')
+                .filter(|suffix| !suffix.trim().is_empty())
+            {
+                let zone = item.check(
+                    suffix.parse().and_then(|suffix| self.conventions.zone_name(region, &suffix)),
+                );
+                let Some(zone) = zone else { break };
+                if !zones.contains(&zone) {
+                    zones.push(zone);
+                }
+                if zones.len() > limits::ZONES {
+                    field.error(format_args!("has more than the limit of {} zones", limits::ZONES));
+                    return Vec::new();
+                }
+            }
+        }
+        zones
+    }
+
+    fn unless_ignored(
+        &self,
+        zones: Vec<ZoneName>,
+        subject: std::fmt::Arguments<'_>,
+    ) -> Vec<ZoneName> {
+        if !self.discovers || zones.is_empty() {
+            return zones;
+        }
+        // Operators alert on this text.
+        self.report.warn(format_args!(
+            "Provider {} has zones discovery enabled, but {subject} is configured with {} static zone(s), which will be ignored.",
+            self.name,
+            zones.len()
+        ));
+        Vec::new()
+    }
+}

@@ -1,0 +1,67 @@
+//! `PlannerService`: each call, handed to the fleet of the moment.
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use tonic::{Request, Response, Status};
+use zoneplan_core::Violations;
+
+use super::stubs::planner_service_server::PlannerService;
+use crate::service::{Deadline, Failure, Fleet};
+use crate::v1;
+
+pub(super) struct Planner(pub(super) Arc<ArcSwap<Fleet>>);
+
+type Reply<T> = Result<Response<T>, Status>;
+
+fn split<T>(request: Request<T>) -> (Deadline, T) {
+    (request.extensions().get().copied().unwrap_or_default(), request.into_inner())
+}
+
+fn required(cluster: Option<v1::Cluster>) -> Result<v1::Cluster, Failure> {
+    Ok(cluster.ok_or_else(|| Violations::of("cluster", "must be set"))?)
+}
+
+#[tonic::async_trait]
+impl PlannerService for Planner {
+    async fn discover_zones(
+        &self,
+        request: Request<v1::DiscoverZonesRequest>,
+    ) -> Reply<v1::DiscoverZonesResponse> {
+        let (deadline, request) = split(request);
+        Ok(self.0.load_full().discover_zones(request, deadline).await?.into())
+    }
+
+    async fn validate_pools(
+        &self,
+        request: Request<v1::ValidatePoolsRequest>,
+    ) -> Reply<v1::ValidatePoolsResponse> {
+        let (deadline, request) = split(request);
+        let verdict = self.0.load_full().validate_pools(required(request.cluster)?, deadline).await;
+        Ok(verdict.map_err(|failure| failure.within("cluster"))?.into())
+    }
+
+    async fn plan_pools(
+        &self,
+        request: Request<v1::PlanPoolsRequest>,
+    ) -> Reply<v1::PlanPoolsResponse> {
+        let (deadline, request) = split(request);
+        let plan = self.0.load_full().plan_pools(required(request.cluster)?, deadline).await;
+        Ok(plan.map_err(|failure| failure.within("cluster"))?.into())
+    }
+
+    async fn find_regions(
+        &self,
+        request: Request<v1::FindRegionsRequest>,
+    ) -> Reply<v1::FindRegionsResponse> {
+        let (deadline, request) = split(request);
+        Ok(self.0.load_full().find_regions(request, deadline).await?.into())
+    }
+
+    async fn plan_spread(
+        &self,
+        request: Request<v1::PlanSpreadRequest>,
+    ) -> Reply<v1::PlanSpreadResponse> {
+        Ok(self.0.load().plan_spread(request.into_inner())?.into())
+    }
+}

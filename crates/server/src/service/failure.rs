@@ -1,0 +1,53 @@
+//! Why a call has no answer.
+
+use zoneplan_core::{Refusal, Violations};
+use zoneplan_provider::{Error, ErrorKind};
+
+use crate::v1;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    #[error(transparent)]
+    Invalid(#[from] Violations),
+    #[error("the pools cannot be placed")]
+    Unplaceable(Vec<v1::Problem>),
+    #[error(transparent)]
+    Provider(Error),
+    #[error("the deadline passed before the answer was ready")]
+    DeadlineExceeded,
+    #[error("the server has too many requests under way")]
+    Overloaded,
+    #[error("the request hit a fault in the server, which has logged it")]
+    Panicked,
+}
+
+impl Failure {
+    /// The same, for a request that is the field `parent` of another.
+    pub(crate) fn within(self, parent: &str) -> Self {
+        match self {
+            Self::Invalid(violations) => Self::Invalid(violations.within(parent)),
+            other => other,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error.kind {
+            ErrorKind::UnknownRegion => Self::Invalid(Violations::of("region", error)),
+            ErrorKind::UnknownAccount => Self::Invalid(Violations::of("account", error)),
+            _ => Self::Provider(error),
+        }
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Malformed(violations) => Self::Invalid(violations),
+            Refusal::Problems(problems) => {
+                Self::Unplaceable(problems.into_iter().map(super::responses::problem).collect())
+            }
+        }
+    }
+}

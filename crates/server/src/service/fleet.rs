@@ -1,0 +1,109 @@
+//! The providers that are served, as one load of the files gave them.
+
+use std::collections::BTreeMap;
+
+use zoneplan_core::{Conventions, Name, Rules, Violations};
+use zoneplan_provider::{Backend, Choice, clouds};
+
+use super::failure::Failure;
+use crate::plugins::Plugins;
+
+pub(crate) struct Configured {
+    pub(crate) name: String,
+    pub(crate) rules: Rules,
+    pub(crate) backend: Backend,
+}
+
+pub(crate) struct Fleet {
+    providers: BTreeMap<String, Configured>,
+    plugins: Plugins,
+}
+
+/// The fields by which a request says whom to ask.
+pub(super) struct Address<'a> {
+    pub(super) provider: &'a str,
+    pub(super) region: &'a str,
+    pub(super) account: &'a str,
+    /// What a blank account means.
+    pub(super) unnamed: Choice,
+}
+
+impl Fleet {
+    pub(crate) fn new(plugins: Plugins) -> Self {
+        Self { providers: BTreeMap::new(), plugins }
+    }
+
+    pub(crate) fn add(&mut self, provider: Configured) {
+        self.providers.insert(clouds::key(&provider.name), provider);
+    }
+
+    pub(crate) fn get(&self, provider: &str) -> Option<&Configured> {
+        self.providers.get(provider).or_else(|| self.providers.get(&clouds::key(provider)))
+    }
+
+    pub(crate) fn names(&self) -> String {
+        self.providers
+            .values()
+            .map(|provider| provider.name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    /// Spreading asks no cloud, so it also serves known providers that are not configured.
+    pub(super) fn conventions(&self, provider: &str, violations: &mut Violations) -> Conventions {
+        let known = self
+            .get(provider)
+            .map(|provider| provider.rules.conventions())
+            .or_else(|| self.plugins.conventions(provider));
+        known.unwrap_or_else(|| {
+            self.refuse_provider(provider, violations);
+            Conventions::default()
+        })
+    }
+
+    /// Checks a whole request, with `check` for what depends on the provider's rules.
+    pub(super) fn admit<T>(
+        &self,
+        address: Address<'_>,
+        mut violations: Violations,
+        check: impl FnOnce(&Rules) -> Result<T, Violations>,
+    ) -> Result<(&Configured, Choice, T), Violations> {
+        let account: Option<Name> = violations.optional("account", address.account);
+        let is_misspelt = account.is_none() && !address.account.trim().is_empty();
+        let choice =
+            account.map_or(if is_misspelt { Choice::Any } else { address.unnamed }, Choice::Named);
+        let Some(provider) = self.get(address.provider) else {
+            self.refuse_provider(address.provider, &mut violations);
+            // The most lenient rules, so that only real faults are added to this one.
+            let mut lenient = Conventions::default();
+            lenient.non_zonal_pools = true;
+            violations.absorb(check(&Rules::new(lenient, Vec::new(), Vec::new())));
+            return Err(violations);
+        };
+
+        let checked = violations.absorb(check(&provider.rules));
+        match violations.finish(checked) {
+            Ok(checked) => Ok((provider, choice, checked)),
+            Err(mut violations) => {
+                let error = provider
+                    .backend
+                    .foreseeable_error(address.region.parse().ok().as_ref(), &choice);
+                if let Some(Failure::Invalid(more)) = error.map(Failure::from) {
+                    violations.absorb::<()>(Err(more));
+                }
+                Err(violations)
+            }
+        }
+    }
+
+    fn refuse_provider(&self, provider: &str, violations: &mut Violations) {
+        if let Some(name) = violations.parse::<Name>("provider", provider) {
+            let others = if self.providers.is_empty() {
+                String::new()
+            } else {
+                format!("; there is {}", self.names())
+            };
+            violations.add("provider", format_args!("{name:?} is not configured{others}"));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The five calls, with no transport: the server and the command line both make them.
+
+mod failure;
+mod fleet;
+mod pools;
+mod regions;
+mod requests;
+mod responses;
+mod spread;
+
+use std::num::NonZero;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+pub(crate) use failure::Failure;
+pub(crate) use fleet::{Configured, Fleet};
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+use zoneplan_core::Vantage;
+use zoneplan_provider::Origin;
+
+/// When a call should settle for less, so that it answers in time.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Deadline {
+    /// From now on, an old answer is better than waiting for a new one.
+    patience: Option<Instant>,
+    /// From now on, a region that has not answered is given up.
+    last_call: Option<Instant>,
+}
+
+impl Deadline {
+    pub(crate) fn after(now: Instant, time: Duration) -> Self {
+        Self { patience: Some(now + time / 2), last_call: Some(now + time - time / 10) }
+    }
+}
+
+/// Whether a request's computation is long enough to hold up others.
+#[derive(Debug, Clone, Copy)]
+struct Weight {
+    is_heavy: bool,
+}
+
+impl Weight {
+    fn of(node_pools: usize) -> Self {
+        Self { is_heavy: node_pools > 100 }
+    }
+
+    /// Heavy work leaves the runtime's threads, and takes turns so that it leaves them a core.
+    async fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        static TURNS: LazyLock<Semaphore> = LazyLock::new(|| {
+            let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+            Semaphore::new((cores - 1).max(1))
+        });
+        if !self.is_heavy {
+            return work();
+        }
+        let _turn = TURNS.acquire().await;
+        tokio::task::block_in_place(work)
+    }
+}
+
+fn vantage(origin: &Origin) -> Vantage {
+    if matches!(origin, Origin::Borrowed(_)) {
+        Vantage::BorrowedAccount
+    } else {
+        Vantage::OwnAccount
+    }
+}
+
+/// For the log alone: it may be another tenant's.
+fn account_of(origin: &Origin) -> Option<&str> {
+    match origin {
+        Origin::Account(name) | Origin::Borrowed(name) => Some(name.as_str()),
+        Origin::Static | Origin::Snapshot => None,
+    }
+}

@@ -1,0 +1,200 @@
+//! DiscoverZones, ValidatePools and PlanPools.
+
+use zoneplan_core::{
+    Cluster, Discovered, Discovery, MachineType, Name, NodePool, Region, Violations, ZoneName,
+};
+use zoneplan_provider::{Choice, Lookup, Origin};
+
+use super::fleet::Address;
+use super::{
+    Configured, Deadline, Failure, Fleet, Weight, account_of, requests, responses, vantage,
+};
+use crate::v1;
+
+/// A checked cluster, with the offerings that it needs.
+struct Survey<'a> {
+    provider: &'a Configured,
+    cluster: Cluster,
+    lookup: Lookup,
+    origin: Origin,
+    weight: Weight,
+}
+
+impl Fleet {
+    pub(crate) async fn discover_zones(
+        &self,
+        request: v1::DiscoverZonesRequest,
+        deadline: Deadline,
+    ) -> Result<v1::DiscoverZonesResponse, Failure> {
+        let address = Address {
+            provider: &request.provider,
+            region: &request.region,
+            account: &request.account,
+            unnamed: Choice::Only,
+        };
+        let check = |rules: &_| Discovery::new(&request.region, &request.machine_types, rules);
+        let (provider, choice, discovery) = self.admit(address, Violations::default(), check)?;
+        let (lookup, origin) =
+            look_up(provider, &choice, discovery.region(), &discovery.machine_types(), deadline)
+                .await?;
+
+        let (zones, discovered) =
+            discovery.answer(&lookup.offerings, request.include_special_zones);
+        tracing::info!(
+            provider = provider.name,
+            region = discovery.region().as_str(),
+            account = account_of(&origin),
+            discovered_zones = discovered_summary(&discovered),
+            "Discovered zones."
+        );
+        Ok(v1::DiscoverZonesResponse {
+            zones: zones.iter().map(responses::zone).collect(),
+            discovered_zones: responses::discovered(&discovered),
+            source: Some(responses::source(&origin, &lookup)),
+        })
+    }
+
+    pub(crate) async fn validate_pools(
+        &self,
+        cluster: v1::Cluster,
+        deadline: Deadline,
+    ) -> Result<v1::ValidatePoolsResponse, Failure> {
+        let survey = self.survey(cluster, Choice::Any, Violations::default(), deadline).await?;
+        survey.weight.run(|| survey.validate()).await
+    }
+
+    pub(crate) async fn plan_pools(
+        &self,
+        cluster: v1::Cluster,
+        deadline: Deadline,
+    ) -> Result<v1::PlanPoolsResponse, Failure> {
+        let mut violations = Violations::default();
+        if cluster.id.trim().is_empty() {
+            violations.add("id", "must not be empty: it settles ties between zones");
+        }
+        let survey = self.survey(cluster, Choice::Only, violations, deadline).await?;
+        survey.weight.run(|| survey.plan()).await
+    }
+
+    async fn survey(
+        &self,
+        mut request: v1::Cluster,
+        unnamed: Choice,
+        mut violations: Violations,
+        deadline: Deadline,
+    ) -> Result<Survey<'_>, Failure> {
+        let spec = requests::cluster(&mut request, &mut violations);
+        let node_pools = spec
+            .pools
+            .iter()
+            .map(|pool| pool.per_zone.map_or(1, |layout| layout.pool_count as usize));
+        let weight =
+            Weight::of(node_pools.sum::<usize>() + spec.existing.len() + spec.remove_pools.len());
+        let address = Address {
+            provider: &request.provider,
+            region: &spec.region,
+            account: &request.account,
+            unnamed,
+        };
+        let (provider, choice, cluster) = weight
+            .run(|| self.admit(address, violations, |rules| Cluster::new(&spec, rules)))
+            .await?;
+        let (lookup, origin) =
+            look_up(provider, &choice, cluster.region(), &cluster.machine_types(), deadline)
+                .await?;
+        Ok(Survey { provider, cluster, lookup, origin, weight })
+    }
+}
+
+async fn look_up(
+    provider: &Configured,
+    choice: &Choice,
+    region: &Region,
+    machine_types: &[MachineType],
+    Deadline { patience, .. }: Deadline,
+) -> Result<(Lookup, Origin), Failure> {
+    let work = |view: zoneplan_provider::View| async move {
+        view.look_up(region, machine_types, patience).await
+    };
+    Ok(provider.backend.with_view(choice, patience, work).await?)
+}
+
+/// Logs at INFO, with the cluster and whose offerings were used.
+macro_rules! log {
+    ($survey:expr, $($rest:tt)*) => {
+        tracing::info!(
+            cluster = $survey.cluster.id().map(Name::as_str),
+            provider = $survey.provider.name,
+            region = $survey.cluster.region().as_str(),
+            account = account_of(&$survey.origin),
+            stale = $survey.lookup.stale,
+            $($rest)*
+        )
+    };
+}
+
+impl Survey<'_> {
+    fn validate(&self) -> Result<v1::ValidatePoolsResponse, Failure> {
+        let verdict =
+            zoneplan_core::validate(&self.cluster, &self.lookup.offerings, vantage(&self.origin))?;
+        let source = responses::source(&self.origin, &self.lookup);
+        log!(
+            self,
+            borrowed = source.borrowed,
+            offered_zones = self.offered_summary(),
+            problems = verdict.problems.len(),
+            "Validated pools."
+        );
+        Ok(v1::ValidatePoolsResponse {
+            valid: verdict.problems.is_empty(),
+            problems: verdict.problems.into_iter().map(responses::problem).collect(),
+            notices: verdict.notices.into_iter().map(responses::notice).collect(),
+            source: Some(source),
+        })
+    }
+
+    fn plan(&self) -> Result<v1::PlanPoolsResponse, Failure> {
+        let plan =
+            zoneplan_core::plan(&self.cluster, &self.lookup.offerings).inspect_err(|_| {
+                log!(self, offered_zones = self.offered_summary(), "Refused to plan pools.")
+            })?;
+        log!(
+            self,
+            discovered_zones = discovered_summary(&plan.discovered),
+            node_pools = node_pool_summary(&plan.node_pools),
+            removals = (!plan.removals.is_empty()).then(|| node_pool_summary(&plan.removals)),
+            "Planned pools."
+        );
+        Ok(responses::plan(plan, responses::source(&self.origin, &self.lookup)))
+    }
+
+    fn offered_summary(&self) -> String {
+        summary(
+            self.lookup
+                .offerings
+                .machine_types
+                .iter()
+                .map(|(name, zones)| (name.as_str(), &**zones)),
+        )
+    }
+}
+
+fn discovered_summary(discovered: &[Discovered]) -> String {
+    summary(discovered.iter().map(|entry| (entry.machine_type.as_str(), &*entry.zones)))
+}
+
+fn node_pool_summary(node_pools: &[NodePool]) -> String {
+    summary(node_pools.iter().map(|node_pool| (node_pool.name.as_str(), &*node_pool.zones)))
+}
+
+/// `main=a,b,c gpu=c`
+fn summary<'a>(entries: impl ExactSizeIterator<Item = (&'a str, &'a [ZoneName])>) -> String {
+    let mut text = String::with_capacity(entries.len() * 80);
+    for (name, zones) in entries {
+        text.extend([if text.is_empty() { "" } else { " " }, name, "="]);
+        for (index, zone) in zones.iter().enumerate() {
+            text.extend([if index == 0 { "" } else { "," }, zone.as_str()]);
+        }
+    }
+    text
+}

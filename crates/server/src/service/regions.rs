@@ -1,0 +1,118 @@
+//! FindRegions.
+
+use futures::{StreamExt, stream};
+use zoneplan_core::{PoolSet, Region, Violations, limits, validate};
+use zoneplan_provider::{Choice, Error, ErrorKind, View};
+
+use super::fleet::Address;
+use super::{Deadline, Failure, Fleet, Weight, account_of, requests, responses, vantage};
+use crate::v1;
+
+const REGIONS_AT_ONCE: usize = 16;
+
+impl Fleet {
+    pub(crate) async fn find_regions(
+        &self,
+        request: v1::FindRegionsRequest,
+        deadline: Deadline,
+    ) -> Result<v1::FindRegionsResponse, Failure> {
+        let mut violations = Violations::default();
+        let mut regions: Vec<Region> = Vec::new();
+        for (index, text) in
+            violations.at_most("regions", &request.regions, limits::REGIONS).iter().enumerate()
+        {
+            let region = violations.parse(format_args!("regions[{index}]"), text);
+            regions.extend(region.filter(|region| !regions.contains(region)));
+        }
+        let pools = requests::pools(request.pools, &mut violations);
+        let weight = Weight::of(pools.len());
+        let address = Address {
+            provider: &request.provider,
+            region: "",
+            account: &request.account,
+            unnamed: Choice::Any,
+        };
+        let (provider, choice, pools) = weight
+            .run(|| self.admit(address, violations, |rules| PoolSet::new(&pools, rules)))
+            .await?;
+
+        let search = Search { pools, regions, deadline, weight };
+        let (regions, origin) =
+            provider.backend.with_view(&choice, deadline.patience, |view| search.run(view)).await?;
+        let fitting = regions.iter().filter(|region| region.fit() == v1::Fit::Yes).count();
+        tracing::info!(
+            provider = provider.name,
+            account = account_of(&origin),
+            asked = regions.len(),
+            fitting,
+            "Searched regions."
+        );
+        Ok(v1::FindRegionsResponse { regions })
+    }
+}
+
+struct Search {
+    pools: PoolSet,
+    regions: Vec<Region>,
+    deadline: Deadline,
+    weight: Weight,
+}
+
+impl Search {
+    async fn run(&self, view: View) -> Result<Vec<v1::RegionFit>, Error> {
+        let mut regions = self.regions.clone();
+        if regions.is_empty() {
+            regions = view.regions(self.deadline.patience).await?;
+            regions.sort();
+        }
+        // Unordered, so that a region that hangs holds only its own place.
+        let view = &view;
+        let asked = stream::iter(regions.into_iter().enumerate())
+            .map(|(index, region)| async move { (index, self.fit(view, &region).await, region) });
+        let mut answers: Vec<_> = asked.buffer_unordered(REGIONS_AT_ONCE).collect().await;
+        answers.sort_by_key(|(index, ..)| *index);
+
+        // One region may refuse an account that has not opted in to it. If all do, the account is broken.
+        if answers.iter().all(|(_, answer, _)| {
+            answer.as_ref().is_err_and(|error| error.kind == ErrorKind::Rejected)
+        }) && let Some((_, Err(error), _)) = answers.first()
+        {
+            return Err(error.clone());
+        }
+        let unknown = |error: Error| v1::RegionFit {
+            fit: v1::Fit::Unknown.into(),
+            error: error.message,
+            ..Default::default()
+        };
+        Ok(answers
+            .into_iter()
+            .map(|(_, answer, region)| v1::RegionFit {
+                region: region.to_string(),
+                ..answer.unwrap_or_else(unknown)
+            })
+            .collect())
+    }
+
+    async fn fit(&self, view: &View, region: &Region) -> Result<v1::RegionFit, Error> {
+        let cluster = self.weight.run(|| self.pools.clone().into_cluster(region.clone())).await;
+        let machine_types = cluster.machine_types();
+        let lookup = view.look_up(region, &machine_types, self.deadline.patience);
+        let lookup = match self.deadline.last_call {
+            Some(last_call) => tokio::time::timeout_at(last_call, lookup)
+                .await
+                .map_err(|_| Error::failed("the region did not answer before the deadline"))?,
+            None => lookup.await,
+        }?;
+        let verdict = self
+            .weight
+            .run(|| validate(&cluster, &lookup.offerings, vantage(view.origin())))
+            .await
+            .map_err(Error::failed)?;
+        Ok(v1::RegionFit {
+            fit: if verdict.problems.is_empty() { v1::Fit::Yes } else { v1::Fit::No }.into(),
+            problems: verdict.problems.into_iter().map(responses::problem).collect(),
+            source: Some(responses::source(view.origin(), &lookup)),
+            ..Default::default()
+        })
+    }
+}
