@@ -1,0 +1,2 @@
+datacentre:
+  zonesDiscovery: true

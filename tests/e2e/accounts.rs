@@ -1,0 +1,115 @@
+//! The accounts file.
+
+use tonic::Code;
+use zoneplan::v1::*;
+use zoneplan_testkit::ec2::{Ec2, OFFERINGS};
+use zoneplan_testkit::moto::Moto;
+use zoneplan_testkit::{Fake, Fault, eventually};
+
+use crate::harness::Setup;
+use crate::requests::*;
+
+/// The account `b` sees the zones a to d in reverse.
+async fn two_accounts() -> (Fake<Ec2>, Setup) {
+    let ec2 = Fake::start(Ec2 {
+        accounts: [("key-b".into(), Ec2::small([4, 3, 2, 1, 5]))].into(),
+        ..Ec2::default()
+    })
+    .await;
+    let setup =
+        Setup::aws(&ec2.url).file("accounts", "aws: {a: {profile: team-a}, b: {secretDir: b}}");
+    setup.write(
+        ".aws/credentials",
+        "[team-a]\naws_access_key_id = key-a\naws_secret_access_key = test\n",
+    );
+    setup.aws_secret("b", "key-b\n", "test");
+    (ec2, setup)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_exclusion_by_id_removes_the_same_physical_zone_in_each_account() {
+    let (ec2, setup) = two_accounts().await;
+    let server = setup.serve().await;
+    for (account, expected) in [
+        ("a", "main@us-east-1b,us-east-1c,us-east-1d"),
+        ("b", "main@us-east-1a,us-east-1b,us-east-1c"),
+    ] {
+        let request = Cluster {
+            excluded_zones: words("id-az1"),
+            ..simple(&format!("aws/us-east-1/{account}"))
+        };
+        let plan = plan(&server.client(), request).await.unwrap();
+        assert_eq!(
+            (layout(&plan.node_pools).as_str(), plan.source.unwrap().account.as_str()),
+            (expected, account)
+        );
+    }
+    let keys: Vec<_> = ec2.calls(OFFERINGS).into_iter().map(|call| call.account).collect();
+    assert_eq!(keys, ["key-a", "key-b"], "a profile wins over the environment's keys");
+    assert_eq!(
+        bad_fields(&plan(&server.client(), simple("aws/us-east-1")).await.unwrap_err()),
+        ["cluster.account"]
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn one_accounts_trouble_touches_no_other() {
+    for fault in [Fault::Throttle, Fault::BadCredentials] {
+        let (ec2, setup) = two_accounts().await;
+        let server = setup.serve().await;
+        ec2.break_when(move |call| (call.account == "key-a").then_some(fault));
+        assert_eq!(
+            plan(&server.client(), simple("aws/us-east-1/a")).await.unwrap_err().code(),
+            Code::Unavailable
+        );
+        assert!(
+            !plan(&server.client(), simple("aws/us-east-1/b")).await.unwrap().source.unwrap().stale
+        );
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_rotated_secret_and_a_changed_file_are_taken_up_and_other_caches_stay() {
+    let (ec2, setup) = two_accounts().await;
+    let server = setup.serve().await;
+    let first_id = async |account: &str| {
+        let request = Cluster {
+            allowed_zones: words("us-east-1a"),
+            ..cluster(&format!("aws/us-east-1/{account}"), [pool("p", "m1.large")])
+        };
+        plan(&server.client(), request).await.ok().map(|mut plan| plan.zones.remove(0).id)
+    };
+    assert_eq!([first_id("a").await.unwrap(), first_id("b").await.unwrap()], ["id-az1", "id-az4"]);
+
+    server.setup.write("b/accessKeyID", "key-rotated");
+    eventually("the rotated key", async || first_id("b").await.filter(|id| id == "id-az1")).await;
+    server.setup.write("accounts", "aws: {a: {profile: team-a}, c: }");
+    eventually("the new account", async || first_id("c").await).await;
+    assert_eq!((first_id("a").await.is_some(), first_id("b").await), (true, None));
+    let keys: Vec<_> = ec2.calls(OFFERINGS).into_iter().map(|call| call.account).collect();
+    assert_eq!(keys, ["key-a", "key-b", "key-rotated", "ambient"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs moto: tests/run"]
+async fn an_assumed_role_plans_on_moto() {
+    let moto = Moto::start().await;
+    let accounts =
+        "aws: {team: {roleArn: 'arn:aws:iam::111122223333:role/zoneplan', externalId: 0123}}";
+    let server = Setup::aws(&moto.url).file("accounts", accounts).serve().await;
+    let plan = plan(&server.client(), cluster("aws/us-east-1", [pool("main", "m6i.large")]))
+        .await
+        .unwrap();
+    assert_eq!((plan.zones.len(), plan.source.unwrap().account.as_str()), (3, "team"));
+
+    let state = reqwest::get(format!("{}/moto-api/data.json", moto.url))
+        .await
+        .unwrap()
+        .text()
+        .await
+        .unwrap();
+    assert!(
+        state.contains("role/zoneplan") && state.contains("\"0123\""),
+        "moto's STS saw no such role"
+    );
+}

@@ -1,0 +1,147 @@
+//! Azure and GCP, with their real authentication libraries.
+
+use serde_json::json;
+use tonic_types::StatusExt;
+use zoneplan::v1::*;
+use zoneplan_testkit::azure::{Azure, SKUS, TOKEN};
+use zoneplan_testkit::certs::Authority;
+use zoneplan_testkit::gcp::{Gcp, service_account};
+use zoneplan_testkit::{Fake, Fault};
+
+use crate::harness::Setup;
+use crate::requests::*;
+
+/// Makes `setup` trust a fake Azure, and gives the provider's entry for the providers file.
+pub(crate) async fn azure(setup: Setup) -> (Fake<Azure>, Setup, serde_json::Value) {
+    let (mut fake, authority) = (Fake::start(Azure::default()).await, Authority::new("azure"));
+    let url = fake.with_tls(&authority.issue()).await;
+    setup.write("azure-ca", authority.pem());
+    (
+        fake,
+        setup.env("SSL_CERT_FILE", "azure-ca"),
+        json!({"zonesDiscovery": true, "endpoint": url, "authorityHost": url}),
+    )
+}
+
+pub(crate) fn azure_secret(setup: &Setup, name: &str, client_secret: &str) {
+    for (key, value) in [
+        ("tenantID", "tenant"),
+        ("clientID", "client"),
+        ("clientSecret", client_secret),
+        ("subscriptionID", name),
+    ] {
+        setup.write(&format!("{name}/{key}"), value);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_size_that_azure_restricts_in_zone_one_is_filled_up_and_later_upgraded() {
+    let (fake, setup, provider) = azure(Setup::new()).await;
+    azure_secret(&setup, "team", "test");
+    let setup = setup
+        .file("providers", json!({"azure": provider}).to_string())
+        .file("accounts", "azure: {team: {secretDir: team}}");
+    let server = setup.serve().await;
+    let client = server.client();
+
+    let first =
+        plan(&client, cluster("azure/eastus", [per_zone("standard_nc6", 3)])).await.unwrap();
+    assert_eq!(layout(&first.node_pools), "usernz1 user2@2 user3@3");
+    assert_eq!(
+        (first.notices[0].kind(), first.zones[0].id.as_str()),
+        (NoticeKind::NonZonalFill, "eastus-az3")
+    );
+    assert_eq!(first.node_pools[0].resolved_machine_types, ["Standard_NC6"]);
+
+    let mut upgrade = Cluster {
+        existing: first.node_pools,
+        ..cluster("azure/eastus", [per_zone("Standard_D2s_v5", 3)])
+    };
+    upgrade.pools[0].per_zone.as_mut().unwrap().allow_replacement = true;
+    let second = plan(&client, upgrade).await.unwrap();
+    assert_eq!(
+        (layout(&second.node_pools), layout(&second.removals)),
+        ("user1@1 user2@2 user3@3".into(), "usernz1".into())
+    );
+    assert_eq!(
+        fake.calls(SKUS).iter().filter(|call| call.parameters.contains_key("$filter")).count(),
+        1,
+        "one listing serves every size"
+    );
+
+    assert_eq!(
+        layout(
+            &plan(&client, cluster("azure/westus", [per_zone("Standard_A1", 2)]))
+                .await
+                .unwrap()
+                .node_pools
+        ),
+        "usernz1 usernz2"
+    );
+    assert_eq!(
+        bad_fields(&plan(&client, simple("azure/mars")).await.unwrap_err()),
+        ["cluster.region"]
+    );
+    assert_eq!(fake.calls(TOKEN)[0].parameters["scope"], "https://management.azure.com/.default");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn each_kind_of_azure_account_signs_in_as_itself() {
+    let (fake, setup, provider) = azure(Setup::new()).await;
+    setup.write("token", "federated");
+    let accounts = "azure: {default: , other: {subscriptionId: s2, tenantId: t2, clientId: c2, federatedTokenFile: token}}";
+    let setup =
+        setup.file("providers", json!({"azure": provider}).to_string()).file("accounts", accounts);
+    let setup = setup
+        .env("AZURE_TENANT_ID", "t1")
+        .env("AZURE_CLIENT_ID", "c1")
+        .env("AZURE_CLIENT_SECRET", "test")
+        .env("AZURE_SUBSCRIPTION_ID", "s1");
+    let server = setup.serve().await;
+    let ask = async |account: &str| {
+        plan(
+            &server.client(),
+            cluster(&format!("azure/eastus/{account}"), [pool("p", "Standard_NC6")]),
+        )
+        .await
+    };
+
+    fake.break_when(|call| (call.action == TOKEN).then_some(Fault::BadCredentials));
+    assert_eq!(reason(&ask("default").await.unwrap_err()).1, "CREDENTIALS_REJECTED");
+    fake.heal();
+    for (account, expected) in [("default", ["t1", "c1", "s1"]), ("other", ["t2", "c2", "s2"])] {
+        ask(account).await.unwrap();
+        let (token, skus) = (fake.calls(TOKEN).pop().unwrap(), fake.calls(SKUS).pop().unwrap());
+        assert_eq!([&token.account, &token.parameters["client_id"], &skus.account], expected);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn gcp_plans_with_default_credentials_and_names_a_missing_permission() {
+    let fake = Fake::start(Gcp::default()).await;
+    let setup = Setup::new().file(
+        "providers",
+        json!({"gcp": {"zonesDiscovery": true, "endpoint": fake.url}}).to_string(),
+    );
+    setup.write("key.json", service_account().to_string());
+    let server = setup
+        .env("GOOGLE_APPLICATION_CREDENTIALS", "key.json")
+        .env("GOOGLE_CLOUD_PROJECT", "fleet")
+        .serve()
+        .await;
+    let request = cluster(
+        "gcp/us-central1",
+        [pool("main", "n2-custom-4-8192"), pool("gpu", "g2-standard-4")],
+    );
+    let layout = layout(&plan(&server.client(), request).await.unwrap().node_pools);
+    assert_eq!(layout, "main@us-central1-a,us-central1-b,us-central1-c gpu@us-central1-b");
+
+    fake.break_with(Fault::Forbidden);
+    let status = plan(&server.client(), cluster("gcp/us-central1", [pool("p", "n2-standard-2")]))
+        .await
+        .unwrap_err();
+    assert_eq!(
+        status.get_details_error_info().unwrap().metadata["permission"],
+        "compute.machineTypes.list"
+    );
+}
