@@ -1,5 +1,6 @@
 //! The names of per-zone node pools: making them, and recognising them.
 
+use crate::limits;
 use crate::names::{Name, Region, ZoneName};
 
 /// What stands between a pool's name and the number of a non-zonal node pool.
@@ -86,16 +87,24 @@ pub(crate) fn possible_pools<'a>(
     region: &Region,
 ) -> Vec<&'a str> {
     let name = node_pool.as_str();
-    let mut pools = Vec::new();
-    if zones.len() > 1 {
-        return pools;
-    }
+    // A pool that is being replaced has two sets of node pools, and none can need a higher number.
+    let is_number = |digits: &str| {
+        !digits.starts_with('0')
+            && digits.parse().is_ok_and(|number: u32| number <= 2 * limits::POOL_COUNT)
+    };
     let first_digit = name.trim_end_matches(|last: char| last.is_ascii_digit()).len();
-    for split in (first_digit..name.len()).filter(|&split| name.as_bytes()[split] != b'0') {
-        pools.push(&name[..split]);
-        pools.extend(name[..split].strip_suffix(NON_ZONAL));
+    let stems = (first_digit..name.len())
+        .filter(|&split| is_number(&name[split..]))
+        .map(|split| &name[..split]);
+    match zones {
+        [] => stems.filter_map(|stem| stem.strip_suffix(NON_ZONAL)).collect(),
+        [zone] => {
+            let mut pools: Vec<&str> = stems.collect();
+            pools.extend(
+                name.strip_suffix(&zone_suffix(region, zone)).filter(|pool| !pools.contains(pool)),
+            );
+            pools
+        }
+        _ => Vec::new(),
     }
-    let after_zone = zones.first().and_then(|zone| name.strip_suffix(&zone_suffix(region, zone)));
-    pools.extend(after_zone.filter(|pool| !pools.contains(pool)));
-    pools
 }

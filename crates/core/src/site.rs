@@ -86,9 +86,7 @@ impl<'a> Site<'a> {
     }
 
     pub(crate) fn names(&self, zones: ZoneSet) -> Vec<ZoneName> {
-        let mut names = Vec::with_capacity(zones.len());
-        names.extend(zones.iter().map(|zone| self.zones[zone].name.clone()));
-        names
+        zones.iter().map(|zone| self.zones[zone].name.clone()).collect()
     }
 
     /// Where each wanted type can be had. Of the special zones, only `shown` are reported.

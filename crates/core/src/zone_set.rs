@@ -26,12 +26,12 @@ impl ZoneSet {
     }
 
     /// The positions in rising order, which is the order of the zones' names.
-    pub(crate) fn iter(self) -> impl Iterator<Item = usize> {
+    pub(crate) fn iter(self) -> impl ExactSizeIterator<Item = usize> {
         let mut rest = self.0;
-        std::iter::from_fn(move || {
-            let zone = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
+        (0..self.len()).map(move |_| {
+            let zone = rest.trailing_zeros() as usize;
             rest &= rest - 1;
-            Some(zone)
+            zone
         })
     }
 }

@@ -51,13 +51,14 @@ fn exact(demands: &[Demand], candidates: &[usize]) -> ZoneSet {
     let mut feasible = vec![u64::MAX >> 64_usize.saturating_sub(subsets); subsets.div_ceil(64)];
 
     for demand in demands {
-        let mask: usize =
-            bits().filter(|(_, zone)| demand.zones.contains(**zone)).map(|(bit, _)| 1 << bit).sum();
+        let mask = candidates
+            .iter()
+            .fold(0_usize, |mask, &zone| mask << 1 | usize::from(demand.zones.contains(zone)));
         // The subsets of a word that hold at least so many of the demand's low candidates.
         let mut at_least = [0; EXACT_UP_TO + 1];
         at_least[0] = u64::MAX;
         for bit in (0..LOW).filter(|bit| mask >> bit & 1 == 1) {
-            for count in (1..=LOW).rev() {
+            for count in (1..LOW + 1).rev() {
                 at_least[count] |= at_least[count - 1] & SUBSETS_WITH[bit];
             }
         }

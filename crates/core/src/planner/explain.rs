@@ -11,6 +11,9 @@ use crate::zone_set::ZoneSet;
 impl Options<'_> {
     /// Reports the machine types that the region lacks or does not allow. True if there are none.
     pub(super) fn check_region(&self, verdict: &mut Verdict) -> bool {
+        if self.is_in_region() {
+            return true;
+        }
         let (pool, region) = (&self.pool.name, self.site.region);
         let absent = self.offers().filter(|offer| offer.cloud_name.is_none());
         let (missing, ruled_out): (Vec<&Offer<'_>>, Vec<_>) =
@@ -36,25 +39,35 @@ impl Options<'_> {
                 missing.iter().map(|offer| offer.machine.requested.clone()).collect();
             verdict.problems.push(Problem { machine_types, ..problem });
         }
-        self.is_in_region()
+        false
     }
 
     /// Reports running node pools that have the other shape than their pool. True if there are none.
     pub(super) fn check_shape(&self, verdict: &mut Verdict) -> bool {
         let pool = &self.pool.name;
         let mut members = self.pool.members.iter().map(|member| &member.node_pool);
-        let change = if self.pool.per_zone.is_some() {
-            members.any(|member| member.name == *pool || member.zones.len() > 1).then_some("set")
+        let (misfit, shape, change) = if self.pool.per_zone.is_some() {
+            (
+                members.find(|member| member.name == *pool || member.zones.len() > 1),
+                "spans zones",
+                "set",
+            )
         } else {
-            let is_per_zone = |member: &Existing| {
-                naming::possible_pools(&member.name, &member.zones, self.site.region)
-                    .contains(&pool.as_str())
+            let is_per_zone = |member: &&Existing| {
+                let named_so =
+                    naming::possible_pools(&member.name, &member.zones, self.site.region);
+                self.pool.members.len() > 1 || named_so.contains(&pool.as_str())
             };
-            (members.len() > 1 || members.any(is_per_zone)).then_some("cleared")
+            (
+                members.filter(is_per_zone).min_by_key(|member| &member.name),
+                "is per zone",
+                "cleared",
+            )
         };
-        if let Some(change) = change {
+        if let Some(Existing { name, .. }) = misfit {
             let message = format!(
-                "Pool {pool} is running, so per_zone cannot be {change}. Add a pool of another name, then remove this one."
+                "Pool {pool} runs {name}, a node pool of a pool that {shape}, so per_zone cannot be {change}. \
+                 Add a pool of another name, then remove this one."
             );
             verdict.problems.push(self.problem(
                 ProblemReason::RequiresReplacement,
@@ -62,7 +75,7 @@ impl Options<'_> {
                 self.usable(),
             ));
         }
-        change.is_none()
+        misfit.is_none()
     }
 
     /// The pool needs more zones than are usable, even with those that it `held` before.
@@ -106,6 +119,9 @@ impl Options<'_> {
                 ", or set zone_count to 0 for a non-zonal node pool".to_owned()
             }
             (0, _) => String::new(),
+            (count, Some(_)) if !non_zonal && count < 3 && self.pool.highly_available => {
+                format!(", or set both pool_count and min_zone_count to {count}")
+            }
             (count, Some(_)) if !non_zonal => format!(", or lower pool_count to {count}"),
             (count, _) => format!(", or set min_zone_count to {count}"),
         };

@@ -171,14 +171,18 @@ fn rank<'a>(options: &Options<'a>, layout: PerZoneSpec) -> Vec<(Standing, &'a Me
         (place.unwrap_or(usize::MAX), name.as_str().len(), name)
     });
 
+    // A zone that is misspelt in `existing` may be one that the list does have.
+    let is_left_out = |zone: &ZoneName| {
+        let is_zone = options.site.by_name(zone).is_some()
+            || options.cluster.conventions.is_zone_of(options.site.region, zone);
+        is_zone && options.own_lists.listed.is_some()
+    };
     let mut seen = BTreeSet::new();
     let mut ranked: Vec<(Standing, &Member)> = Vec::with_capacity(members.len());
     for (place, member) in members {
         let standing = match member.node_pool.zones.first() {
             None => Standing::NonZonal,
-            Some(_)
-                if layout.non_zonal || (place.is_none() && options.own_lists.listed.is_some()) =>
-            {
+            Some(zone) if layout.non_zonal || (place.is_none() && is_left_out(zone)) => {
                 Standing::Unwanted
             }
             Some(zone) if seen.insert(zone) => Standing::Zonal,

@@ -43,11 +43,18 @@ impl<'a> ListReader<'a> {
         excluded: &[ZoneName],
         verdict: &mut Verdict,
     ) -> Selection {
+        let mut anywhere = Selection {
+            listed: None,
+            admitted: self.site.all,
+            named: ZoneSet::EMPTY,
+            excluded: ZoneSet::EMPTY,
+        };
+        if wanted.is_empty() && excluded.is_empty() {
+            return anywhere;
+        }
         let (listed, unknown) = self.find(wanted);
         let (excluded, unmatched) = self.find(excluded);
-        let excluded = excluded.into_iter().collect();
-        let anywhere =
-            Selection { listed: None, admitted: self.site.all, named: ZoneSet::EMPTY, excluded };
+        anywhere.excluded = excluded.into_iter().collect();
 
         if self.vantage == Vantage::BorrowedAccount {
             self.left_unchecked |= !unknown.is_empty() || !unmatched.is_empty();
@@ -62,7 +69,7 @@ impl<'a> ListReader<'a> {
             return anywhere;
         }
         let named = listed.iter().copied().collect();
-        Selection { listed: Some(listed), admitted: named, named, excluded }
+        Selection { listed: Some(listed), admitted: named, named, ..anywhere }
     }
 
     /// The zones that the entries stand for, each once, and the entries that stand for none.
@@ -101,6 +108,7 @@ impl<'a> ListReader<'a> {
         verdict.refuse(ProblemReason::UnknownZone, pool, message);
     }
 
+    /// Once for each list, so that an answer is never many times the size of its request.
     fn report_unmatched(
         &self,
         pool: Option<&Name>,
@@ -108,18 +116,24 @@ impl<'a> ListReader<'a> {
         verdict: &mut Verdict,
     ) {
         let region = self.site.region;
-        for zone in unmatched {
-            let ids_unknown = self.site.zones.iter().any(|zone| zone.id.is_none());
-            if ids_unknown && !self.cluster.conventions.is_zone_name(region, zone) {
-                let message = format!(
-                    "The exclusion {zone} cannot be checked: it is not spelt as a zone name, and the \
-                     zones of region {region} have no known IDs. Exclude the zone by its name."
-                );
-                verdict.refuse(ProblemReason::UnknownZone, pool, message);
-            } else {
-                let message = format!("The exclusion {zone} matches no zone of region {region}.");
-                verdict.note(NoticeKind::Unmatched, pool, message);
-            }
+        let is_checked = |zone: &&ZoneName| {
+            self.cluster.conventions.is_zone_name(region, zone)
+                || self.site.zones.iter().all(|zone| zone.id.is_some())
+        };
+        let (checked, unclear): (Vec<&ZoneName>, Vec<_>) =
+            unmatched.iter().copied().partition(is_checked);
+        if !unclear.is_empty() {
+            let message = format!(
+                "The exclusion of {} cannot be checked: that is not spelt as a zone name, and the \
+                 zones of region {region} have no known IDs. Exclude the zone by its name.",
+                list(unclear)
+            );
+            verdict.refuse(ProblemReason::UnknownZone, pool, message);
+        }
+        if !checked.is_empty() {
+            let message =
+                format!("The exclusion of {} matches no zone of region {region}.", list(checked));
+            verdict.note(NoticeKind::Unmatched, pool, message);
         }
     }
 }

@@ -39,16 +39,21 @@ pub fn plan(cluster: &Cluster, offerings: &Offerings) -> Result<Plan, Refusal> {
     if !draft.verdict.problems.is_empty() {
         return Err(Refusal::Problems(draft.verdict.problems));
     }
-    spanning::place_together(cluster, &site, &mut draft);
+    let used = spanning::place_together(cluster, &site, &mut draft);
     draft.removals.sort_by(|left, right| left.name.cmp(&right.name));
 
-    let used: BTreeSet<_> =
-        draft.node_pools.iter().flat_map(|node_pool| &node_pool.zones).collect();
-    let describe = |name| {
-        site.by_name(name).map_or_else(|| Zone::new(name.clone()), |zone| site.zones[zone].clone())
-    };
+    let mut zones: Vec<Zone> = used.iter().map(|zone| site.zones[zone].clone()).collect();
+    let running = draft.node_pools.iter().filter(|node_pool| node_pool.action != Action::Create);
+    let gone: BTreeSet<_> = running
+        .flat_map(|node_pool| &node_pool.zones)
+        .filter(|zone| site.by_name(zone).is_none())
+        .collect();
+    if !gone.is_empty() {
+        zones.extend(gone.into_iter().cloned().map(Zone::new));
+        zones.sort_by(|left, right| left.name.cmp(&right.name));
+    }
     Ok(Plan {
-        zones: used.into_iter().map(describe).collect(),
+        zones,
         discovered: site.discovered(draft.named),
         node_pools: draft.node_pools,
         removals: draft.removals,
@@ -86,8 +91,12 @@ struct Draft<'a> {
 impl<'a> Draft<'a> {
     fn new(cluster: &'a Cluster, site: &Site<'a>, vantage: Vantage) -> Result<Self, Violations> {
         let taken = cluster.existing().map(|node_pool| &node_pool.name).collect();
-        let mut draft =
-            Self { taken, node_pools: Vec::with_capacity(cluster.pools.len()), ..Self::default() };
+        let mut draft = Self {
+            taken,
+            node_pools: Vec::with_capacity(cluster.pools.len()),
+            unplaced: Vec::with_capacity(cluster.pools.len()),
+            ..Self::default()
+        };
         let mut reader = ListReader::new(cluster, site, vantage);
         let cluster_lists =
             reader.read(None, &cluster.allowed_zones, &cluster.excluded_zones, &mut draft.verdict);

@@ -136,6 +136,7 @@ impl<'a> Options<'a> {
     fn node_pool(&self, name: Name, zones: Vec<ZoneName>, action: Action) -> NodePool {
         let mut resolved_machine_types = Vec::new();
         if action != Action::Keep {
+            resolved_machine_types.reserve_exact(self.pool.machines.len());
             for name in self.offers().filter_map(|offer| offer.cloud_name) {
                 if !resolved_machine_types.contains(name) {
                     resolved_machine_types.push(name.clone());

@@ -1,5 +1,7 @@
 //! A pool that is one node pool for each zone.
 
+use std::collections::BTreeSet;
+
 use super::Draft;
 use super::lineup::Lineup;
 use super::options::Options;
@@ -97,6 +99,14 @@ fn note_compromises(
         options.note(NoticeKind::NonZonalFill, message, verdict);
     }
     options.note_if_fewer_zones(zones.len(), verdict);
+    let distinct = BTreeSet::from_iter(&zones).len();
+    if distinct < zones.len() {
+        let message = format!(
+            "Pool {pool} keeps {} zonal node pools in only {distinct} zone(s).",
+            zones.len()
+        );
+        options.note(NoticeKind::ZonesRetained, message, verdict);
+    }
 
     if let Some(ideal) = withheld.filter(|ideal| ideal.kept.len() < lineup.kept.len()) {
         let kept = |name: &Name| lineup.kept.iter().any(|member| member.node_pool.name == *name);

@@ -65,7 +65,8 @@ fn note_retained(options: &Options<'_>, member: &Member, draft: &mut Draft<'_>) 
 }
 
 /// Gives the pools that have a choice their zones, so that the cluster uses as few as it can.
-pub(super) fn place_together(cluster: &Cluster, site: &Site<'_>, draft: &mut Draft<'_>) {
+/// Returns all that it uses.
+pub(super) fn place_together(cluster: &Cluster, site: &Site<'_>, draft: &mut Draft<'_>) -> ZoneSet {
     let mut used = site.set_of(draft.node_pools.iter().flat_map(|node_pool| &node_pool.zones));
     let mut ranks = Ranks::new(cluster.id(), &site.zones);
 
@@ -83,4 +84,5 @@ pub(super) fn place_together(cluster: &Cluster, site: &Site<'_>, draft: &mut Dra
         let zones = ranks.pick(&node_pool.name, demand.zones & used, demand.count);
         node_pool.zones.extend(zones.iter().map(|zone| site.zones[zone].name.clone()));
     }
+    used
 }

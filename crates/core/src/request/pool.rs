@@ -15,6 +15,7 @@ const HIGHLY_AVAILABLE: u32 = 3;
 pub(crate) struct Pool {
     pub(crate) name: Name,
     pub(crate) main: bool,
+    pub(crate) highly_available: bool,
     /// Positions in the cluster's machines.
     pub(crate) machines: Vec<usize>,
     pub(crate) zones: Vec<ZoneName>,
@@ -43,7 +44,10 @@ impl Pool {
             limits::MACHINE_TYPES_PER_POOL,
             violations,
         );
-        let zones = violations.zones(format_args!("pools[{index}].zones"), &spec.zones);
+        let mut zones = violations.zones(format_args!("pools[{index}].zones"), &spec.zones);
+        if spec.per_zone.is_some_and(|layout| layout.non_zonal) {
+            zones.clear();
+        }
         let excluded_zones =
             violations.zones(format_args!("pools[{index}].excluded_zones"), &spec.excluded_zones);
 
@@ -57,6 +61,7 @@ impl Pool {
         Some(Self {
             name: name?,
             main: spec.main,
+            highly_available: spec.main || spec.high_availability,
             machines,
             zones,
             excluded_zones,

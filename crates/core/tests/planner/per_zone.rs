@@ -53,7 +53,7 @@ fn listed_zones_are_taken_in_order_and_a_blank_list_means_the_regions() {
 fn disabled_is_non_zonal_whatever_the_zones() {
     let plan = assert_plan(
         "1 2",
-        pinned("1,2", per_zone(2, |layout| layout.non_zonal = true)),
+        pinned("1,2,9", per_zone(2, |layout| layout.non_zonal = true)),
         "",
         "+usernz1 +usernz2",
     );
@@ -203,5 +203,44 @@ fn a_changed_machine_type_is_checked_in_each_zone() {
     assert_eq!(
         numbered("2").problem(&[user(2)], "user1@1=old user2@2=old").reason,
         ProblemReason::NotOfferedInCurrentZone
+    );
+}
+
+#[test]
+fn a_name_that_no_naming_gives_is_not_claimed() {
+    let existing = "user1@1 user01@1 user2024@1 user7 usernz5@2";
+    assert_eq!(
+        kinds(&assert_plan("1 2", replacing(1), existing, existing)),
+        [NoticeKind::Unclaimed; 4]
+    );
+}
+
+#[test]
+fn a_misspelt_zone_in_existing_replaces_nothing() {
+    let plan = assert_plan("1 2", pinned("1", replacing(1)), "user1@east-1", "user1@east-1");
+    assert_eq!(kinds(&plan), [NoticeKind::ZonesRetained]);
+}
+
+#[test]
+fn node_pools_that_share_a_zone_are_pointed_out() {
+    let existing = "user1@1 user2@1 user3@1";
+    assert_eq!(
+        kinds(&assert_plan("1 2 3", spread_out(user(3)), existing, existing)),
+        [NoticeKind::ZonesRetained]
+    );
+}
+
+#[test]
+fn the_remedy_for_too_few_zones_works() {
+    let cloud = lettered().offer("vm", "a b");
+    assert!(
+        cloud
+            .problem(&[spread_out(user(3))], "")
+            .message
+            .ends_with("both pool_count and min_zone_count to 2.")
+    );
+    assert_eq!(
+        cloud.plan(&[PoolSpec { min_zone_count: Some(2), ..spread_out(user(2)) }], "").zones.len(),
+        2
     );
 }

@@ -146,7 +146,10 @@ fn an_offering_in_a_zone_that_the_region_lacks_is_not_usable() {
 #[test]
 fn an_exclusion_must_be_checkable() {
     let excluding = |zone| [PoolSpec { excluded_zones: words(zone), ..pool("p", "any") }];
-    assert_eq!(kinds(&lettered().plan(&excluding("use1-az3"), "")), [NoticeKind::Unmatched]);
+    assert_eq!(
+        kinds(&lettered().plan(&excluding("use1-az3 usw1-az2"), "")),
+        [NoticeKind::Unmatched]
+    );
     let no_ids = lettered().mark("a b c d e f", |zone| zone.id = None);
     assert_eq!(kinds(&no_ids.plan(&excluding("us-west-2a"), "")), [NoticeKind::Unmatched]);
     for unclear in ["use1-az3", "a"] {
