@@ -113,3 +113,51 @@ async fn an_assumed_role_plans_on_moto() {
         "moto's STS saw no such role"
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_profile_that_comes_to_mean_other_keys_starts_afresh() {
+    let (_ec2, setup) = two_accounts().await;
+    let server = setup.serve().await;
+    let request = || Cluster { excluded_zones: words("id-az1"), ..simple("aws/us-east-1/a") };
+    let first_zone = async || plan(&server.client(), request()).await.unwrap().zones.remove(0).name;
+    assert_eq!(first_zone().await, "us-east-1b");
+    server.setup.write(
+        ".aws/credentials",
+        "[team-a]\naws_access_key_id = key-b\naws_secret_access_key = test\n",
+    );
+    server.logged("Reloaded the configuration.").await;
+    assert_eq!(first_zone().await, "us-east-1a");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_search_leaves_a_broken_account_and_keeps_its_answer_small() {
+    let (ec2, mut setup) = two_accounts().await;
+    ec2.break_when(|call| match (call.region.as_str(), call.account.as_str()) {
+        ("us-west-2", _) => Some(Fault::Fail),
+        (_, "key-a") => Some(Fault::BadCredentials),
+        _ => None,
+    });
+    let pools = (0..30)
+        .map(|n| Pool { excluded_zones: words("us-east-1a"), ..pool(&format!("p{n}"), "x9.none") });
+    let request = FindRegionsRequest {
+        provider: "aws".into(),
+        pools: pools.collect(),
+        regions: words("us-east-1 us-west-2"),
+        ..Default::default()
+    };
+    // Each server draws its own account first.
+    for _ in 0..6 {
+        let server = setup.serve().await;
+        let east = server
+            .client()
+            .find_regions(request.clone())
+            .await
+            .unwrap()
+            .into_inner()
+            .regions
+            .remove(0);
+        assert_eq!((east.fit(), east.problems.len(), east.problem_count), (Fit::No, 20, 30));
+        assert_eq!(east.notices[0].kind(), NoticeKind::ZoneNamesUnchecked);
+        setup = server.setup;
+    }
+}

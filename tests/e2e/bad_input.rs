@@ -233,3 +233,15 @@ async fn arbitrary_requests_get_an_answer_or_a_refusal() {
     assert!(planned > 50, "only {planned} requests could be planned");
     assert!(server.lines("panicked").is_empty());
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_problem_in_a_region_of_many_zones_is_abridged_and_not_lost() {
+    let server = Setup::new()
+        .file("providers", "own: {regions: {big: {availabilityZoneCount: 128}}}")
+        .serve()
+        .await;
+    let request = cluster("own/big", [Pool { zones: words("1"), ..pool("main", "vm") }]);
+    let [problem] =
+        problems(&plan(&server.client(), request).await.unwrap_err()).try_into().unwrap();
+    assert_eq!((problem.usable_zones, problem.unusable_zones.len()), (words("1"), 0));
+}

@@ -5,6 +5,7 @@ mod ec2;
 mod errors;
 mod whole_body;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -58,6 +59,18 @@ impl Plugin for Aws {
             region.parse::<Region>().map_err(|error| format!("{HOME_REGION}: {error}"))?;
         }
         settings.get(ENDPOINT).map_or(Ok(()), |url| rest::endpoint(ENDPOINT, url).map(drop))
+    }
+
+    fn credential_files(&self, _: &Settings) -> Vec<PathBuf> {
+        let file = |variable: &str, name: &str| {
+            std::env::var_os(variable)
+                .map(PathBuf::from)
+                .or_else(|| Some(std::env::home_dir()?.join(".aws").join(name)))
+        };
+        [file("AWS_SHARED_CREDENTIALS_FILE", "credentials"), file("AWS_CONFIG_FILE", "config")]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     async fn connect(&self, credentials: &Credentials) -> Result<Arc<dyn Provider>, Error> {

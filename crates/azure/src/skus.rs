@@ -41,14 +41,19 @@ struct RestrictionInfo {
 }
 
 impl Sku {
+    pub(crate) fn is_size_in(&self, region: &Region) -> bool {
+        self.resource_type.as_ref().is_some_and(|kind| kind.eq_ignore_ascii_case("virtualMachines"))
+            && self
+                .locations
+                .iter()
+                .flatten()
+                .any(|location| location.eq_ignore_ascii_case(region.as_str()))
+    }
+
     /// The zones that the subscription may use. Unset unless this is a size that it may use in `region`.
     pub(crate) fn zones_in(&self, region: &Region) -> Option<BTreeSet<&str>> {
         let is_here = |location: &String| location.eq_ignore_ascii_case(region.as_str());
-        let is_size = self
-            .resource_type
-            .as_ref()
-            .is_some_and(|kind| kind.eq_ignore_ascii_case("virtualMachines"));
-        if !is_size || !self.locations.iter().flatten().any(is_here) {
+        if !self.is_size_in(region) {
             return None;
         }
         let here = self.location_info.iter().flatten().filter(|info| is_here(&info.location));

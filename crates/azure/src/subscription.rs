@@ -90,6 +90,11 @@ impl Provider for Subscription {
             zone.id = mapping.physical_zone.as_deref().map(str::parse).transpose()?;
             zones.push(zone);
         }
+        // The mappings are optional. Taken for "no zones", their absence would make every pool non-zonal.
+        if zones.is_empty() {
+            let sizes = self.offerings(region, Wanted::All).await?;
+            zones.extend(sizes.values().flat_map(|zones| zones.iter().cloned()).map(Zone::new));
+        }
         Ok(Zones::new(zones)?)
     }
 
@@ -101,6 +106,13 @@ impl Provider for Subscription {
             url.query().unwrap_or_default()
         )));
         let skus: Vec<Sku> = self.list(&SKUS, url).await?;
+        // Even sizes that the subscription may not use are listed, with their restriction.
+        if !skus.iter().any(|sku| sku.is_size_in(region)) {
+            return Err(Error::failed(format_args!(
+                "{} has no machine sizes for {region}",
+                SKUS.name
+            )));
+        }
 
         let mut listing = Offered::new();
         // Over a thousand sizes share a handful of sets of zones.

@@ -118,3 +118,13 @@ async fn shared_data_of_a_real_region() {
     let expected = Expected { offered, not_offered: Some("Standard_D13_v2_Promo"), ..EXPECTED };
     conformance::check(&subscription(&Fake::start(Azure { skus }).await), expected).await;
 }
+
+#[tokio::test]
+async fn a_gap_in_one_answer_is_not_taken_for_nothing() {
+    let fake = Fake::start(Azure::default()).await;
+    let (provider, west) = (subscription(&fake), "westus".parse().unwrap());
+    fake.cloud().skus[2]["locationInfo"][0]["zones"] = serde_json::json!(["3", "1"]);
+    assert_eq!(provider.zones(&west).await.unwrap().len(), 2, "zones with no mapping");
+    fake.cloud().skus.clear();
+    assert!(provider.offerings(&west, Wanted::All).await.unwrap_err().is_transient());
+}

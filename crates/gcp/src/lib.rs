@@ -4,6 +4,7 @@ mod custom;
 mod identity;
 mod project;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -49,6 +50,11 @@ impl Plugin for Gcp {
             return Err(format!("{IMPERSONATE} needs a {PROJECT}"));
         }
         endpoint(settings).map(drop)
+    }
+
+    fn credential_files(&self, settings: &Settings) -> Vec<PathBuf> {
+        let ambient = || std::env::var_os("GOOGLE_APPLICATION_CREDENTIALS").map(PathBuf::from);
+        Vec::from_iter(settings.get(CREDENTIALS_FILE).map(PathBuf::from).or_else(ambient))
     }
 
     async fn connect(&self, credentials: &Credentials) -> Result<Arc<dyn Provider>, Error> {

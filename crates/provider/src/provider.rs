@@ -1,5 +1,6 @@
 //! The two traits that a cloud implements.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -67,6 +68,12 @@ pub trait Plugin: Send + Sync {
     /// Says what is wrong with an account's settings, when the files are loaded.
     fn check(&self, _settings: &Settings, _has_secret: bool) -> Result<(), String> {
         Ok(())
+    }
+
+    /// The files that an account's client reads its credentials from. When one of them changes,
+    /// the account gets a new client and an empty cache.
+    fn credential_files(&self, _settings: &Settings) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// Makes a client for one account, without calling the cloud.

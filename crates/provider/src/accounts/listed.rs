@@ -15,6 +15,8 @@ pub struct AccountSpec {
     pub settings: Settings,
     /// A mounted Secret.
     pub secret_dir: Option<PathBuf>,
+    /// A digest of the [`credential_files`](crate::Plugin::credential_files).
+    pub revision: u64,
 }
 
 pub(super) struct Listed {
@@ -24,9 +26,12 @@ pub(super) struct Listed {
 }
 
 impl Listed {
-    pub(super) fn new(AccountSpec { settings, secret_dir }: AccountSpec, cache: &Cache) -> Self {
+    pub(super) fn new(
+        AccountSpec { settings, secret_dir, revision }: AccountSpec,
+        cache: &Cache,
+    ) -> Self {
         let secret = secret_dir.map(|path| (path, Memo::new(cache.options().max_waiting)));
-        Self { digest: credentials::digest(&settings), settings, secret }
+        Self { digest: credentials::digest(&settings) ^ u128::from(revision), settings, secret }
     }
 
     pub(super) async fn secret(&self) -> Result<Option<Secret>, Error> {

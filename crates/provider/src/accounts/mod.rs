@@ -83,8 +83,10 @@ impl Accounts {
     /// Adds a directory's accounts, which all have these settings.
     #[must_use]
     pub fn with_directory(mut self, directory: Arc<CachedDirectory>, settings: Settings) -> Self {
-        self.directory =
-            Some((directory, Listed::new(AccountSpec { settings, secret_dir: None }, &self.cache)));
+        self.directory = Some((
+            directory,
+            Listed::new(AccountSpec { settings, ..AccountSpec::default() }, &self.cache),
+        ));
         self
     }
 
@@ -205,7 +207,12 @@ impl Accounts {
             return Err(error);
         }
         // The directory may have gained the account, or rotated its secret, since it was last read.
-        let latest = Box::pin(self.open(name, Recency::Latest, patience)).await?;
+        let latest = match Box::pin(self.open(name, Recency::Latest, patience)).await {
+            Err(outage) if outage.is_transient() && error.kind == ErrorKind::Rejected => {
+                return Err(error);
+            }
+            latest => latest?,
+        };
         if client.is_some_and(|client| client.identity == latest.identity) {
             return Err(error);
         }

@@ -35,7 +35,11 @@ fn list(regions: &[v1::RegionFit]) -> String {
         let fits = region.fit().as_str_name().trim_start_matches("FIT_").to_ascii_lowercase();
         let why: Vec<&str> =
             region.problems.iter().map(|problem| problem.message.as_str()).collect();
-        list.add_row([region.region.clone(), fits, why.join("\n") + &region.error]);
+        let more = match region.problem_count as usize - why.len() {
+            0 => String::new(),
+            more => format!("\nand {more} more"),
+        };
+        list.add_row([region.region.clone(), fits, why.join("\n") + &more + &region.error]);
     }
     list.trim_fmt()
 }

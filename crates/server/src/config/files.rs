@@ -19,14 +19,28 @@ pub(crate) struct Files {
 
 impl Files {
     pub(crate) fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        // A pipe cannot be read twice.
-        let is_pipe = path.metadata().is_ok_and(|file| !file.is_file());
         let content = read(path);
-        if !is_pipe {
+        if !is_pipe(path) {
             self.paths.push(path.to_owned());
             self.digests.push(digest(&content));
         }
         content
+    }
+
+    /// Watches files that something else reads, and gives a digest of them all.
+    pub(crate) fn watch(&mut self, paths: &[PathBuf]) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for path in paths {
+            if !self.paths.contains(path) && !is_pipe(path) {
+                drop(self.read(path));
+            }
+            self.paths
+                .iter()
+                .position(|known| known == path)
+                .map(|index| self.digests[index])
+                .hash(&mut hasher);
+        }
+        hasher.finish()
     }
 
     /// Returns once a file has changed and is no longer being written.
@@ -43,6 +57,11 @@ impl Files {
             last = now;
         }
     }
+}
+
+/// A pipe cannot be read twice, and so cannot be watched.
+fn is_pipe(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| !file.is_file())
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

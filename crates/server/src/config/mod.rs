@@ -141,7 +141,7 @@ impl Loader {
     }
 
     async fn accounts(
-        &self,
+        &mut self,
         plugin: Arc<dyn Plugin>,
         mut listed: BTreeMap<Name, AccountSpec>,
         shared: Settings,
@@ -157,6 +157,9 @@ impl Loader {
         for spec in listed.values_mut() {
             spec.settings =
                 shared.clone().into_iter().chain(std::mem::take(&mut spec.settings)).collect();
+            if spec.secret_dir.is_none() {
+                spec.revision = self.files.watch(&plugin.credential_files(&spec.settings));
+            }
         }
         let accounts = Accounts::new(plugin, listed, self.cache.clone());
         let Some(directory) = directory else { return accounts };

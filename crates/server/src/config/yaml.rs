@@ -24,7 +24,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Node, String> {
     let text = str::from_utf8(bytes).map_err(|error| format!("it is not UTF-8 text: {error}"))?;
     let text = text.trim_start_matches('\u{feff}');
     let options = serde_saphyr::options! {
-        budget: serde_saphyr::budget! { max_depth: 32, max_nodes: 500_000, max_total_scalar_bytes: 16 << 20, enforce_alias_anchor_ratio: false },
+        budget: serde_saphyr::budget! { max_depth: 32, max_nodes: 250_000, max_total_scalar_bytes: 16 << 20, enforce_alias_anchor_ratio: false },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 50_000 },
         strict_booleans: true,
         non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::PassThrough,
         // A snippet could show a secret that was put in the wrong place.

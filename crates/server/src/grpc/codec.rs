@@ -21,6 +21,11 @@ const LARGE: usize = 32 << 10;
 /// A list that is only somewhat too long is decoded, so that the request's other faults are named too.
 const FAR_TOO_MANY: usize = 2 * limits::NODE_POOLS;
 
+/// Most messages fit, and the allocator is much quicker at this size than at tonic's 8 KiB.
+fn buffers() -> BufferSettings {
+    BufferSettings::new(1 << 10, LARGE)
+}
+
 pub(crate) struct BoundedCodec<T, U>(PhantomData<(T, U)>);
 
 impl<T, U> Default for BoundedCodec<T, U> {
@@ -36,7 +41,7 @@ impl<T: Message + Send + 'static, U: Request> Codec for BoundedCodec<T, U> {
     type Decoder = Self;
 
     fn encoder(&mut self) -> Self::Encoder {
-        ProstEncoder::new(BufferSettings::default())
+        ProstEncoder::new(buffers())
     }
 
     fn decoder(&mut self) -> Self {
@@ -47,6 +52,10 @@ impl<T: Message + Send + 'static, U: Request> Codec for BoundedCodec<T, U> {
 impl<T, U: Request> Decoder for BoundedCodec<T, U> {
     type Item = U;
     type Error = Status;
+
+    fn buffer_settings(&self) -> BufferSettings {
+        buffers()
+    }
 
     fn decode(&mut self, bytes: &mut DecodeBuf<'_>) -> Result<Option<U>, Status> {
         let decode = |bytes| U::decode(bytes).map_err(|error| Violations::of("request", error));

@@ -1,6 +1,7 @@
 //! The gRPC server: the planner, health and reflection.
 
 pub(crate) mod codec;
+mod connection;
 mod guard;
 mod incoming;
 mod planner;
@@ -24,7 +25,7 @@ use stubs::planner_service_server::{PlannerServiceServer, SERVICE_NAME};
 pub(crate) use tls::{Tls, TlsPaths};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
-use tokio_rustls::TlsAcceptor;
+
 use tonic::transport::Server;
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
@@ -81,28 +82,8 @@ impl Grpc {
             .add_service(reflection().build_v1alpha()?);
 
         let draining = || lifecycle.reached(Phase::Draining);
-        match self.tls {
-            Some(tls) => {
-                let config = tls.current.clone();
-                tokio::spawn(tls.keep_current());
-                let handshake = move |stream| TlsAcceptor::from(config.load_full()).accept(stream);
-                router
-                    .serve_with_incoming_shutdown(
-                        incoming(listener, draining(), handshake),
-                        draining(),
-                    )
-                    .await?;
-            }
-            None => {
-                router
-                    .serve_with_incoming_shutdown(
-                        incoming(listener, draining(), async |stream| Ok(stream)),
-                        draining(),
-                    )
-                    .await?
-            }
-        }
-        Ok(())
+        let connections = incoming(listener, self.tls.map(Tls::keep_current), draining());
+        Ok(router.serve_with_incoming_shutdown(connections, draining()).await?)
     }
 }
 

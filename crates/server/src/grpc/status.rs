@@ -10,6 +10,7 @@ use tonic_types::pb;
 use zoneplan_provider::ErrorKind;
 
 use crate::service::Failure;
+use crate::v1;
 
 /// Details travel in headers, in base64 and with the message once more. These keep them within
 /// the 8 KiB that the strictest stock clients accept.
@@ -50,7 +51,7 @@ impl From<Failure> for Status {
             }
             Failure::Unplaceable(problems) => {
                 let details = fitting(
-                    problems.iter().map(|problem| any("zoneplan.v1.Problem", problem)),
+                    problems.iter().map(|problem| any("zoneplan.v1.Problem", &abridged(problem))),
                     Message::encoded_len,
                 );
                 let messages = problems.iter().map(|problem| problem.message.clone());
@@ -144,6 +145,16 @@ impl Reply {
         let status = pb::Status { code: code.into(), message, details };
         Status::with_details(code, status.message.clone(), status.encode_to_vec().into())
     }
+}
+
+/// A region with many edge zones can make one problem too long for the details.
+fn abridged(problem: &v1::Problem) -> v1::Problem {
+    let mut problem = problem.clone();
+    if problem.encoded_len() > LIST_BYTES / 2 {
+        problem.unusable_zones.clear();
+        problem.message += " ValidatePools says why each other zone is not usable.";
+    }
+    problem
 }
 
 fn any(name: &str, message: &impl Message) -> Any {

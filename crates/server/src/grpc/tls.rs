@@ -22,7 +22,7 @@ pub(crate) struct TlsPaths {
 pub(crate) struct Tls {
     paths: TlsPaths,
     files: Files,
-    pub(super) current: Arc<ArcSwap<ServerConfig>>,
+    current: Arc<ArcSwap<ServerConfig>>,
 }
 
 impl Tls {
@@ -32,7 +32,13 @@ impl Tls {
         Some(Self { paths, files, current })
     }
 
-    pub(super) async fn keep_current(mut self) {
+    pub(super) fn keep_current(self) -> Arc<ArcSwap<ServerConfig>> {
+        let current = self.current.clone();
+        tokio::spawn(self.reload_for_ever());
+        current
+    }
+
+    async fn reload_for_ever(mut self) {
         loop {
             self.files.changed().await;
             self.files = Files::default();

@@ -53,11 +53,19 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for JsonLines {
 
 impl Fields {
     fn add(&mut self, name: &str, value: impl Serialize) {
-        for part in [",\"", if name == "message" { "msg" } else { name }, "\":"] {
-            self.0.extend_from_slice(part.as_bytes());
-        }
+        self.start(name);
         // Writing text or a number to memory cannot fail.
         let _ = serde_json::to_writer(&mut self.0, &value);
+    }
+
+    fn start(&mut self, name: &str) {
+        self.append([",\"", if name == "message" { "msg" } else { name }, "\":"]);
+    }
+
+    fn append(&mut self, parts: [&str; 3]) {
+        for part in parts {
+            self.0.extend_from_slice(part.as_bytes());
+        }
     }
 }
 
@@ -67,7 +75,16 @@ impl Visit for Fields {
     }
 
     fn record_str(&mut self, field: &Field, value: &str) {
-        self.add(field.name(), value);
+        // Long lists of zones need no escapes, and a scan with no early exit is vectorised.
+        if value
+            .bytes()
+            .fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\'))
+        {
+            self.add(field.name(), value);
+        } else {
+            self.start(field.name());
+            self.append(["\"", value, "\""]);
+        }
     }
 
     fn record_bool(&mut self, field: &Field, value: bool) {

@@ -16,7 +16,7 @@ pub(crate) use failure::Failure;
 pub(crate) use fleet::{Configured, Fleet};
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
-use zoneplan_core::Vantage;
+use zoneplan_core::{PoolSpec, Vantage, limits};
 use zoneplan_provider::Origin;
 
 /// When a call should settle for less, so that it answers in time.
@@ -57,6 +57,16 @@ impl Weight {
         let _turn = TURNS.acquire().await;
         tokio::task::block_in_place(work)
     }
+}
+
+fn node_pool_count(pools: &[PoolSpec]) -> usize {
+    pools
+        .iter()
+        .map(|pool| {
+            pool.per_zone
+                .map_or(1, |layout| layout.pool_count.clamp(1, limits::POOL_COUNT) as usize)
+        })
+        .sum()
 }
 
 fn vantage(origin: &Origin) -> Vantage {

@@ -7,7 +7,8 @@ use zoneplan_provider::{Choice, Lookup, Origin};
 
 use super::fleet::Address;
 use super::{
-    Configured, Deadline, Failure, Fleet, Weight, account_of, requests, responses, vantage,
+    Configured, Deadline, Failure, Fleet, Weight, account_of, node_pool_count, requests, responses,
+    vantage,
 };
 use crate::v1;
 
@@ -84,12 +85,9 @@ impl Fleet {
         deadline: Deadline,
     ) -> Result<Survey<'_>, Failure> {
         let spec = requests::cluster(&mut request, &mut violations);
-        let node_pools = spec
-            .pools
-            .iter()
-            .map(|pool| pool.per_zone.map_or(1, |layout| layout.pool_count as usize));
-        let weight =
-            Weight::of(node_pools.sum::<usize>() + spec.existing.len() + spec.remove_pools.len());
+        let weight = Weight::of(
+            node_pool_count(&spec.pools) + spec.existing.len() + spec.remove_pools.len(),
+        );
         let address = Address {
             provider: &request.provider,
             region: &spec.region,
@@ -191,9 +189,16 @@ fn node_pool_summary(node_pools: &[NodePool]) -> String {
 fn summary<'a>(entries: impl ExactSizeIterator<Item = (&'a str, &'a [ZoneName])>) -> String {
     let mut text = String::with_capacity(entries.len() * 80);
     for (name, zones) in entries {
-        text.extend([if text.is_empty() { "" } else { " " }, name, "="]);
+        if !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(name);
+        text.push('=');
         for (index, zone) in zones.iter().enumerate() {
-            text.extend([if index == 0 { "" } else { "," }, zone.as_str()]);
+            if index > 0 {
+                text.push(',');
+            }
+            text.push_str(zone.as_str());
         }
     }
     text

@@ -5,10 +5,14 @@ use zoneplan_core::{PoolSet, Region, Violations, limits, validate};
 use zoneplan_provider::{Choice, Error, ErrorKind, View};
 
 use super::fleet::Address;
-use super::{Deadline, Failure, Fleet, Weight, account_of, requests, responses, vantage};
+use super::{
+    Deadline, Failure, Fleet, Weight, account_of, node_pool_count, requests, responses, vantage,
+};
 use crate::v1;
 
 const REGIONS_AT_ONCE: usize = 16;
+/// Of problems and of notices, for each region: all of them would be more than a client accepts.
+const MOST_SHOWN: usize = 20;
 
 impl Fleet {
     pub(crate) async fn find_regions(
@@ -25,7 +29,7 @@ impl Fleet {
             regions.extend(region.filter(|region| !regions.contains(region)));
         }
         let pools = requests::pools(request.pools, &mut violations);
-        let weight = Weight::of(pools.len());
+        let weight = Weight::of(node_pool_count(&pools).saturating_mul(REGIONS_AT_ONCE));
         let address = Address {
             provider: &request.provider,
             region: "",
@@ -72,10 +76,11 @@ impl Search {
         let mut answers: Vec<_> = asked.buffer_unordered(REGIONS_AT_ONCE).collect().await;
         answers.sort_by_key(|(index, ..)| *index);
 
-        // One region may refuse an account that has not opted in to it. If all do, the account is broken.
-        if answers.iter().all(|(_, answer, _)| {
-            answer.as_ref().is_err_and(|error| error.kind == ErrorKind::Rejected)
-        }) && let Some((_, Err(error), _)) = answers.first()
+        // One region may refuse an account that has not opted in to it. If no other answers, the account is broken.
+        let errors: Vec<&Error> =
+            answers.iter().filter_map(|(_, answer, _)| answer.as_ref().err()).collect();
+        if errors.len() == answers.len()
+            && let Some(&error) = errors.iter().find(|error| error.kind == ErrorKind::Rejected)
         {
             return Err(error.clone());
         }
@@ -110,7 +115,14 @@ impl Search {
             .map_err(Error::failed)?;
         Ok(v1::RegionFit {
             fit: if verdict.problems.is_empty() { v1::Fit::Yes } else { v1::Fit::No }.into(),
-            problems: verdict.problems.into_iter().map(responses::problem).collect(),
+            problem_count: verdict.problems.len() as u32,
+            problems: verdict
+                .problems
+                .into_iter()
+                .take(MOST_SHOWN)
+                .map(responses::problem)
+                .collect(),
+            notices: verdict.notices.into_iter().take(MOST_SHOWN).map(responses::notice).collect(),
             source: Some(responses::source(view.origin(), &lookup)),
             ..Default::default()
         })
