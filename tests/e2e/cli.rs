@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use zoneplan_testkit::ec2::Ec2;
 use zoneplan_testkit::{Fake, Fault};
 
-use crate::harness::{Setup, repository};
+use crate::harness::{AWS_DISCOVERY, Setup, repository};
 
 fn example(name: &str) -> String {
     fs::read_to_string(repository("examples").join(name)).unwrap()
@@ -63,7 +63,11 @@ async fn the_exit_code_tells_a_no_from_a_failure() {
     for (setup, extra, cause) in [
         (Setup::new(), "mian: true", "standard input:1: pools[0].mian: is not a field of Pool"),
         (Setup::new(), "zoneCount: 0", "standard input: pools[0].zone_count: 0 asks for non-zonal"),
-        (Setup::aws("http://127.0.0.1:1").flags("--snapshot builtin"), "", "could not be reached"),
+        (
+            Setup::new().file("providers", AWS_DISCOVERY).flags("--snapshot builtin"),
+            "",
+            "could not be reached",
+        ),
     ] {
         let failure = setup.run("plan -", &request(extra));
         assert_eq!((failure.code, failure.out.as_str()), (2, ""));

@@ -7,6 +7,7 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
+use tokio::net::TcpSocket;
 use tonic::transport::Channel;
 use zoneplan::v1::planner_service_client::PlannerServiceClient;
 use zoneplan_testkit::{Process, eventually};
@@ -27,6 +28,7 @@ pub(crate) struct Setup {
     pub(crate) program: PathBuf,
     arguments: Vec<String>,
     environment: Vec<(String, String)>,
+    _closed: TcpSocket,
 }
 
 pub(crate) struct Outcome {
@@ -63,16 +65,19 @@ impl Outcome {
 
 impl Setup {
     pub(crate) fn new() -> Self {
+        // Until a test says otherwise, AWS is a port that is held here and refuses every connection.
+        let closed = TcpSocket::new_v4().unwrap();
+        closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let url = format!("http://{}", closed.local_addr().unwrap());
+        let program = env!("CARGO_BIN_EXE_zoneplan").into();
         let setup = Self {
             folder: TempDir::new().unwrap(),
-            program: env!("CARGO_BIN_EXE_zoneplan").into(),
+            program,
             arguments: vec![],
             environment: vec![],
+            _closed: closed,
         };
-        // Until a test says otherwise, AWS is a port of this machine on which nothing listens.
-        let setup = setup
-            .env("AWS_EC2_METADATA_DISABLED", "true")
-            .env("AWS_ENDPOINT_URL", "http://127.0.0.1:1");
+        let setup = setup.env("AWS_EC2_METADATA_DISABLED", "true").env("AWS_ENDPOINT_URL", &url);
         setup.env("AWS_ACCESS_KEY_ID", "ambient").env("AWS_SECRET_ACCESS_KEY", "test")
     }
 

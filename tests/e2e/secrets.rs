@@ -8,7 +8,7 @@ use zoneplan_testkit::kubernetes::USER_TOKEN;
 use zoneplan_testkit::{Fake, Fault};
 
 use crate::gardener::{Garden, aws};
-use crate::harness::Setup;
+use crate::harness::{AWS_DISCOVERY, Setup};
 use crate::other_clouds::{azure, azure_secret};
 use crate::requests::*;
 
@@ -140,7 +140,7 @@ async fn a_secret_in_the_wrong_place_is_not_quoted() {
         ("aws: {a: {externalId: hunter2, roleArn: [}}", ""),
         ("gardener: {namespace: n, kubeconfig: kubeconfig}", "users: [{name: a, user: hunter2}]"),
     ] {
-        let setup = Setup::aws("http://127.0.0.1:1").file("accounts", accounts);
+        let setup = Setup::new().file("providers", AWS_DISCOVERY).file("accounts", accounts);
         setup.write("kubeconfig", kubeconfig);
         let refused = setup.run("check-config", "");
         assert!(refused.code == 2 && !refused.err.contains(PLANTED), "{}", refused.err);

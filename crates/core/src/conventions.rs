@@ -47,7 +47,7 @@ impl Conventions {
     }
 
     /// The machine type as the cloud would spell it, as far as that is known without asking.
-    pub fn spell(&self, machine_type: &MachineType) -> MachineType {
+    pub(crate) fn spell(&self, machine_type: &MachineType) -> MachineType {
         if self.lowercase_machine_types {
             machine_type.to_lowercase()
         } else {

@@ -68,10 +68,10 @@ impl Cloud for Azure {
             }
             (SKUS, Some("2021-07-01")) => {
                 let (skus, next) = page(&self.skus, 3, call.parameters.get("$skiptoken"));
-                // Nothing listens on port 1: a client must keep to the endpoint that it was given.
+                // No such host exists: a client must keep to the endpoint that it was given.
                 let link = next.map(|token| {
                     format!(
-                        "http://127.0.0.1:1{}?api-version=2021-07-01&$skiptoken={token}",
+                        "http://azure.invalid{}?api-version=2021-07-01&$skiptoken={token}",
                         call.path
                     )
                 });

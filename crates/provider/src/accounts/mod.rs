@@ -25,7 +25,6 @@ use crate::credentials::{Credentials, Settings};
 use crate::error::{Error, ErrorKind};
 use crate::provider::Plugin;
 
-const BORROW_TRIES: usize = 4;
 const MOST_CLIENTS: u64 = 1_024;
 
 /// Which account a request is for.
@@ -127,57 +126,6 @@ impl Accounts {
             _ if *choice == Choice::Only => Err(self.unnamed(count)),
             _ => Box::pin(self.borrow(&roster, patience, &work)).await,
         }
-    }
-
-    async fn borrow<T, F>(
-        &self,
-        roster: &Roster,
-        patience: Option<Instant>,
-        work: &impl Fn(View) -> F,
-    ) -> Result<(T, Origin), Error>
-    where
-        F: Future<Output = Result<T, Error>>,
-    {
-        let provider = self.plugin.name();
-        let mut tried: Vec<Name> = Vec::new();
-        let mut failure = Error::rejected(format_args!(
-            "provider {provider} has no account that may be borrowed"
-        ));
-        while tried.len() < BORROW_TRIES {
-            let is_eligible = |name: &Name| {
-                let is_lent =
-                    roster.get(name).map(|entry| entry.borrowable && entry.secret.is_some());
-                !tried.contains(name)
-                    && matches!(
-                        (self.listed.contains_key(name), is_lent),
-                        (true, None) | (false, Some(true))
-                    )
-            };
-            let all = self.listed.keys().chain(roster.keys());
-            let Some(name) = self.loan.lock().pick(self.cache.options().ttl, all, is_eligible)
-            else {
-                break;
-            };
-
-            match self.attempt(&name, Origin::Borrowed(name.clone()), patience, work).await {
-                Err(error) if error.is_about_the_account() => {
-                    tracing::warn!(provider, account = name.as_str(), %error, "Passing over a broken account.");
-                    self.loan.lock().record(&name, false);
-                    tried.push(name);
-                    if error.kind == ErrorKind::Rejected {
-                        failure = Error {
-                            message: format!(
-                                "no account could be borrowed ({} tried): {error}",
-                                tried.len()
-                            ),
-                            ..error
-                        };
-                    }
-                }
-                answer => return answer.inspect(|_| self.loan.lock().record(&name, true)),
-            }
-        }
-        Err(failure)
     }
 
     async fn attempt<T, F>(

@@ -36,6 +36,9 @@ pub(super) fn read<M: Message + Default>(file: &Path, kind: &str, report: &Repor
         wrapper if matches!(&wrapper[..], [only] if only.is(kind)) => wrapper[0].fields(),
         fields => fields,
     };
+    if fields.is_empty() && report.is_clean() {
+        document.root(report).error("is empty");
+    }
     let message = message(fields, descriptor(kind));
     report.check(name(file), message.transcode_to()).filter(|_| report.is_clean())
 }
@@ -43,7 +46,8 @@ pub(super) fn read<M: Message + Default>(file: &Path, kind: &str, report: &Repor
 pub(super) fn to_json(message: &impl Message, kind: &str, report: &Report) -> Option<String> {
     let message =
         report.check(kind, DynamicMessage::decode(descriptor(kind), &*message.encode_to_vec()))?;
-    report.check(kind, serde_json::to_string_pretty(&message))
+    // A `Value` sorts the keys of maps, which would otherwise come in another order each time.
+    report.check(kind, serde_json::to_value(&message).map(|json| format!("{json:#}")))
 }
 
 fn message(fields: Vec<Place<'_>>, descriptor: MessageDescriptor) -> DynamicMessage {

@@ -2,32 +2,30 @@
 
 mod accounts;
 mod files;
+mod gardener;
 mod place;
 mod providers;
 mod report;
+mod snapshot;
 mod yaml;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use accounts::{AccountsFile, GardenerSpec};
+use accounts::AccountsFile;
 pub(crate) use files::{Files, read_bounded};
+use gardener::KeptGardener;
 pub(crate) use place::{Document, Place, fold};
 use providers::{ProviderSpec, ZoneSource};
 pub(crate) use report::Report;
 use zoneplan_core::{Name, Rules};
 use zoneplan_provider::{
-    AccountSpec, Accounts, Backend, Cache, CachedDirectory, Directory, Plugin, Settings, Snapshot,
-    clouds,
+    AccountSpec, Accounts, Backend, Cache, CachedDirectory, Plugin, Settings, clouds,
 };
 
 use crate::plugins::Plugins;
 use crate::service::{Configured, Fleet};
-
-/// What `--snapshot` calls the snapshot in the binary.
-const BUILTIN: &str = "builtin";
 
 /// The files that the flags name.
 #[derive(Debug, Clone, Default)]
@@ -49,22 +47,24 @@ pub(crate) struct Loader {
     paths: Paths,
     plugins: Plugins,
     cache: Cache,
-    /// With the settings and the kubeconfig that it was made from.
-    directory: Option<(GardenerSpec, Option<Vec<u8>>, Arc<CachedDirectory>)>,
+    gardener: KeptGardener,
     /// What the last load read.
     pub(crate) files: Files,
 }
 
 impl Loader {
     pub(crate) fn new(paths: Paths, plugins: Plugins, cache: Cache) -> Self {
-        Self { paths, plugins, cache, directory: None, files: Files::default() }
+        Self { paths, plugins, cache, gardener: KeptGardener::default(), files: Files::default() }
     }
 
     /// Unset if `report` has errors.
     pub(crate) async fn load(&mut self, report: &Report) -> Option<Fleet> {
         let specs = self.read_providers(report);
         let mut fleet = self.assemble(specs, report).await;
-        self.add_snapshot(&mut fleet, report);
+        let builtin = self.paths.name_no_source().then_some(Path::new(snapshot::BUILTIN));
+        if let Some(path) = self.paths.snapshot.as_deref().or(builtin) {
+            snapshot::add(path, &mut fleet, &self.plugins, &mut self.files, report);
+        }
         report.is_clean().then_some(fleet)
     }
 
@@ -108,7 +108,12 @@ impl Loader {
     async fn assemble(&mut self, specs: Vec<ProviderSpec>, report: &Report) -> Fleet {
         let mut file = self.read_accounts(report);
         let gardener = file.as_mut().and_then(|file| file.gardener.take());
-        let directory = self.open_directory(gardener, report).await;
+        let directory = match gardener.zip(self.paths.accounts.as_deref()) {
+            Some((spec, path)) => {
+                self.gardener.open(spec, path, self.cache.options(), &mut self.files, report).await
+            }
+            None => None,
+        };
 
         let mut fleet = Fleet::new(self.plugins.clone());
         for ProviderSpec { name, rules, zones } in specs {
@@ -177,85 +182,4 @@ impl Loader {
         }
         accounts
     }
-
-    async fn open_directory(
-        &mut self,
-        spec: Option<GardenerSpec>,
-        report: &Report,
-    ) -> Option<Arc<CachedDirectory>> {
-        let spec = spec?;
-        let kubeconfig = match &spec.kubeconfig {
-            Some(path) => Some(report.check(path.display(), self.files.read(path))?),
-            None => None,
-        };
-        if self
-            .directory
-            .as_ref()
-            .is_none_or(|(old, old_kubeconfig, _)| (old, old_kubeconfig) != (&spec, &kubeconfig))
-        {
-            let place = format!("{}: gardener", self.paths.accounts.as_ref()?.display());
-            let directory = CachedDirectory::new(
-                report.check(place, gardener(&spec).await)?,
-                self.cache.options(),
-            );
-            self.directory = Some((spec, kubeconfig, Arc::new(directory)));
-        }
-        self.directory.as_ref().map(|(.., directory)| directory.clone())
-    }
-
-    fn add_snapshot(&mut self, fleet: &mut Fleet, report: &Report) -> Option<()> {
-        let path = self
-            .paths
-            .snapshot
-            .as_deref()
-            .or(self.paths.name_no_source().then_some(Path::new(BUILTIN)))?;
-        let is_builtin = path == Path::new(BUILTIN);
-        let packed = match is_builtin {
-            true => include_bytes!("../../data/aws.snapshot.json.gz").to_vec(),
-            false => report.check(path.display(), self.files.read(path))?,
-        };
-        let snapshot = report.check(path.display(), Snapshot::read(&packed))?;
-        let name = snapshot.provider.clone();
-        if fleet.get(&name).is_some() {
-            report.warn(format_args!(
-                "The snapshot is not used, because the providers file configures {name}."
-            ));
-            return None;
-        }
-        if is_builtin {
-            report.warn(format_args!(
-                "Answers come from the built-in snapshot of {name}, recorded on {}, and not from the cloud. Pass --providers to ask it.",
-                day(snapshot.recorded_at)
-            ));
-        }
-        let rules =
-            Rules::new(self.plugins.conventions(&name).unwrap_or_default(), Vec::new(), Vec::new());
-        fleet.add(Configured { name, rules, backend: Backend::Snapshot(Arc::new(snapshot)) });
-        Some(())
-    }
-}
-
-fn day(time: SystemTime) -> String {
-    humantime::format_rfc3339_seconds(time)
-        .to_string()
-        .chars()
-        .take_while(|&letter| letter != 'T')
-        .collect()
-}
-
-#[cfg(feature = "gardener")]
-async fn gardener(spec: &GardenerSpec) -> Result<Arc<dyn Directory>, zoneplan_provider::Error> {
-    Ok(Arc::new(
-        zoneplan_gardener::Gardener::new(
-            spec.kubeconfig.as_deref(),
-            &spec.namespace,
-            &spec.borrow_selector,
-        )
-        .await?,
-    ))
-}
-
-#[cfg(not(feature = "gardener"))]
-async fn gardener(_: &GardenerSpec) -> Result<Arc<dyn Directory>, &'static str> {
-    Err("this build lacks the feature `gardener`")
 }
