@@ -30,12 +30,12 @@ async fn the_readme_shows_the_grid_that_plan_draws() {
 async fn a_file_means_the_same_however_it_was_saved() {
     let plan = |file: &str| Setup::new().run("plan - --output json", file).success();
     let clean = json!({"id": "007", "provider": "aws", "region": "us-east-1", "pools": [
-        {"name": "a", "highAvailability": true, "machineTypes": ["m6i.large"]},
+        {"name": "a", "highAvailability": true, "machineTypes": ["m6i.large", "m5.large", "c5.large", "r5.large"]},
         {"name": "b", "zones": ["us-east-1f", "us-east-1b"], "perZone": {"poolCount": 2, "naming": "NAMING_POSITION"}},
     ]});
     let untidy = "\u{feff}# mine\r\n\r\nID: 007\r\nProvider: ' AWS'\r\nregion: US-EAST-1\r\nexisting:\r\npools:\r\n\
                   - {name: b, zones: 'us-east-1f, US-east-1b', per_zone: {pool_count: '2', naming: position}}\r\n\
-                  - {name: a, high-availability: Yes, machine_types: m6i.large}\r\n";
+                  - {name: a, high-availability: Yes, machine_types: [m6i.large, m5.large, c5.large, r5.large]}\r\n";
     let expected = plan(&clean.to_string());
     assert_eq!(serde_json::from_str::<Value>(&expected).unwrap()["nodePools"][1]["name"], "b1");
     assert_eq!(plan(untidy), expected);
@@ -125,6 +125,10 @@ async fn spread_prints_yaml_in_which_text_stays_text() {
     for line in ["- eastus-1", "a: \"yes\"", "b: \"007\"", "maxSkew: 1\n", "minDomains: 1\n"] {
         assert!(rules.contains(line), "{rules}");
     }
+    assert_eq!(
+        Setup::new().run("spread -", "# nothing\n").err,
+        "error: standard input: is empty\n"
+    );
     let none = spread("name: connect");
     assert_eq!((none.out.as_str(), none.err.as_str()), ("# connect: 2 replica(s)\n{}\n", ""));
     let refused = spread("name: My_Kafka, strategy: per-zone");

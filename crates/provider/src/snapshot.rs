@@ -127,7 +127,10 @@ impl Snapshot {
         let mut snapshot = Self::new(&file.provider, &file.credit);
         snapshot.recorded_at =
             humantime::parse_rfc3339_weak(&file.recorded_at).map_err(|cause| {
-                SnapshotError::Value { place: "recordedAt".to_owned(), cause: cause.to_string() }
+                SnapshotError::Value {
+                    place: "recordedAt".to_owned(),
+                    cause: format!("{cause}: write it in UTC, as in 2026-01-02T03:04:05Z"),
+                }
             })?;
         for (name, record) in file.regions {
             let bad = |cause: InvalidValue| SnapshotError::Value {

@@ -21,12 +21,8 @@ pub(super) fn run(file: &Path, fleet: &Fleet, report: &Report) -> Option<Answer>
             "YAML",
             serde_saphyr::to_string(&from_struct(group.pod_spec.unwrap_or_default())),
         )?;
-        documents.push(format!(
-            "# {}: {} replica(s)\n{}",
-            group.name,
-            group.replicas,
-            rules.trim_end()
-        ));
+        let name = if group.name.is_empty() { "the workload" } else { &group.name };
+        documents.push(format!("# {name}: {} replica(s)\n{}", group.replicas, rules.trim_end()));
     }
     print(documents.join("\n---\n"), report).map(|()| Answer::Yes)
 }
