@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use zoneplan_core::Name;
 
 use super::Recency;
-use crate::cache::{Ages, CacheOptions, Memo};
+use crate::cache::{Ages, CacheOptions, Memo, WaitingRoom};
 use crate::clouds;
 use crate::credentials::Secret;
 use crate::error::Error;
@@ -57,6 +57,7 @@ pub(super) type Roster = BTreeMap<Name, DirectoryEntry>;
 pub struct CachedDirectory {
     directory: Arc<dyn Directory>,
     options: CacheOptions,
+    waiting_room: WaitingRoom,
     rosters: Memo<(), Arc<BTreeMap<String, Arc<Roster>>>>,
     secrets: moka::future::Cache<String, Arc<Memo<(), Secret>>>,
 }
@@ -70,7 +71,8 @@ impl CachedDirectory {
         Self {
             directory,
             options,
-            rosters: Memo::new(options.max_waiting),
+            waiting_room: WaitingRoom::new(options.max_waiting),
+            rosters: Memo::new(),
             secrets: secrets.build(),
         }
     }
@@ -91,8 +93,10 @@ impl CachedDirectory {
             }
             Ok(Arc::new(rosters))
         };
-        let rosters =
-            self.rosters.ask_whole(self.ages(recency), fetch).wait_whole(patience).await?.value;
+        let rosters = self
+            .waiting_room
+            .wait(self.rosters.ask_whole(self.ages(recency), fetch), patience)
+            .await?;
         Ok(rosters.get(&clouds::key(provider)).cloned().unwrap_or_default())
     }
 
@@ -107,13 +111,10 @@ impl CachedDirectory {
                 "the account has no Secret, and zoneplan cannot use a workload identity",
             ));
         };
-        let memo = self
-            .secrets
-            .get_with_by_ref(&reference, async { Arc::new(Memo::new(self.options.max_waiting)) })
-            .await;
+        let memo = self.secrets.get_with_by_ref(&reference, async { Arc::new(Memo::new()) }).await;
         let directory = self.directory.clone();
         let fetch = || async move { directory.secret(&reference).await.inspect_err(log) };
-        Ok(memo.ask_whole(self.ages(recency), fetch).wait_whole(patience).await?.value)
+        self.waiting_room.wait(memo.ask_whole(self.ages(recency), fetch), patience).await
     }
 
     fn ages(&self, recency: Recency) -> Ages {

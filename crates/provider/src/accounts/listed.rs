@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Recency;
-use crate::cache::{Cache, Memo};
+use crate::cache::Memo;
 use crate::credentials::{self, Secret, Settings};
 use crate::error::Error;
 
@@ -26,11 +26,8 @@ pub(super) struct Listed {
 }
 
 impl Listed {
-    pub(super) fn new(
-        AccountSpec { settings, secret_dir, revision }: AccountSpec,
-        cache: &Cache,
-    ) -> Self {
-        let secret = secret_dir.map(|path| (path, Memo::new(cache.options().max_waiting)));
+    pub(super) fn new(AccountSpec { settings, secret_dir, revision }: AccountSpec) -> Self {
+        let secret = secret_dir.map(|path| (path, Memo::new()));
         Self { digest: credentials::digest(&settings) ^ u128::from(revision), settings, secret }
     }
 

@@ -67,8 +67,7 @@ impl Accounts {
         let clients = moka::future::Cache::builder()
             .max_capacity(MOST_CLIENTS)
             .eviction_policy(EvictionPolicy::lru());
-        let listed =
-            listed.into_iter().map(|(name, spec)| (name, Listed::new(spec, &cache))).collect();
+        let listed = listed.into_iter().map(|(name, spec)| (name, Listed::new(spec))).collect();
         Self {
             plugin,
             cache,
@@ -82,10 +81,8 @@ impl Accounts {
     /// Adds a directory's accounts, which all have these settings.
     #[must_use]
     pub fn with_directory(mut self, directory: Arc<CachedDirectory>, settings: Settings) -> Self {
-        self.directory = Some((
-            directory,
-            Listed::new(AccountSpec { settings, ..AccountSpec::default() }, &self.cache),
-        ));
+        self.directory =
+            Some((directory, Listed::new(AccountSpec { settings, ..AccountSpec::default() })));
         self
     }
 

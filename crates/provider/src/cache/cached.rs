@@ -49,7 +49,11 @@ impl Cached {
         let each = self.ask_each(&shelf, region, if filters { machine_types } else { &[] });
         let listing = (!filters).then(|| self.ask_listing(&shelf, region));
         let is_hit = zones.is_hit() && each.is_hit() && listing.as_ref().is_none_or(Ticket::is_hit);
+        let must_wait = zones.must_wait()
+            || each.must_wait()
+            || listing.as_ref().is_some_and(Ticket::must_wait);
         self.cache.reweigh(&key, &shelf).await;
+        let _seat = shelf.waiting_room.seat(must_wait)?;
 
         let offered = async {
             Ok::<Dated<Offered>, Error>(match listing {
@@ -110,22 +114,22 @@ impl Cached {
         let fetch = || async move {
             Ok(this.observe("regions", None, this.provider.regions().await)?.into())
         };
-        Ok(shelf.regions.ask_whole(ages, fetch).wait_whole(patience).await?.value)
+        shelf.waiting_room.wait(shelf.regions.ask_whole(ages, fetch), patience).await
     }
 
-    fn ask_zones<'a>(self: &Arc<Self>, shelf: &'a Shelf, region: &Region) -> Ticket<'a, (), Zones> {
+    fn ask_zones(self: &Arc<Self>, shelf: &Shelf, region: &Region) -> Ticket<(), Zones> {
         let (this, region) = (self.clone(), region.clone());
         shelf.zones.ask_whole(self.cache.ages(), || async move {
             this.observe("zones", Some(&region), this.provider.zones(&region).await)
         })
     }
 
-    fn ask_each<'a>(
+    fn ask_each(
         self: &Arc<Self>,
-        shelf: &'a Shelf,
+        shelf: &Shelf,
         region: &Region,
         names: &[MachineType],
-    ) -> Ticket<'a, MachineType, Offering> {
+    ) -> Ticket<MachineType, Offering> {
         let (this, region) = (self.clone(), region.clone());
         shelf.machine_types.ask(names, self.cache.ages(), |names| async move {
             let mut offered = this.offerings(&region, Wanted::Only(&names)).await?;
@@ -133,11 +137,11 @@ impl Cached {
         })
     }
 
-    fn ask_listing<'a>(
+    fn ask_listing(
         self: &Arc<Self>,
-        shelf: &'a Arc<Shelf>,
+        shelf: &Arc<Shelf>,
         region: &Region,
-    ) -> Ticket<'a, (), Arc<Offered>> {
+    ) -> Ticket<(), Arc<Offered>> {
         let (this, region, owner) = (self.clone(), region.clone(), shelf.clone());
         shelf.listing.ask_whole(self.cache.ages(), || async move {
             let listing = this.offerings(&region, Wanted::All).await?;

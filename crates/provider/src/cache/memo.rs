@@ -9,12 +9,12 @@ use std::time::{Duration, SystemTime};
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::pacer::Pacer;
 use super::ticket::{Dated, Pending, Ticket};
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 
 /// Well above any region's list of machine types, so only made-up names are ever forgotten.
 const MOST_ENTRIES: usize = 4_096;
@@ -45,7 +45,6 @@ type Manifest<K> = Arc<Mutex<Vec<K>>>;
 
 pub(crate) struct Memo<K, V> {
     state: Arc<Mutex<State<K, V>>>,
-    waiting_room: Semaphore,
 }
 
 struct State<K, V> {
@@ -71,7 +70,7 @@ where
     K: Clone + Eq + Hash + Send + Sync + 'static,
     V: Clone + Send + Sync + 'static,
 {
-    pub(crate) fn new(most_waiting: usize) -> Self {
+    pub(crate) fn new() -> Self {
         let state = State {
             entries: HashMap::new(),
             flights: HashMap::new(),
@@ -80,7 +79,7 @@ where
             refused: false,
             grace: LEAST_GRACE,
         };
-        Self { state: Arc::new(Mutex::new(state)), waiting_room: Semaphore::new(most_waiting) }
+        Self { state: Arc::new(Mutex::new(state)) }
     }
 
     /// The keys that it holds or is fetching.
@@ -95,7 +94,7 @@ where
         keys: &[K],
         ages: Ages,
         fetch: impl FnOnce(Vec<K>) -> F + Send + 'static,
-    ) -> Ticket<'_, K, V>
+    ) -> Ticket<K, V>
     where
         F: Future<Output = Result<Vec<V>, Error>> + Send + 'static,
     {
@@ -123,24 +122,13 @@ where
             }
         }
 
-        if expired.iter().any(|(_, old)| old.is_none()) {
-            match self.waiting_room.try_acquire() {
-                Ok(seat) => ticket.seat = Some(seat),
-                Err(_) => {
-                    ticket.refusal = Some(Error::new(
-                        ErrorKind::Overloaded,
-                        "too many requests wait for this account",
-                    ))
-                }
-            }
-        }
         let unbooked: Vec<K> = expired
             .iter()
             .map(|(key, _)| *key)
             .filter(|key| !state.flights.contains_key(key))
             .cloned()
             .collect();
-        let booking = if ticket.refusal.is_none() && (is_due || !unbooked.is_empty()) {
+        let booking = if is_due || !unbooked.is_empty() {
             self.book(state, unbooked, ages, now, fetch)
         } else {
             Ok(())
@@ -148,7 +136,7 @@ where
 
         for (key, old) in expired {
             match (state.flights.get(key), old) {
-                (None, None) => ticket.refusal = ticket.refusal.take().or(booking.clone().err()),
+                (None, None) => ticket.refusal = booking.clone().err(),
                 (flight, old) => {
                     let flight =
                         flight.filter(|_| old.is_none() || !state.pacer.is_in_trouble(now));
@@ -213,7 +201,7 @@ impl<V: Clone + Send + Sync + 'static> Memo<(), V> {
         &self,
         ages: Ages,
         fetch: impl FnOnce() -> F + Send + 'static,
-    ) -> Ticket<'_, (), V>
+    ) -> Ticket<(), V>
     where
         F: Future<Output = Result<V, Error>> + Send + 'static,
     {

@@ -7,6 +7,7 @@ mod cached;
 mod memo;
 mod pacer;
 mod ticket;
+mod waiting_room;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
@@ -17,6 +18,7 @@ pub(crate) use memo::{Ages, Memo};
 use moka::policy::EvictionPolicy;
 use pacer::Pacer;
 use parking_lot::Mutex;
+pub(crate) use waiting_room::WaitingRoom;
 use zoneplan_core::{MachineType, Name, Offered, Region, ZoneName, Zones, limits};
 
 use crate::error::{Error, ErrorKind};
@@ -90,6 +92,7 @@ type ShelfKey = (Arc<str>, Identity, Option<Region>);
 type Offering = Option<(MachineType, Arc<[ZoneName]>)>;
 
 struct Shelf {
+    waiting_room: WaitingRoom,
     regions: Memo<(), Arc<[Region]>>,
     /// Paces an account's first calls to regions, which made-up names would otherwise multiply.
     new_regions: Mutex<Pacer>,
@@ -104,11 +107,12 @@ struct Shelf {
 impl Shelf {
     fn new(most_waiting: usize) -> Self {
         Self {
-            regions: Memo::new(most_waiting),
+            waiting_room: WaitingRoom::new(most_waiting),
+            regions: Memo::new(),
             new_regions: Mutex::new(Pacer::with_burst(limits::REGIONS as u32)),
-            zones: Memo::new(most_waiting),
-            machine_types: Memo::new(most_waiting),
-            listing: Memo::new(most_waiting),
+            zones: Memo::new(),
+            machine_types: Memo::new(),
+            listing: Memo::new(),
             listed: AtomicUsize::new(0),
             weight: AtomicU32::new(Self::bytes(0, 0)),
         }

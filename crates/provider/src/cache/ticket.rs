@@ -3,7 +3,6 @@
 use std::hash::Hash;
 use std::time::SystemTime;
 
-use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 
 use super::memo::Flight;
@@ -17,12 +16,11 @@ pub(crate) struct Dated<T> {
     pub(crate) stale: bool,
 }
 
-pub(crate) struct Ticket<'a, K, V> {
+pub(crate) struct Ticket<K, V> {
     ready: Vec<(K, V)>,
     oldest: Option<SystemTime>,
     pub(super) pending: Vec<Pending<K, V>>,
     pub(super) refusal: Option<Error>,
-    pub(super) seat: Option<SemaphorePermit<'a>>,
 }
 
 /// A key with no fresh answer. It has a flight worth waiting for, an old answer, or both.
@@ -32,15 +30,9 @@ pub(super) struct Pending<K, V> {
     pub(super) old: Option<(V, SystemTime)>,
 }
 
-impl<K: Eq + Hash, V: Clone> Ticket<'_, K, V> {
+impl<K: Eq + Hash, V: Clone> Ticket<K, V> {
     pub(super) fn new(keys: usize) -> Self {
-        Self {
-            ready: Vec::with_capacity(keys),
-            oldest: None,
-            pending: Vec::new(),
-            refusal: None,
-            seat: None,
-        }
+        Self { ready: Vec::with_capacity(keys), oldest: None, pending: Vec::new(), refusal: None }
     }
 
     pub(super) fn add(&mut self, key: K, value: V, fetched_at: SystemTime) {
@@ -50,6 +42,11 @@ impl<K: Eq + Hash, V: Clone> Ticket<'_, K, V> {
 
     pub(crate) fn is_hit(&self) -> bool {
         self.pending.is_empty() && self.refusal.is_none()
+    }
+
+    /// Whether it has a key with no answer at all, for which it waits however long the cloud takes.
+    pub(crate) fn must_wait(&self) -> bool {
+        self.pending.iter().any(|pending| pending.old.is_none())
     }
 
     /// Waits for the flights. An old answer stands in for one that fails, is overdue, or has not
@@ -92,7 +89,7 @@ impl<K: Eq + Hash, V: Clone> Ticket<'_, K, V> {
     }
 }
 
-impl<V: Clone> Ticket<'_, (), V> {
+impl<V: Clone> Ticket<(), V> {
     /// As [`wait`](Self::wait), for a call that has one answer.
     pub(crate) async fn wait_whole(self, patience: Option<Instant>) -> Result<Dated<V>, Error> {
         Ok(self.wait(patience).await?.map(|mut answers| answers.swap_remove(0).1))
