@@ -11,7 +11,7 @@ use zoneplan_core::{
 };
 
 use crate::checker::Checker;
-use crate::support::{Cloud, texts, words};
+use crate::support::{Cloud, pool, texts, words};
 
 const TYPES: &str = "t0 t1 t2 t3";
 /// A pool's shape goes with its name, because a running pool cannot change it.
@@ -245,16 +245,10 @@ fn live_through(steps: &[Step], zones: usize, non_zonal: bool, id: u32) -> usize
 #[test]
 fn every_plan_in_a_clusters_life_is_sound() {
     const CASES: u32 = 600;
-    let config = Config {
-        cases: CASES,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    };
     let lives = (2..=9_usize)
         .prop_flat_map(|zones| (vec(any_step(zones), 6), Just(zones), any::<bool>(), any::<u32>()));
     let planned = std::cell::Cell::new(0);
-    let run = TestRunner::new(config).run(&lives, |(steps, zones, non_zonal, id)| {
+    let run = runner(CASES).run(&lives, |(steps, zones, non_zonal, id)| {
         planned.set(planned.get() + live_through(&steps, zones, non_zonal, id));
         Ok(())
     });
@@ -263,4 +257,38 @@ fn every_plan_in_a_clusters_life_is_sound() {
         planned.get() > CASES as usize,
         "too few of the requests could be planned: {planned:?}"
     );
+}
+
+/// Scarce machine types, on which taking the most useful zone first often costs a zone.
+#[test]
+fn scarce_offerings_are_covered_by_the_fewest_zones() {
+    for (zones, cases) in [(6, 100), (9, 100), (16, 2)] {
+        let pools = vec((subsequence(zone_names(zones), 2..=4), 1..=2_u32), 4..=zones + 4);
+        let run = runner(cases).run(&(pools, any::<u32>()), |(pools, id)| {
+            let mut cloud = Cloud::new("east", ZoneNames::AsWritten, &zone_names(zones).join(" "));
+            let mut request = ClusterSpec { id: id.to_string(), ..cloud.request(&[], "") };
+            for (number, (offered, count)) in pools.into_iter().enumerate() {
+                let name = format!("t{number}");
+                cloud = cloud.offer(&name, &offered.join(" "));
+                request.pools.push(PoolSpec { zone_count: Some(count), ..pool(&name, &name) });
+            }
+            let checker = Checker {
+                request: &request,
+                offerings: &cloud.offerings,
+                has_non_zonal_pools: false,
+            };
+            checker.check(&cloud.try_plan(&request).unwrap());
+            Ok(())
+        });
+        run.unwrap();
+    }
+}
+
+fn runner(cases: u32) -> TestRunner {
+    TestRunner::new(Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })
 }

@@ -41,7 +41,7 @@ fn pools_share_the_fewest_zones() {
 }
 
 #[test]
-fn the_search_is_exact_where_greed_is_not() {
+fn the_most_useful_zone_is_left_out_where_others_suffice() {
     // Zone a serves the most pools, but b and c alone serve all.
     let offers = ["a b", "a b", "a c", "a c", "b d", "c e"];
     let cloud = (0..)
