@@ -18,7 +18,7 @@ if [[ ! -f $tools/stamp || $(<"$tools/stamp") != "$stamp" ]]; then
   echo "$stamp" >"$tools/stamp"
 fi
 
-export PATH=$tools/python/bin:$tools/conda/bin:$tools/cargo/bin:$PATH
+export PATH=$tools/python/bin:$tools/conda/bin:$PATH
 
 # conda-forge's prometheus comes without promtool. Debian's is only unpacked, which needs no root.
 if ! command -v promtool >/dev/null; then
@@ -42,11 +42,3 @@ if ! command -v promtool >/dev/null; then
 fi
 
 export AWS_EC2_METADATA_DISABLED=true
-
-# It is built from source, so only those who need it call this. Unoptimised, it builds much sooner.
-install_semver_checks() {
-  env -u CARGO_TARGET_DIR cargo install --quiet --locked --debug --root "$tools/cargo" \
-    --config profile.dev.debug=false \
-    --config='profile.dev.package."*".'{opt-level=0,debug-assertions=false} \
-    cargo-semver-checks@0.51.0
-}

@@ -13,6 +13,7 @@ use crate::released::includes;
 const EVERY_VALUE: &str = "--values ../../tests/fixtures/every-value.yaml";
 const FIRST_VALUES: &str = "--values ../../tests/fixtures/released/c353137/values.yaml";
 const SECOND_VALUES: &str = "--values ../../tests/fixtures/released/9f8cabc/values.yaml";
+const THIRD_VALUES: &str = "--values ../../tests/fixtures/released/2c1636b/values.yaml";
 const LEAST_VALUES: &str = "--set snapshot=builtin,allowUnauthenticated=true";
 
 fn helm(words: &str) -> Outcome {
@@ -95,6 +96,7 @@ async fn the_chart_is_accepted_under_the_restricted_policy_and_the_binary_accept
         ("mesh", LEAST_VALUES),
         ("first", FIRST_VALUES),
         ("second", SECOND_VALUES),
+        ("third", THIRD_VALUES),
         ("everything", EVERY_VALUE),
     ] {
         helm(&format!("lint --strict zoneplan {values}")).success();
@@ -207,12 +209,15 @@ fn the_first_released_values_mean_the_same() {
 /// The objects may gain fields, and keep those that the release's own chart gave them.
 #[test]
 #[ignore = "needs helm: tests/run"]
-fn the_second_released_values_make_what_they_made() {
-    let made = fs::read_to_string(repository("tests/fixtures/released/9f8cabc/objects.yaml"));
-    let (made, Release(today)) = (objects(&made.unwrap()), Release::render("any", SECOND_VALUES));
-    assert_eq!(made.len(), 8);
-    for object in &made {
-        assert!(today.iter().any(|now| includes(now, object)), "{object}");
+fn the_later_released_values_make_what_they_made() {
+    for (release, values) in [("9f8cabc", SECOND_VALUES), ("2c1636b", THIRD_VALUES)] {
+        let path = repository(&format!("tests/fixtures/released/{release}/objects.yaml"));
+        let made = objects(&fs::read_to_string(path).unwrap());
+        let Release(today) = Release::render("any", values);
+        assert_eq!(made.len(), 8);
+        for object in &made {
+            assert!(today.iter().any(|now| includes(now, object)), "{release}: {object}");
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use zoneplan_testkit::Fake;
 use zoneplan_testkit::certs::Authority;
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS};
 
+use crate::clusters::{each, yaml};
 use crate::gardener::{Garden, aws};
 use crate::harness::{Outcome, Server, Setup, repository};
 
@@ -178,19 +179,59 @@ async fn the_second_releases_zone_lists_and_callers_mean_the_same() {
 }
 
 #[test]
-fn the_second_releases_snapshots_lose_nothing_when_read_and_written() {
+fn the_releases_snapshots_lose_nothing_when_read_and_written() {
     let setup = Setup::new();
     let unpack = |packed: &[u8]| {
         setup.write("packed.gz", packed);
         let text = Outcome::of(Command::new("gzip").arg("-dc").arg(setup.path("packed.gz")), "");
         serde_json::from_str::<Value>(&text.success()).unwrap()
     };
-    for (provider, machine_types) in [("aws", 1_434), ("gcp", 1)] {
-        let (packed, mut again) =
-            (fixture(&format!("9f8cabc/{provider}.snapshot.json.gz")), vec![]);
+    for (name, machine_types) in
+        [("9f8cabc/aws", 1_434), ("9f8cabc/gcp", 1), ("2c1636b/aws", 1_434), ("2c1636b/gcp", 2)]
+    {
+        let (packed, mut again) = (fixture(&format!("{name}.snapshot.json.gz")), vec![]);
         Snapshot::read(&packed).unwrap().write(&mut again).unwrap();
         let released = unpack(&packed);
         assert_eq!(released["specifications"].as_object().unwrap().len(), machine_types);
-        assert!(includes(&unpack(&again), &released), "{provider}");
+        assert!(includes(&unpack(&again), &released), "{name}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_third_releases_prices_and_accounts_mean_the_same() {
+    let ec2 = Fake::start(Ec2::default()).await;
+    let setup = configured(&ec2, "2c1636b", "accounts.yaml");
+    setup.aws_secret("secret", "key-of-the-secret", "test");
+    let checked = setup.run("check-config", "");
+    assert_eq!((checked.code, checked.err.as_str()), (0, ""));
+
+    let request = "account: team-b, region: us-west-2, maxAlternatives: 2, \
+                   pools: [{name: p, machineTypes: [m7i.large]}]";
+    let problem = setup.serve().await.problem("NOT_OFFERED_IN_REGION", request).await;
+    let alternatives = &problem["alternatives"];
+    assert_eq!(each(alternatives, "machineType"), ["m3.large", "m5.large"]);
+    assert_eq!([&alternatives[0]["hourlyPrice"], &alternatives[1]["hourlyPrice"]], [0.08, 0.11]);
+    assert_eq!(ec2.calls(OFFERINGS)[0].account, "key-of-the-secret");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_third_releases_snapshots_say_what_each_type_can_do() {
+    let serve = |provider| {
+        Setup::new()
+            .file("snapshot", fixture(&format!("2c1636b/{provider}.snapshot.json.gz")))
+            .serve()
+    };
+    let aws = (serve("aws").await, "provider: aws, region: us-east-1");
+    let gcp = (serve("gcp").await, "provider: gcp, region: us-west1");
+    for ((server, place), machine_types, asked, able) in [
+        (&aws, "c5n.large, c5n.metal", "efa: true", &["c5n.metal"][..]),
+        (&aws, "t2.large, t3.large", "ebsOptimized: true", &["t3.large"]),
+        (&gcp, "'*'", "diskType: hyperdisk-balanced", &["c4-standard-4"]),
+        (&gcp, "'*'", "diskType: pd-ssd, diskGib: 500", &["n2-standard-4"]),
+        (&gcp, "'*'", "diskType: pd-ssd, diskGib: 501", &[]),
+    ] {
+        let request = format!("{place}, machineTypes: [{machine_types}], nodeConfig: {{{asked}}}");
+        let found = server.call("FindMachineTypes", yaml(&request)).await.unwrap();
+        assert_eq!(each(&found["machineTypes"], "machineType"), able, "{asked}");
     }
 }
