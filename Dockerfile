@@ -18,6 +18,7 @@ FROM $BASE_IMAGE
 COPY --from=build /staged/base/ /
 COPY --from=build /staged/zoneplan/ /usr/local/
 USER 65532:65532
-ENV PATH=/usr/local/bin
+# The usual one, since AWS's credential_process looks up the shell of a base that has one.
+ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 EXPOSE 50051 9090
 ENTRYPOINT ["zoneplan"]
