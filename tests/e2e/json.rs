@@ -247,15 +247,25 @@ async fn a_request_that_is_no_call_is_told_what_would_be_one() {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs curl"]
-async fn only_a_lasting_error_is_a_4xx_and_only_on_request() {
+async fn an_error_that_no_retry_cures_is_424_and_an_outage_is_503() {
     let ec2 = Fake::start(Ec2::default()).await;
     let request = json!({"cluster": cluster("m1.large")}).to_string();
-    for (fault, on_request) in [(Fault::Forbidden, 424), (Fault::Throttle, 503)] {
+    for (fault, reason, status) in [
+        (Fault::Forbidden, "CREDENTIALS_REJECTED", 424),
+        (Fault::BadCredentials, "CREDENTIALS_REJECTED", 424),
+        (Fault::Status(400), "CLOUD_REFUSED", 424),
+        (Fault::Throttle, "CLOUD_THROTTLED", 503),
+        (Fault::Fail, "CLOUD_UNAVAILABLE", 503),
+    ] {
         ec2.break_with(fault);
         let server = Setup::aws(&ec2.url).serve().await;
-        let status = |flags| server.curl("PlanPools", flags, &request).status;
-        let asking = ["-H", "zoneplan-lasting-errors: 4xx"];
-        assert_eq!([status(&[]), status(&asking)], [503, on_request], "{fault:?}");
+        // The second answer comes from the cache's backoff.
+        for _ in 0..2 {
+            let reply = server.curl("PlanPools", &[], &request);
+            assert_eq!(reply.detail("google.rpc.ErrorInfo")["reason"], reason);
+            assert_eq!((reply.status, &reply.body["code"]), (status, &json!("unavailable")));
+            assert_eq!(reply.headers["retry-after"][0].is_string(), status == 503, "{fault:?}");
+        }
     }
 }
 

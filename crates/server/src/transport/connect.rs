@@ -24,23 +24,6 @@ use crate::schema::{self, DESCRIPTORS, EmptyFields};
 
 pub(super) const JSON: &str = "application/json";
 const TIMEOUT: &str = "connect-timeout-ms";
-const LASTING_ERRORS: &str = "zoneplan-lasting-errors";
-
-/// The class of status for a cloud's error that no retry will cure.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum LastingErrors {
-    /// As the Connect protocol has it.
-    As5xx,
-    /// For a client that repeats every 5xx and then drops its body, as Terraform's does.
-    As4xx,
-}
-
-impl LastingErrors {
-    pub(super) fn of(headers: &HeaderMap) -> Self {
-        let is_asked = headers.get(LASTING_ERRORS).is_some_and(|class| class == "4xx");
-        if is_asked { Self::As4xx } else { Self::As5xx }
-    }
-}
 
 pub(super) fn timeout(headers: &HeaderMap) -> Option<Duration> {
     headers.get(TIMEOUT)?.to_str().ok()?.parse().ok().map(Duration::from_millis)
@@ -68,7 +51,6 @@ pub(super) fn answer(body: Bytes) -> Response<Body> {
 
 pub(super) fn refusal(
     error: &ErrorReply,
-    lasting: LastingErrors,
     claimed: impl FnOnce(Vec<u8>) -> Bytes,
 ) -> Response<Body> {
     let (code, status) = match error.code {
@@ -78,7 +60,8 @@ pub(super) fn refusal(
         Code::PermissionDenied => ("permission_denied", StatusCode::FORBIDDEN),
         Code::ResourceExhausted => ("resource_exhausted", StatusCode::TOO_MANY_REQUESTS),
         Code::Unimplemented => ("unimplemented", StatusCode::NOT_IMPLEMENTED),
-        Code::Unavailable if lasting == LastingErrors::As4xx && error.retry_after.is_none() => {
+        // Connect says 503, but clients such as Terraform's repeat a 5xx and then drop its body.
+        Code::Unavailable if error.retry_after.is_none() => {
             ("unavailable", StatusCode::FAILED_DEPENDENCY)
         }
         Code::Unavailable => ("unavailable", StatusCode::SERVICE_UNAVAILABLE),

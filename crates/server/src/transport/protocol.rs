@@ -12,7 +12,6 @@ use tonic::body::Body;
 use zoneplan_core::Violations;
 
 use super::budget::{Budget, Claim};
-use super::connect::LastingErrors;
 use super::peer::Peer;
 use super::routes::Method;
 use super::standard::is_standard;
@@ -26,7 +25,7 @@ const LARGEST_MIB: usize = 4;
 pub(super) enum Protocol {
     Grpc,
     /// The Connect protocol's unary POST, with JSON.
-    Connect(LastingErrors),
+    Connect,
 }
 
 impl Protocol {
@@ -34,7 +33,7 @@ impl Protocol {
     pub(super) fn of<B>(request: &Request<B>) -> Self {
         let is_grpc = request.version() == hyper::Version::HTTP_2
             && has_type(request.headers(), &["application/grpc", "application/grpc+proto"]);
-        if is_grpc { Self::Grpc } else { Self::Connect(LastingErrors::of(request.headers())) }
+        if is_grpc { Self::Grpc } else { Self::Connect }
     }
 
     /// The call that a request is for, if it is made as the protocol says.
@@ -58,7 +57,7 @@ impl Protocol {
     pub(super) fn timeout(self, headers: &HeaderMap) -> Option<Duration> {
         match self {
             Self::Grpc => grpc::timeout(headers),
-            Self::Connect(_) => connect::timeout(headers),
+            Self::Connect => connect::timeout(headers),
         }
     }
 
@@ -75,7 +74,7 @@ impl Protocol {
         loop {
             let announced = match self {
                 Self::Grpc => grpc::announced_size(&received),
-                Self::Connect(_) => content_length,
+                Self::Connect => content_length,
             };
             let size = announced.max(received.len());
             if size > prefix + (LARGEST_MIB << 20) {
@@ -98,7 +97,7 @@ impl Protocol {
     pub(super) async fn unwrap(self, method: &Method, body: Vec<u8>) -> Result<Bytes, Failure> {
         Ok(match self {
             Self::Grpc => grpc::unwrap(body.into())?,
-            Self::Connect(_) => {
+            Self::Connect => {
                 CpuCost::of_bytes(body.len()).run(|| connect::unwrap(method, &body)).await?
             }
         })
@@ -114,7 +113,7 @@ impl Protocol {
     ) -> Result<Response<Body>, Failure> {
         let bytes = match self {
             Self::Grpc => grpc::wrap(&answer),
-            Self::Connect(_) => {
+            Self::Connect => {
                 claim.resize(cost::of_bytes(answer.len()))?;
                 CpuCost::of_bytes(answer.len()).finish(|| connect::wrap(method, &answer)).await
             }
@@ -123,7 +122,7 @@ impl Protocol {
         let body = Bytes::from_owner(Claimed { bytes, _claim: Some(claim) });
         Ok(match self {
             Self::Grpc => grpc::answer(body),
-            Self::Connect(_) => connect::answer(body),
+            Self::Connect => connect::answer(body),
         })
     }
 
@@ -140,7 +139,7 @@ impl Protocol {
         };
         match self {
             Self::Grpc => grpc::refusal(&error, claimed),
-            Self::Connect(lasting) => connect::refusal(&error, lasting, claimed),
+            Self::Connect => connect::refusal(&error, claimed),
         }
     }
 }
