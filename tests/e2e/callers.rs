@@ -3,15 +3,16 @@
 use serde_json::{Value, json};
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Identity};
 use tonic::{Code, Status};
-use zoneplan_testkit::Fake;
 use zoneplan_testkit::certs::Authority;
 use zoneplan_testkit::ec2::Ec2;
+use zoneplan_testkit::{Fake, Fault};
 
 use crate::calls::{self, call};
 use crate::harness::{AWS_DISCOVERY, Server, Setup};
 use crate::requests::reason;
 
 const ACCOUNTS: &str = "aws: {team-a-1: {secretDir: a}, team-b: {secretDir: b}}\n";
+const ALLOW_ALL: &str = r#"callers: [{name: "*", accounts: ["*"], borrow: true}]"#;
 const BROKER: &str = "spiffe://example.org/broker";
 const CALLERS: &str = "callers:
   - {name: 'spiffe://example.org/broker', accounts: ['*'], borrow: true}
@@ -25,19 +26,25 @@ struct Door {
     ec2: Fake<Ec2>,
 }
 
+/// Discovery on this EC2, for the clients of this authority.
+fn with_certificates(authority: &Authority, ec2: &Fake<Ec2>, accounts: &str) -> Setup {
+    let leaf = authority.issue();
+    let setup = Setup::aws(&ec2.url)
+        .file("providers", format!("{AWS_DISCOVERY}\nown: {{regions: {{r: {{zones: '1'}}}}}}"))
+        .file("accounts", accounts)
+        .file("tls-cert", leaf.cert)
+        .file("tls-key", leaf.key)
+        .file("tls-client-ca", authority.pem());
+    setup.aws_secret("a", "key-of-a", "test");
+    setup.aws_secret("b", "key-of-b", "test");
+    setup
+}
+
 impl Door {
     async fn open(accounts: &str) -> Self {
         let (authority, ec2) = (Authority::new("all"), Fake::start(Ec2::default()).await);
-        let leaf = authority.issue();
-        let setup = Setup::aws(&ec2.url)
-            .file("providers", format!("{AWS_DISCOVERY}\nown: {{regions: {{r: {{zones: '1'}}}}}}"))
-            .file("accounts", accounts)
-            .file("tls-cert", leaf.cert)
-            .file("tls-key", leaf.key)
-            .file("tls-client-ca", authority.pem());
-        setup.aws_secret("a", "key-of-a", "test");
-        setup.aws_secret("b", "key-of-b", "test");
-        Self { server: setup.serve().await, authority, ec2 }
+        let server = with_certificates(&authority, &ec2, accounts).serve().await;
+        Self { server, authority, ec2 }
     }
 
     async fn connect(&self, names: &[&str]) -> Channel {
@@ -161,7 +168,7 @@ async fn any_name_of_a_certificate_counts_and_calls_with_no_account_are_open() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_reload_holds_for_open_connections_and_never_opens_every_account() {
-    let door = Door::open(ACCOUNTS).await;
+    let door = Door::open(&format!("{ACCOUNTS}{ALLOW_ALL}")).await;
     let channel = door.connect(&["team-a.example.org"]).await;
     let ask =
         async |account| call(channel.clone(), "PlanPools", request("PlanPools", account)).await;
@@ -196,6 +203,7 @@ async fn callers_are_checked_at_the_start_and_need_client_certificates() {
         ("callers:", "write []"),
         ("callers: [{accounts: [a]}]", "callers[0]: needs a name"),
         ("callers: [{name: '*.example.org'}]", "must be whole"),
+        ("callers: [{name: '*'}, {name: '*'}]", "listed twice"),
         ("callers: [{name: a.org}, {name: A.org}]", "listed twice"),
         ("callers: [{name: a.org, account: a}]", "callers[0].account: is not a key"),
         ("callers: [{name: a.org, accounts: ['*-prod']}]", "accounts[0]: must be one account"),
@@ -208,4 +216,70 @@ async fn callers_are_checked_at_the_start_and_need_client_certificates() {
     let server = setup("").serve().await;
     assert!(!server.reloads("accounts", &format!("aws: {{a: }}\n{CALLERS}")).await);
     server.logged("--tls-client-ca").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn several_accounts_need_callers_and_the_printed_line_allows_all() {
+    let (authority, ec2) = (Authority::new("all"), Fake::start(Ec2::default()).await);
+    let setup = with_certificates(&authority, &ec2, ACCOUNTS);
+    let checked = setup.run("check-config", "");
+    assert!(checked.code == 2 && checked.err.contains("several accounts"), "{}", checked.err);
+    let served = setup.run("serve --listen=127.0.0.1:0", "");
+    assert_eq!((served.code, &served.err), (2, &checked.err));
+
+    let (_, line) = served.err.split_once("this line: ").unwrap();
+    let door = Door::open(&format!("{ACCOUNTS}{line}")).await;
+    for names in [&["team-a.example.org"][..], &[BROKER], &[]] {
+        let ask = async |method, account| {
+            call(door.connect(names).await, method, request(method, account)).await.unwrap()
+        };
+        assert_eq!(ask("PlanPools", "team-b").await["source"]["account"], "team-b");
+        assert_eq!(ask("ValidatePools", "").await["source"]["borrowed"], true);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn accounts_are_counted_by_name_over_all_providers_and_gardener_is_several() {
+    let (authority, ec2) = (Authority::new("all"), Fake::start(Ec2::default()).await);
+    // The fake EC2 is no Gardener, but an outage there does not stop a start.
+    ec2.break_with(Fault::Fail);
+    let kubeconfig = json!({
+        "current-context": "it",
+        "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
+        "clusters": [{"name": "it", "cluster": {"server": ec2.url}}],
+        "users": [{"name": "it", "user": {"token": "test"}}],
+    });
+    for (accounts, is_refused) in [
+        ("{aws: {a: {}}, gcp: {a: {project: p}}}", false),
+        ("{aws: {a: {}}, gcp: {b: {project: p}}}", true),
+        ("gardener: {kubeconfig: kubeconfig, namespace: garden}", true),
+    ] {
+        let setup = with_certificates(&authority, &ec2, accounts)
+            .file("providers", format!("{AWS_DISCOVERY}\ngcp: {{zonesDiscovery: true}}"));
+        setup.write("kubeconfig", kubeconfig.to_string());
+        let checked = setup.run("check-config", "");
+        let outcome = (checked.code != 0, checked.err.contains(ALLOW_ALL));
+        assert_eq!(outcome, (is_refused, is_refused), "{accounts}: {}", checked.err);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_reload_brings_a_second_account_only_with_callers() {
+    let door = Door::open("aws: {team-a-1: {secretDir: a}}").await;
+    let ask = async |name, account| door.ask(name, "PlanPools", account).await;
+    assert!(!door.server.reloads("accounts", ACCOUNTS).await);
+    door.server.logged(ALLOW_ALL).await;
+    assert_eq!(ask(BROKER, "team-b").await.unwrap_err().code(), Code::InvalidArgument);
+
+    let callers = "callers: [{name: '*', accounts: [team-a-1]}, {name: b.org, accounts: [team-b]}]";
+    assert!(door.server.reloads("accounts", &format!("{ACCOUNTS}{callers}")).await);
+    ask(BROKER, "team-a-1").await.unwrap();
+    assert_denied(ask(BROKER, "team-b").await);
+    for account in ["team-a-1", "team-b"] {
+        ask("b.org", account).await.unwrap();
+    }
+
+    let one_account = "aws: {team-b: {secretDir: b}}";
+    assert!(!door.server.reloads("accounts", one_account).await);
+    door.server.logged("has lost its callers").await;
 }

@@ -242,6 +242,28 @@ fn a_mistake_in_the_values_is_refused_by_name() {
 
 #[test]
 #[ignore = "needs helm: tests/run"]
+fn several_accounts_need_callers_and_the_printed_line_starts_the_server() {
+    let render = |accounts: &str| {
+        let rest = "providers: {aws: {zonesDiscovery: true}}\ntls: {secretName: a}";
+        helm_with(
+            "template zoneplan zoneplan --values -",
+            &format!("{rest}\naccounts:\n  {accounts}"),
+        )
+    };
+    render("{aws: {a: {}}, gcp: {a: {}}}").success();
+    for accounts in ["{aws: {a: {}}, gcp: {b: {}}}", "gardener: {namespace: garden}"] {
+        assert!(render(accounts).err.contains("no accounts.callers"), "{accounts}");
+    }
+
+    let accounts = "aws: {a: {}, b: {}}";
+    let refusal = render(accounts).err;
+    let line = refusal.split_once("this line: ").unwrap().1.lines().next().unwrap();
+    let release = Release(objects(&render(&format!("{accounts}\n  {line}")).success()));
+    release.container().run("check-config", "").success();
+}
+
+#[test]
+#[ignore = "needs helm: tests/run"]
 fn the_notes_give_the_address_and_warn_only_of_what_is_so() {
     let notes = |values| helm(&format!("install z zoneplan --dry-run=client {values}")).success();
     let (open, closed) = (notes(LEAST_VALUES), notes(EVERY_VALUE));

@@ -6,6 +6,9 @@ accounts:
     default: {}
     team-b: {roleArn: "arn:aws:iam::111122223333:role/zoneplan"}
     team-c: {secretDir: /var/run/secrets/zoneplan/team-c}
+  callers:
+    - {name: broker.example.org, accounts: ["*"], borrow: true}
+    - {name: team-b.example.org, accounts: [team-b]}
 secrets: [team-c]
 tls:
   secretName: zoneplan-tls

@@ -22,6 +22,7 @@ commonLabels: {}
 # The providers file. Set this, a snapshot, or both.
 providers: {}
 # The accounts file. Left empty, each provider has the pod's own identity as the account `default`.
+# With client certificates, several accounts or `gardener` need `callers`, which says who may use which.
 # Put quotes around a name or a value that is all digits: Helm reads 012345670123 as 1402433619.
 accounts: {}
 # `builtin`, to try the service with no cloud account, or the path of a file in `extraVolumeMounts`.

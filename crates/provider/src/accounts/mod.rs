@@ -114,6 +114,11 @@ impl Accounts {
         self.listed.keys().next().filter(|_| self.listed.len() == 1 && self.directory.is_none())
     }
 
+    /// The accounts' names, unless a directory may add more at any time.
+    pub fn fixed_names(&self) -> Option<impl Iterator<Item = &Name>> {
+        self.directory.is_none().then(|| self.listed.keys())
+    }
+
     pub(crate) fn known_error(&self, selector: &AccountSelector) -> Option<Error> {
         match selector {
             AccountSelector::Named(name)

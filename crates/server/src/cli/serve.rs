@@ -1,11 +1,12 @@
 //! `zoneplan serve`: the one place where the server is wired together.
 
+use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 use tokio::net::{TcpListener, TcpSocket};
-use zoneplan_provider::Cache;
+use zoneplan_provider::{Backend, Cache};
 
 use super::Answer;
 use super::args::{Cli, Serving};
@@ -14,6 +15,9 @@ use crate::ops::{self, Lifecycle, LogSink, Metrics, Phase, Reloaded};
 use crate::plugins::Plugins;
 use crate::service::Providers;
 use crate::transport::{Server, Tls};
+
+/// What a server with no `callers` allows, as a line of the accounts file.
+const ALLOW_ALL: &str = r#"callers: [{name: "*", accounts: ["*"], borrow: true}]"#;
 
 /// Warnings go to the log. Errors that end the server go there too, and to `fatal`.
 pub(super) async fn run(cli: &Cli, plugins: Plugins, fatal: &Report) -> Option<Answer> {
@@ -31,7 +35,7 @@ pub(super) async fn load(
     loader: &mut Loader,
     report: &Report,
 ) -> Option<(Providers, Option<Tls>)> {
-    let providers = loader.load_checked(report, |new| require_certificates(cli, new, report)).await;
+    let providers = loader.load_checked(report, |new| check_callers(cli, None, new, report)).await;
     let tls = cli.tls_paths().and_then(|paths| Tls::load(paths, report));
     let Serving { listen, tls_client_ca, allow_unauthenticated, .. } = &cli.serving;
     if !listen.ip().to_canonical().is_loopback() {
@@ -48,21 +52,38 @@ pub(super) async fn load(
     Some((providers?, tls)).filter(|_| report.is_clean())
 }
 
-fn require_certificates(cli: &Cli, providers: &Providers, report: &Report) {
-    if providers.callers.is_some() && cli.serving.tls_client_ca.is_none() {
-        report.error(
-            "the accounts file has callers, who are known by their certificates: pass --tls-client-ca",
-        );
+/// `old` is what a reload would replace.
+fn check_callers(cli: &Cli, old: Option<&Providers>, new: &Providers, report: &Report) {
+    let has_certificates = cli.serving.tls_client_ca.is_some();
+    if new.callers.is_some() {
+        if !has_certificates {
+            report.error(
+                "the accounts file has callers, who are known by their certificates: pass --tls-client-ca",
+            );
+        }
+    } else if old.is_some_and(|old| old.callers.is_some()) {
+        report.error(format_args!(
+            "the accounts file has lost its callers, as if it were half-written, which would open \
+             every account to every caller; to mean it, add this line: {ALLOW_ALL}"
+        ));
+    } else if has_certificates && has_several_accounts(new) {
+        report.error(format_args!(
+            "there are several accounts and no callers, so any client certificate could read every \
+             account's quotas and subnets. In the accounts file, list who may use which, or allow \
+             all with this line: {ALLOW_ALL}"
+        ));
     }
 }
 
-fn require_callers(old: &Providers, new: &Providers, report: &Report) {
-    if old.callers.is_some() && new.callers.is_none() {
-        report.error(
-            "the accounts file has lost its callers, as if it were half-written, which would open \
-             every account to every caller; to mean it, restart the server",
-        );
+/// One name on several providers is one account, since `callers` could not tell them apart.
+fn has_several_accounts(providers: &Providers) -> bool {
+    let mut names = BTreeSet::new();
+    for backend in providers.backends() {
+        let Backend::Live(accounts) = backend else { continue };
+        let Some(listed) = accounts.fixed_names() else { return true };
+        names.extend(listed);
     }
+    names.len() > 1
 }
 
 async fn serve(cli: &Cli, plugins: Plugins, logs: &LogSink, report: &Report) -> Option<Answer> {
@@ -124,10 +145,7 @@ async fn keep_current(
     loop {
         loader.files.changed().await;
         let report = Report::default();
-        let check = |new: &Providers| {
-            require_certificates(cli, new, &report);
-            require_callers(&providers.load(), new, &report);
-        };
+        let check = |new: &Providers| check_callers(cli, Some(&providers.load()), new, &report);
         let loaded = loader.load_checked(&report, check).await;
         report.log();
         metrics.reloaded(Reloaded::Configuration, loaded.is_some());

@@ -20,8 +20,8 @@ pub(super) fn read(section: &YamlCursor<'_>) -> Callers {
         }
         match name {
             None | Some("") => entry.error("needs a name: a DNS or URI name in its certificate"),
-            Some(name) if name.contains('*') => {
-                entry.error("its name must be whole, with no \"*\"")
+            Some(name) if name != Callers::EVERYONE && name.contains('*') => {
+                entry.error("its name must be whole, or just \"*\" for every caller")
             }
             Some(name) if !callers.add(name, grant) => {
                 entry.error(format_args!("{name:?} is listed twice"));

@@ -27,6 +27,9 @@ pub(crate) enum AccountPattern {
 }
 
 impl Callers {
+    /// The name that stands for every admitted certificate, even one with no name.
+    pub(crate) const EVERYONE: &str = "*";
+
     /// False if the caller is there already.
     pub(crate) fn add(&mut self, name: &str, grant: Grant) -> bool {
         self.0.insert(canonical(name), grant).is_none()
@@ -40,7 +43,8 @@ impl Callers {
     /// A certificate with several names gets what any of them may use.
     pub(super) fn grant(&self, names: &[String]) -> Grant {
         let mut all = Grant::default();
-        for grant in names.iter().filter_map(|name| self.0.get(&canonical(name))) {
+        let names = names.iter().map(String::as_str).chain([Self::EVERYONE]);
+        for grant in names.filter_map(|name| self.0.get(&canonical(name))) {
             all.accounts.extend_from_slice(&grant.accounts);
             all.borrow |= grant.borrow;
         }

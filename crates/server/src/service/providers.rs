@@ -57,6 +57,10 @@ impl Providers {
         exact.or_else(|| self.providers.get(&clouds::key(provider))).map(Arc::as_ref)
     }
 
+    pub(crate) fn backends(&self) -> impl Iterator<Item = &Backend> {
+        self.providers.values().map(|provider| &provider.backend)
+    }
+
     pub(crate) fn only_name(&self) -> Option<&str> {
         self.providers
             .values()

@@ -11,12 +11,24 @@
 {{- if not (or (include "zoneplan.mutualTls" .) .Values.allowUnauthenticated) }}
 {{- fail "Every caller may use every account: set tls.secretName, or allowUnauthenticated=true behind a service mesh." }}
 {{- end }}
-{{- range $section, $_ := .Values.accounts }}
+{{- $hasCallers := false }}
+{{- $hasGardener := false }}
+{{- $accounts := list }}
+{{- range $section, $content := .Values.accounts }}
 {{- if eq (lower $section) "callers" }}
-{{- if not (include "zoneplan.mutualTls" $) }}
+{{- $hasCallers = true }}
+{{- else if eq (lower $section) "gardener" }}
+{{- $hasGardener = true }}
+{{- else if kindIs "map" $content }}
+{{- $accounts = concat $accounts (keys $content) | uniq }}
+{{- end }}
+{{- end }}
+{{- /* The server refuses these two as well, but only once its pods are crashing. */}}
+{{- if and $hasCallers (not (include "zoneplan.mutualTls" .)) }}
 {{- fail "accounts.callers knows a caller by its certificate: set tls.secretName and tls.clientCaKey." }}
 {{- end }}
-{{- end }}
+{{- if and (include "zoneplan.mutualTls" .) (not $hasCallers) (or $hasGardener (gt (len $accounts) 1)) }}
+{{- fail `There are several accounts and no accounts.callers. List who may use which, or allow all by giving accounts this line: callers: [{name: "*", accounts: ["*"], borrow: true}]` }}
 {{- end }}
 {{- /* Helm would write 20261226 as 2.0261226e+07. Smaller numbers have always worked, and still do. */}}
 {{- range $path, $values := dict "image" (pick .Values.image "tag") "podLabels" .Values.podLabels "commonLabels" .Values.commonLabels "podAnnotations" .Values.podAnnotations }}
