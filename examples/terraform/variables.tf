@@ -6,13 +6,15 @@ variable "zoneplan_url" {
 
 variable "tls" {
   description = "For an https URL: the server's authority, and this caller's certificate and key."
-  type = object({
-    ca_cert_pem     = optional(string)
-    client_cert_pem = optional(string)
-    client_key_pem  = optional(string)
-  })
-  default   = {}
-  sensitive = true
+  type        = map(string)
+  default     = {}
+  sensitive   = true
+  nullable    = false
+
+  validation {
+    condition     = length(setsubtract(keys(var.tls), ["ca_cert_pem", "client_cert_pem", "client_key_pem"])) == 0
+    error_message = "The only keys of tls are ca_cert_pem, client_cert_pem and client_key_pem."
+  }
 }
 
 variable "cluster_name" {
@@ -37,23 +39,57 @@ variable "subnet_ids" {
 }
 
 variable "pools" {
-  description = "The node groups that the cluster should have, by name."
-  type = map(object({
-    instance_types    = list(string)
-    high_availability = optional(bool, false)
-    min_size          = optional(number, 0)
-    max_size          = optional(number, 0)
-  }))
+  description = <<-EOT
+    The node groups that the cluster should have, by name. Each needs instance_types, min_size and
+    max_size. It may have high_availability, zone_count, min_zone_count, zones, excluded_zones, spot,
+    max_pods and replaces.
+  EOT
+  type        = any
+  nullable    = false
+
+  validation {
+    condition     = can([for entry in values(var.pools) : keys(entry)])
+    error_message = "Give pools as a map from each node group's name to an object."
+  }
 }
 
 variable "running_node_groups" {
-  description = "The node groups that the cluster has now, by name. Without their sizes, a resize is not checked."
-  type = map(object({
-    instance_types = list(string)
-    subnet_ids     = set(string)
-    min_size       = optional(number)
-    max_size       = optional(number)
-    desired_size   = optional(number)
-  }))
-  default = {}
+  description = <<-EOT
+    The node groups that the cluster has now, by name: {} for a new cluster. Each needs
+    instance_types, subnet_ids, min_size and max_size. It may have desired_size, spot, has_volumes
+    and zones.
+  EOT
+  type        = any
+  nullable    = false
+
+  validation {
+    condition     = can([for entry in values(var.running_node_groups) : keys(entry)])
+    error_message = "Give running_node_groups as a map from each node group's name to an object."
+  }
+}
+
+variable "remove_pools" {
+  description = "The running node groups to remove. Taking one out of pools removes nothing."
+  type        = set(string)
+  default     = []
+}
+
+variable "zone_ids" {
+  description = "The account's zone IDs by zone name, for a zoneplan that answers from a snapshot."
+  type        = map(string)
+  default     = null
+}
+
+# These go to zoneplan as they are, and it refuses the keys that it does not know.
+
+variable "pod_network" {
+  description = "Where pods get their addresses, as the API's PodNetwork. Unset: from the VPC CNI."
+  type        = any
+  default     = null
+}
+
+variable "shortages" {
+  description = "The zones that have run out of machines, as a list of the API's Shortage."
+  type        = any
+  default     = null
 }
