@@ -11,10 +11,33 @@ use crate::harness::{Outcome, Setup, repository};
 use crate::released::includes;
 
 const EVERY_VALUE: &str = "--values ../../tests/fixtures/every-value.yaml";
-const FIRST_VALUES: &str = "--values ../../tests/fixtures/released/c353137/values.yaml";
-const SECOND_VALUES: &str = "--values ../../tests/fixtures/released/9f8cabc/values.yaml";
-const THIRD_VALUES: &str = "--values ../../tests/fixtures/released/2c1636b/values.yaml";
 const LEAST_VALUES: &str = "--set snapshot=builtin,allowUnauthenticated=true";
+
+/// For each release, the edits that put quotes in its values, and the keys whose refusal asks for them.
+const UPGRADES: [(&str, &[[&str; 3]]); 3] = [
+    (
+        "c353137",
+        &[
+            ["tag: 7", "tag: '7'", "image.tag"],
+            ["[1, 2, 3]", "['1', '2', '3']", "providers.azure.regions.eastus.zones[2]"],
+            ["123456789012", "'123456789012'", "accounts.gcp.default.project"],
+            ["use: true", "use: 'true'", "podLabels.azure.workload.identity/use"],
+        ],
+    ),
+    ("9f8cabc", &[["centre: 42", "centre: '42'", "commonLabels.cost-centre"]]),
+    ("2c1636b", &[["centre: 42", "centre: '42'", "commonLabels.cost-centre"]]),
+];
+
+fn released(release: &str, file: &str) -> String {
+    fs::read_to_string(repository(&format!("tests/fixtures/released/{release}/{file}"))).unwrap()
+}
+
+/// A release's values after the upgrade step.
+fn upgraded(release: &str) -> String {
+    let (_, edits) = UPGRADES.iter().find(|(name, _)| *name == release).unwrap();
+    let values = released(release, "values.yaml");
+    edits.iter().fold(values, |values, [old, new, _]| values.replace(old, new))
+}
 
 fn helm(words: &str) -> Outcome {
     helm_with(words, "")
@@ -30,6 +53,12 @@ fn helm_with(words: &str, input: &str) -> Outcome {
     )
 }
 
+#[track_caller]
+fn assert_asks_for_quotes(refused: &Outcome, key: &str) {
+    let asks = |line: &str| line.starts_with(key) && line.contains("put quotes around it");
+    assert!(refused.code != 0 && refused.err.lines().any(asks), "{key}: {}", refused.err);
+}
+
 /// The objects that the chart makes.
 pub(crate) struct Release(Vec<Value>);
 
@@ -37,6 +66,11 @@ impl Release {
     pub(crate) fn render(namespace: &str, values: &str) -> Self {
         let words = format!("template zoneplan zoneplan --namespace {namespace} {values}");
         Self(objects(&helm(&words).success()))
+    }
+
+    fn of_values(values: &str) -> Self {
+        let words = "template zoneplan zoneplan --namespace any --values -";
+        Self(objects(&helm_with(words, values).success()))
     }
 
     pub(crate) fn of_kind(&self, kind: &str) -> &Value {
@@ -91,12 +125,17 @@ async fn the_chart_is_accepted_under_the_restricted_policy_and_the_binary_accept
     for kind in ["ServiceMonitor", "PrometheusRule"] {
         plane.define("monitoring.coreos.com", "v1", kind).await;
     }
+    let folder = Setup::new();
+    let [first, second, third] = UPGRADES.map(|(release, _)| {
+        folder.write(release, upgraded(release));
+        format!("--values {}", folder.path(release).display())
+    });
     for (namespace, values) in [
         ("fleet", "--values zoneplan/example-values.yaml"),
         ("mesh", LEAST_VALUES),
-        ("first", FIRST_VALUES),
-        ("second", SECOND_VALUES),
-        ("third", THIRD_VALUES),
+        ("first", &first),
+        ("second", &second),
+        ("third", &third),
         ("everything", EVERY_VALUE),
     ] {
         helm(&format!("lint --strict zoneplan {values}")).success();
@@ -185,8 +224,19 @@ fn values_reach_their_places() {
 
 #[test]
 #[ignore = "needs helm: tests/run"]
+fn released_values_are_told_each_key_that_needs_quotes() {
+    for (release, edits) in UPGRADES {
+        let refused = helm_with("template zoneplan --values -", &released(release, "values.yaml"));
+        for [.., key] in edits {
+            assert_asks_for_quotes(&refused, key);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs helm: tests/run"]
 fn the_first_released_values_mean_the_same() {
-    let release = Release::render("any", FIRST_VALUES);
+    let release = Release::of_values(&upgraded("c353137"));
     let deployment = release.of_kind("Deployment");
     assert_eq!(deployment["metadata"]["name"], "zoneplan");
     assert_eq!(deployment["spec"]["replicas"], 2);
@@ -203,17 +253,16 @@ fn the_first_released_values_mean_the_same() {
     assert_eq!(container["image"], "registry.example.org/zoneplan:7");
     assert!(container["args"].as_array().unwrap().contains(&json!("--allow-unauthenticated")));
     let accounts = release.of_kind("ConfigMap")["data"]["accounts.yaml"].as_str().unwrap();
-    assert!(accounts.ends_with("project: 123456789012"), "{accounts}");
+    assert!(accounts.ends_with(r#"project: "123456789012""#), "{accounts}");
 }
 
 /// The objects may gain fields, and keep those that the release's own chart gave them.
 #[test]
 #[ignore = "needs helm: tests/run"]
 fn the_later_released_values_make_what_they_made() {
-    for (release, values) in [("9f8cabc", SECOND_VALUES), ("2c1636b", THIRD_VALUES)] {
-        let path = repository(&format!("tests/fixtures/released/{release}/objects.yaml"));
-        let made = objects(&fs::read_to_string(path).unwrap());
-        let Release(today) = Release::render("any", values);
+    for release in ["9f8cabc", "2c1636b"] {
+        let made = objects(&released(release, "objects.yaml"));
+        let Release(today) = Release::of_values(&upgraded(release));
         assert_eq!(made.len(), 8);
         for object in &made {
             assert!(today.iter().any(|now| includes(now, object)), "{release}: {object}");
@@ -229,8 +278,6 @@ fn a_mistake_in_the_values_is_refused_by_name() {
         ("serviceMonitor: {enable: true}", &["serviceMonitor", "enable"]),
         ("image: {digest: latest}", &["digest"]),
         ("accounts: {callers: [{name: a}]}", &["accounts.callers", "tls.secretName"]),
-        ("image: {tag: 20261226}", &["image.tag", "quotes"]),
-        ("podLabels: {build: 20261226}", &["podLabels.build", "quotes"]),
         ("snapshotConfigMap: {name: own}", &["two snapshots"]),
         ("service: null", &["--reset-then-reuse-values"]),
     ] {
@@ -275,33 +322,88 @@ fn the_notes_give_the_address_and_warn_only_of_what_is_so() {
 
 #[test]
 #[ignore = "needs helm: tests/run"]
-fn what_helm_may_have_misread_is_taken_with_a_warning() {
-    for (accounts, warning) in [
-        ("aws: {a: {externalId: 4711}}", Some(r#""accounts.aws.a.externalId" as 4711."#)),
-        ("aws: {a: {externalId: 012345670123}}", Some("as 1402433619.")),
-        ("aws: {a: {profile: 012345678901}}", Some("as 12345678901.")),
-        ("aws: {012345670123: {}}", Some("named 1402433619.")),
-        ("gardener: {namespace: no}", Some("as false.")),
-        ("callers: [{name: a, accounts: [0123]}]", Some(r#"callers[0].accounts[0]" as 83."#)),
-        ("aws: {111122223333: {profile: 111122223333, externalId: '4711'}}", None),
-        ("gcp: {a: {project: 4711}}, callers: [{name: a, borrow: true}]", None),
-    ] {
-        let values = format!("{{tls: {{secretName: a}}, accounts: {{{accounts}}}}}");
-        for (command, start) in
-            [("install --dry-run=client", "Warning"), ("template", "  # Warning")]
-        {
-            let words = format!("{command} z zoneplan {LEAST_VALUES} --values -");
-            let printed = helm_with(&words, &values).success();
-            let warnings = Vec::from_iter(printed.lines().filter(|line| line.starts_with(start)));
-            assert_eq!(warnings.len(), usize::from(warning.is_some()), "{accounts}: {warnings:?}");
-            assert!(warning.is_none_or(|text| warnings[0].contains(text)), "{warnings:?}");
+fn a_number_or_a_boolean_is_refused_wherever_text_is_needed() {
+    // Each has `@` in the place of the text.
+    let places = [
+        ("image: {tag: @}", "image.tag"),
+        ("fullnameOverride: @", "fullnameOverride"),
+        ("tls: {secretName: @}", "tls.secretName"),
+        ("secrets: [@]", "secrets[0]"),
+        ("imagePullSecrets: [{name: @}]", "imagePullSecrets[0].name"),
+        ("commonLabels: {enabled: @}", "commonLabels.enabled"),
+        ("podAnnotations: {a: @}", "podAnnotations.a"),
+        ("service: {annotations: {port: @}}", "service.annotations.port"),
+        ("serviceAccount: {annotations: {a: @}}", "serviceAccount.annotations.a"),
+        ("serviceMonitor: {labels: {a: @}}", "serviceMonitor.labels.a"),
+        ("nodeSelector: {a: @}", "nodeSelector.a"),
+        ("extraArgs: [--max-in-flight, @]", "extraArgs[1]"),
+        ("extraEnv: [{name: A, value: @}]", "extraEnv[0].value"),
+        ("extraVolumes: [{secret: {secretName: @}}]", "extraVolumes[0].secret.secretName"),
+        ("tolerations: [{value: @}]", "tolerations[0].value"),
+        (
+            "networkPolicy: {callers: [{podSelector: {matchLabels: {a: @}}}]}",
+            "networkPolicy.callers[0].podSelector.matchLabels.a",
+        ),
+        ("providers: {own: {regions: {r: {zones: [@]}}}}", "providers.own.regions.r.zones[0]"),
+        (
+            "accounts: {aws: {a: {externalId: @}}, callers: [{name: a, accounts: [@]}]}",
+            "accounts.aws.a.externalId",
+        ),
+        ("", "accounts.callers[0].accounts[0]"),
+    ];
+    let values = places.map(|(values, _)| values).join("\n") + "snapshot: builtin";
+    for text in ["1.10", "012345670123", "4711", "no"] {
+        let refused = helm_with("template zoneplan --values -", &values.replace('@', text));
+        for (_, key) in places {
+            assert_asks_for_quotes(&refused, key);
         }
+
+        let release = Release::of_values(&values.replace('@', &format!("'{text}'")));
+        let container = &release.pod()["containers"][0];
+        assert_eq!(container["image"], format!("zoneplan:{text}"));
+        assert_eq!(container["env"][0]["value"], text);
+        assert_eq!(release.of_kind("Deployment")["metadata"]["name"], text);
+        let accounts = release.of_kind("ConfigMap")["data"]["accounts.yaml"].as_str().unwrap();
+        assert!(accounts.contains(&format!(r#"externalId: "{text}""#)), "{accounts}");
     }
-    let words = format!("template z zoneplan {LEAST_VALUES} --values -");
-    let printed = helm_with(&words, "accounts: {aws: {a: {externalId: 4711}}}").success();
-    let release = Release(objects(&printed));
-    assert_eq!(
-        release.of_kind("ConfigMap")["data"]["accounts.yaml"],
-        "aws:\n  a:\n    externalId: 4711"
+    let template = |flag| helm(&format!("template zoneplan {LEAST_VALUES} {flag} image.tag=7"));
+    assert_asks_for_quotes(&template("--set"), "image.tag");
+    assert!(template("--set-string").success().contains("zoneplan:7"));
+}
+
+#[test]
+#[ignore = "needs helm: tests/run"]
+fn an_accounts_name_that_helm_has_changed_is_refused() {
+    let template = |name: &str| {
+        let words = format!("template zoneplan {LEAST_VALUES} --values -");
+        helm_with(&words, &format!("accounts: {{aws: {{{name}: {{}}}}}}"))
+    };
+    for (written, read) in
+        [("012345670123", "1402433619"), ("012345678901", "1.2345679e+10"), ("no", "false")]
+    {
+        assert_asks_for_quotes(&template(written), &format!("accounts.aws.{read}"));
+        assert!(template(&format!("'{written}'")).success().contains(written));
+    }
+    assert!(template("111122223333").success().contains("111122223333"));
+}
+
+#[test]
+#[ignore = "needs helm: tests/run"]
+fn real_numbers_and_switches_need_no_quotes() {
+    let release = Release::of_values(
+        "
+        global: {build: 7}
+        enabled: true
+        allowUnauthenticated: true
+        providers:
+          aws: {zones_discovery: true, dualStack: false, prices: {m6i.large: 0.096}}
+          azure: {regions: {eastus: {AvailabilityZoneCount: 3}}}
+        resources: {requests: {cpu: 0.5}}
+        tolerations: [{operator: Exists, tolerationSeconds: 60}]
+        extraVolumes: [{name: a, secret: {secretName: a, defaultMode: 0440, optional: true}}]
+        ",
     );
+    assert_eq!(release.pod()["containers"][0]["resources"]["requests"]["cpu"], 0.5);
+    assert_eq!(release.pod()["volumes"][1]["secret"]["defaultMode"], 0o440);
+    release.container().run("check-config", "").success();
 }

@@ -1,3 +1,5 @@
+# Text that looks like a number or a boolean needs quotes, as in tag: "1.10". The chart refuses it without.
+
 image:
   # Build the image with deploy/package, and push it where the cluster can pull it.
   repository: zoneplan
@@ -23,7 +25,6 @@ commonLabels: {}
 providers: {}
 # The accounts file. Left empty, each provider has the pod's own identity as the account `default`.
 # With client certificates, several accounts or `gardener` need `callers`, which says who may use which.
-# Put quotes around a name or a value that is all digits: Helm reads 012345670123 as 1402433619.
 accounts: {}
 # `builtin`, to try the service with no cloud account, or the path of a file in `extraVolumeMounts`.
 snapshot: ""

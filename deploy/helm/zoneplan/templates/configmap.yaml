@@ -1,10 +1,8 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: {{ include "zoneplan.name" . }}
+  name: {{ include "zoneplan.name" . | quote }}
   {{- include "zoneplan.metadata" . | nindent 2 }}
 data:
-  {{- /* `helm template` shows no notes. */}}
-  {{- include "zoneplan.misread" . | replace "\n" "\n  # " }}
   providers.yaml: {{ toYaml .Values.providers | quote }}
   accounts.yaml: {{ toYaml .Values.accounts | quote }}

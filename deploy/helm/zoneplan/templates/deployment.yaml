@@ -1,7 +1,7 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: {{ include "zoneplan.name" . }}
+  name: {{ include "zoneplan.name" . | quote }}
   {{- include "zoneplan.metadata" . | nindent 2 }}
 spec:
   replicas: {{ ternary .Values.replicas .Values.replicaCount (kindIs "invalid" .Values.replicaCount) }}
@@ -109,7 +109,7 @@ spec:
             {{- end }}
       volumes:
         - name: config
-          configMap: {name: {{ include "zoneplan.name" . }} }
+          configMap: {name: {{ include "zoneplan.name" . | quote }} }
         {{- with .Values.snapshotConfigMap.name }}
         - name: snapshot
           configMap: {name: {{ quote . }} }

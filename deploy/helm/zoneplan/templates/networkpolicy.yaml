@@ -2,7 +2,7 @@
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: {{ include "zoneplan.name" . }}
+  name: {{ include "zoneplan.name" . | quote }}
   {{- include "zoneplan.metadata" . | nindent 2 }}
 spec:
   podSelector:

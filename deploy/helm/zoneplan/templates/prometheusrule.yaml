@@ -8,7 +8,7 @@
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  name: {{ include "zoneplan.name" . }}
+  name: {{ include "zoneplan.name" . | quote }}
   {{- include "zoneplan.metadataWith" (list . .Values.prometheusRule.labels) | nindent 2 }}
 spec:
   {{- fromYaml $rules | toYaml | nindent 2 }}

@@ -9,7 +9,7 @@ metadata:
   name: {{ include "zoneplan.name" $ }}-headless
   {{- include "zoneplan.metadataWith" (list $ (dict "app.kubernetes.io/component" "headless")) | nindent 2 }}
   {{- else }}
-  name: {{ include "zoneplan.name" $ }}
+  name: {{ include "zoneplan.name" $ | quote }}
   {{- include "zoneplan.metadata" $ | nindent 2 }}
   annotations: {{ toJson $service.annotations }}
   {{- end }}

@@ -2,7 +2,7 @@
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  name: {{ include "zoneplan.name" . }}
+  name: {{ include "zoneplan.name" . | quote }}
   {{- include "zoneplan.metadataWith" (list . .Values.serviceMonitor.labels) | nindent 2 }}
 spec:
   jobLabel: app.kubernetes.io/name

@@ -2,6 +2,9 @@
 {{- if not .Values.service }}
 {{- fail "This chart's defaults are missing: upgrade with --reset-then-reuse-values instead of --reuse-values." }}
 {{- end }}
+{{- with include "zoneplan.unquoted" (list "" (omit .Values "global")) }}
+{{- fail (printf "The chart needs text where Helm read something else. With --set, use --set-string.%s" .) }}
+{{- end }}
 {{- if not (or .Values.providers .Values.snapshot .Values.snapshotConfigMap.name) }}
 {{- fail "Set providers, or snapshot=builtin to try the service with recorded data." }}
 {{- end }}
@@ -29,12 +32,4 @@
 {{- end }}
 {{- if and (include "zoneplan.mutualTls" .) (not $hasCallers) (or $hasGardener (gt (len $accounts) 1)) }}
 {{- fail `There are several accounts and no accounts.callers. List who may use which, or allow all by giving accounts this line: callers: [{name: "*", accounts: ["*"], borrow: true}]` }}
-{{- end }}
-{{- /* Helm would write 20261226 as 2.0261226e+07. Smaller numbers have always worked, and still do. */}}
-{{- range $path, $values := dict "image" (pick .Values.image "tag") "podLabels" .Values.podLabels "commonLabels" .Values.commonLabels "podAnnotations" .Values.podAnnotations }}
-{{- range $key, $value := $values }}
-{{- if and (kindIs "float64" $value) (contains "e+" (toString $value)) }}
-{{- fail (printf "Helm would write %s.%s as %v: put it in quotes." $path $key $value) }}
-{{- end }}
-{{- end }}
 {{- end }}
