@@ -22,8 +22,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let cluster = Cluster::default()
         .with_id("shop")
         .with_provider("aws")
-        .with_region("us-east-1")
-        .with_pools([pool("main", "m6i.large").with_main(true), pool("training", "trn1.2xlarge")]);
+        .with_region("ap-northeast-2")
+        .with_pools([pool("main", "m6i.large").with_main(true), pool("training", "g6e.xlarge")]);
     let mut request = tonic::Request::new(PlanPoolsRequest::default().with_cluster(cluster));
     request.set_timeout(Duration::from_secs(30));
 

@@ -1,12 +1,12 @@
 id: shop
 provider: aws
-region: us-east-1
+region: ap-northeast-2
 pools:
   - name: main
     main: true
     machineTypes: [m6i.large]
   - name: training
-    machineTypes: [trn1.2xlarge]
+    machineTypes: [g6e.xlarge]
   - name: kafka
     machineTypes: [r6i.xlarge]
     perZone: {poolCount: 3}

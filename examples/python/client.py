@@ -38,9 +38,9 @@ SERVICE_CONFIG = {
 def plan(channel: grpc.Channel, training_zones: int) -> None:
     pools = [
         {"name": "main", "main": True, "machine_types": ["m6i.large"]},
-        {"name": "training", "zone_count": training_zones, "machine_types": ["trn1.2xlarge"]},
+        {"name": "training", "zone_count": training_zones, "machine_types": ["g6e.xlarge"]},
     ]
-    cluster = {"id": "shop", "provider": "aws", "region": "us-east-1", "pools": pools}
+    cluster = {"id": "shop", "provider": "aws", "region": "ap-northeast-2", "pools": pools}
     try:
         request = MESSAGES.PlanPoolsRequest(cluster=cluster)
         answer = SERVICES.PlannerServiceStub(channel).PlanPools(request)

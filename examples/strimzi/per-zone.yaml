@@ -2,7 +2,7 @@
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaNodePool
 metadata:
-  name: brokers-us-east-1a
+  name: brokers-ap-northeast-2a
   labels:
     strimzi.io/cluster: events
 spec:
@@ -21,12 +21,12 @@ spec:
               - matchExpressions:
                   - key: topology.kubernetes.io/zone
                     operator: In
-                    values: [us-east-1a]
+                    values: [ap-northeast-2a]
 ---
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaNodePool
 metadata:
-  name: brokers-us-east-1b
+  name: brokers-ap-northeast-2b
   labels:
     strimzi.io/cluster: events
 spec:
@@ -45,12 +45,12 @@ spec:
               - matchExpressions:
                   - key: topology.kubernetes.io/zone
                     operator: In
-                    values: [us-east-1b]
+                    values: [ap-northeast-2b]
 ---
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaNodePool
 metadata:
-  name: brokers-us-east-1c
+  name: brokers-ap-northeast-2c
   labels:
     strimzi.io/cluster: events
 spec:
@@ -69,4 +69,4 @@ spec:
               - matchExpressions:
                   - key: topology.kubernetes.io/zone
                     operator: In
-                    values: [us-east-1c]
+                    values: [ap-northeast-2c]

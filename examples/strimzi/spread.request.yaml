@@ -1,6 +1,6 @@
 provider: aws
-region: us-east-1
-zones: [us-east-1a, us-east-1b, us-east-1c]
+region: ap-northeast-2
+zones: [ap-northeast-2a, ap-northeast-2b, ap-northeast-2c]
 strategy: topology-spread
 name: brokers
 replicas: 6

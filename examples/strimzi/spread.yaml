@@ -21,7 +21,7 @@ spec:
               - matchExpressions:
                   - key: topology.kubernetes.io/zone
                     operator: In
-                    values: [us-east-1a, us-east-1b, us-east-1c]
+                    values: [ap-northeast-2a, ap-northeast-2b, ap-northeast-2c]
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: topology.kubernetes.io/zone

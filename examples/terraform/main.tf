@@ -79,21 +79,19 @@ locals {
 
     # Without these, a new subnet or pool could give a running node group other subnets, and
     # Terraform would replace it. Their sizes tell how much of a resize is growth.
-    existing = [for name, group in local.running : merge(
-      {
-        name          = name
-        machine_types = group.instance_types
-        subnets       = group.subnet_ids
-        min_nodes     = group.min_size
-        max_nodes     = group.max_size
-        nodes         = group.desired_size
-        spot          = group.spot
+    existing = [for name, group in local.running : {
+      name          = name
+      machine_types = group.instance_types
+      subnets       = group.subnet_ids
+      min_nodes     = group.min_size
+      max_nodes     = group.max_size
+      nodes         = group.desired_size
+      spot          = group.spot
+      has_volumes   = group.has_volumes
 
-        # Subnets tell the zones, where there are any.
-        zones = try(length(group.subnet_ids), 0) == 0 ? group.zones : null
-      },
-      group.has_volumes ? { has_volumes = true } : {},
-    )]
+      # Subnets tell the zones, where there are any.
+      zones = try(length(group.subnet_ids), 0) == 0 ? group.zones : null
+    }]
   }
 }
 

@@ -9,7 +9,7 @@ use crate::harness::Setup;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn planned_subnets_and_a_pod_range_need_no_cloud() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let request = |network: &str, nodes: &str| {
         let subnets = "{name: Small, zone: us-east-1a, range: 10.0.0.0/26}, {name: Large, zone: us-east-1b, range: 10.0.1.0/24}";
         format!(

@@ -291,6 +291,6 @@ async fn no_type_is_offered_that_the_platform_could_not_change_to() {
     let request = "platform: PLATFORM_EKS, maxAlternatives: 3, pools: [{name: p, machineTypes: [m6i.large]}], \
                    existing: [{name: p, machineTypes: [t2.large], zones: [us-east-1e]}]";
     let verdict = server.validate(request).await;
-    assert_eq!(reasons(&verdict), ["REQUIRES_REPLACEMENT", "NOT_OFFERED_IN_CURRENT_ZONE"]);
+    assert_eq!(reasons(&verdict), ["NOT_OFFERED_IN_CURRENT_ZONE", "REQUIRES_REPLACEMENT"]);
     assert_eq!(items(&verdict["problems"][1]["alternatives"]).len(), 0);
 }

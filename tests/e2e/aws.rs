@@ -27,7 +27,7 @@ async fn grpcurl_plans_refuses_and_updates_alike_on_moto_and_on_the_snapshot() {
     let moto = Moto::start().await;
     let mut plans = Vec::new();
     for (setup, kind) in
-        [(Setup::aws(&moto.url), "SOURCE_KIND_LIVE"), (Setup::new(), "SOURCE_KIND_SNAPSHOT")]
+        [(Setup::aws(&moto.url), "SOURCE_KIND_LIVE"), (Setup::builtin(), "SOURCE_KIND_SNAPSHOT")]
     {
         let server = setup.serve().await;
         let plan = |cluster: &Value| {
@@ -92,10 +92,7 @@ async fn with_no_flags_the_snapshot_answers_and_warns_once() {
     let request =
         || cluster("AWS/ US-East-1", [pool("main", "M6i.large"), pool("training", "trn1.2xlarge")]);
     let plan = plan(&server.client(), request()).await.unwrap();
-    assert_eq!(
-        layout(&plan.node_pools),
-        "main@us-east-1a,us-east-1d,us-east-1f training@us-east-1f"
-    );
+    assert_eq!(layout(&plan.node_pools), "main@use1-az1,use1-az2,use1-az5 training@use1-az5");
     assert_eq!(
         (plan.source.unwrap().kind(), &plan.node_pools[0].resolved_machine_types),
         (SourceKind::Snapshot, &words("m6i.large"))

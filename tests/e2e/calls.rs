@@ -31,7 +31,7 @@ impl Server {
 
 pub(crate) async fn call(channel: Channel, method: &str, request: Value) -> Result<Value, Status> {
     let path = format!("/zoneplan.v1.PlannerService/{method}").parse().unwrap();
-    let mut client = tonic::client::Grpc::new(channel);
+    let mut client = tonic::client::Grpc::new(channel).max_decoding_message_size(usize::MAX);
     client.ready().await.unwrap();
     let request = tonic::Request::new(encode(method, request));
     let answer = client.unary(request, path, Raw).await?;

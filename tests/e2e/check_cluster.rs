@@ -102,6 +102,6 @@ async fn too_many_node_pools_are_told_the_true_limit() {
     let server = Setup::new().serve().await;
     let mut request = json!({"cluster": cluster("pools: []")});
     request["cluster"]["existing"] = vec![json!({}); 10_001].into();
-    let refusal = "cluster.existing: has 10001 entries, and no list may have more than 10000";
+    let refusal = "cluster.existing: has 10001 entries, more than the limit of 10000";
     assert_malformed(server.call("CheckCluster", request).await, refusal);
 }

@@ -18,7 +18,7 @@ fn squeezed(text: &str) -> Vec<String> {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_file_means_the_same_however_it_was_saved() {
-    let plan = |file: &str| Setup::new().run("plan - --output json", file).success();
+    let plan = |file: &str| Setup::builtin().run("plan - --output json", file).success();
     let clean = json!({"id": "007", "provider": "aws", "region": "us-east-1", "pools": [
         {"name": "a", "highAvailability": true, "machineTypes": ["m6i.large", "m5.large", "c5.large", "r5.large"]},
         {"name": "b", "zones": ["us-east-1f", "us-east-1b"], "perZone": {"poolCount": 2, "naming": "NAMING_POSITION"}},
@@ -39,7 +39,7 @@ async fn the_exit_code_tells_a_no_from_a_failure() {
             "{{id: a, provider: aws, region: us-east-1, pools: [{{name: p, machineTypes: trn1.2xlarge, {extra}}}]}}"
         )
     };
-    let no = Setup::new().run("plan -", &request("main: true"));
+    let no = Setup::builtin().run("plan -", &request("main: true"));
     assert_eq!(no.code, 1);
     assert!(
         no.out.contains("only 2 (us-east-1c, us-east-1f)")

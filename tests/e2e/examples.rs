@@ -11,7 +11,8 @@ use crate::harness::{Outcome, Setup, example, repository};
 use crate::requests::*;
 
 const STRIMZI: [&str; 3] = ["spread", "per-zone", "controllers"];
-const PLANNED: &str = "main: us-east-1a us-east-1d us-east-1f\ntraining: us-east-1f\n";
+const PLANNED: &str =
+    "main: ap-northeast-2a ap-northeast-2b ap-northeast-2d\ntraining: ap-northeast-2b\n";
 
 fn strimzi(name: &str) -> String {
     fs::read_to_string(repository(&format!("examples/strimzi/{name}.yaml"))).unwrap()

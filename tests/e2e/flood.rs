@@ -14,7 +14,6 @@ use crate::requests::framed;
 
 /// A provider that needs no cloud, and has as many zones as a region may.
 pub(crate) const WIDE: &str = "wide: {regions: {big: {availabilityZoneCount: 128}}}";
-const PATH: &str = "/zoneplan.v1.PlannerService/PlanPools";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wire {
@@ -35,13 +34,14 @@ pub(crate) enum Ending {
     Broken,
 }
 
-/// Calls PlanPools.
 #[derive(Clone)]
 pub(crate) struct Flooder {
     address: String,
     wire: Wire,
     streams: Option<SendRequest<Bytes>>,
     pub(crate) timeout: Duration,
+    /// One of those that take a cluster.
+    pub(crate) method: &'static str,
 }
 
 /// A call whose answer has not been read.
@@ -71,7 +71,13 @@ impl Flooder {
             tokio::spawn(connection);
             streams = Some(sender);
         }
-        Self { address: address.into(), wire, streams, timeout: Duration::from_secs(150) }
+        Self {
+            address: address.into(),
+            wire,
+            streams,
+            timeout: Duration::from_secs(150),
+            method: "PlanPools",
+        }
     }
 
     pub(crate) async fn call(&self, body: &Bytes) -> Ending {
@@ -89,9 +95,10 @@ impl Flooder {
 
     async fn start(&self, body: &Bytes, sent: usize) -> Option<Pending> {
         let (length, millis) = (body.len(), self.timeout.as_millis());
+        let path = format!("/zoneplan.v1.PlannerService/{}", self.method);
         let Some(streams) = self.streams.clone() else {
             let head = format!(
-                "POST {PATH} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n\
+                "POST {path} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n\
                  connect-timeout-ms: {millis}\r\ncontent-length: {length}\r\nconnection: close\r\n\r\n"
             );
             let mut socket = socket(&self.address).await;
@@ -100,7 +107,7 @@ impl Flooder {
             let _ = socket.write_all(&body[..sent]).await;
             return Some(Pending::Socket(socket));
         };
-        let request = Request::post(format!("http://{}{PATH}", self.address));
+        let request = Request::post(format!("http://{}{path}", self.address));
         let request = match self.wire {
             Wire::Grpc => request
                 .header("content-type", "application/grpc")

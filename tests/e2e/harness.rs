@@ -82,6 +82,11 @@ impl Setup {
         setup.env("AWS_ACCESS_KEY_ID", "ambient").env("AWS_SECRET_ACCESS_KEY", "test")
     }
 
+    /// The built-in snapshot, for an account that has its zone names.
+    pub(crate) fn builtin() -> Self {
+        Self::new().flags("--snapshot builtin")
+    }
+
     /// Discovery on the EC2 at `url`.
     pub(crate) fn aws(url: &str) -> Self {
         Self::new().file("providers", AWS_DISCOVERY).env("AWS_ENDPOINT_URL", url)

@@ -15,7 +15,7 @@ use crate::harness::{Setup, repository};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn each_field_of_a_search_narrows_it() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let search = async |fields: &str| {
         server
             .call("FindMachineTypes", yaml(&format!("provider: aws, region: us-east-1, {fields}")))
@@ -49,8 +49,10 @@ async fn each_field_of_a_search_narrows_it() {
     assert_malformed(search("like: m6i.xlarg").await, "The nearest spelling is m6i.xlarge");
     assert_malformed(search("zones: [us-west-2a]").await, "is not among the zones of us-east-1");
 
-    let listed =
-        Setup::new().file("providers", "aws: {regions: {us-east-1: {zones: [a]}}}").serve().await;
+    let listed = Setup::builtin()
+        .file("providers", "aws: {regions: {us-east-1: {zones: [a]}}}")
+        .serve()
+        .await;
     let status = listed
         .call("FindMachineTypes", yaml("provider: aws, region: us-east-1"))
         .await
@@ -60,7 +62,7 @@ async fn each_field_of_a_search_narrows_it() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_command_prints_types_by_zones_and_asks_the_cloud_with_live() {
-    let shown = Setup::new().run("types us-east-1 trn1* t3.nano --limit 2", "").success();
+    let shown = Setup::builtin().run("types us-east-1 trn1* t3.nano --limit 2", "").success();
     let lines: Vec<String> =
         shown.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     let expected = [
@@ -88,7 +90,7 @@ async fn the_command_prints_types_by_zones_and_asks_the_cloud_with_live() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_pool_that_mixes_or_changes_its_architecture_gets_a_notice() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let request = |types: &str, running: &str| {
         format!("pools: [{{name: p, machineTypes: [{types}]}}], existing: [{running}]")
     };

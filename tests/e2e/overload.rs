@@ -145,17 +145,22 @@ async fn a_server_that_is_out_of_connections_closes_the_idlest() {
 
 /// The region is missing too, which only a request that was decoded would be told.
 #[tokio::test(flavor = "multi_thread")]
-async fn a_list_that_is_far_too_long_is_refused_before_it_is_built() {
+async fn lists_of_too_many_entries_are_refused_before_they_are_built() {
     let server = serve("").await;
-    let labels: serde_json::Map<_, _> = (0..10_001).map(|n| (n.to_string(), json!(""))).collect();
+    let labels: serde_json::Map<_, _> = (0..50_001).map(|n| (n.to_string(), json!(""))).collect();
     for (method, request, field) in [
         (
             "PlanPools",
-            json!({"cluster": {"removePools": vec![""; 10_001]}}),
+            json!({"cluster": {"removePools": vec![""; 50_001]}}),
             "cluster.remove_pools",
         ),
-        ("ValidatePools", json!({"cluster": {"pools": vec![json!({}); 10_001]}}), "cluster.pools"),
-        ("DiscoverZones", json!({"machineTypes": vec![""; 10_001]}), "machine_types"),
+        ("ValidatePools", json!({"cluster": {"pools": vec![json!({}); 50_001]}}), "cluster.pools"),
+        (
+            "PlanPools",
+            json!({"cluster": {"subnets": [""], "existing": vec![json!({"zones": vec![""; 99]}); 500]}}),
+            "cluster.existing",
+        ),
+        ("DiscoverZones", json!({"machineTypes": vec![""; 50_001]}), "machine_types"),
         ("PlanSpread", json!({"strategy": 1, "matchLabels": labels}), "match_labels"),
     ] {
         assert_eq!(bad_fields(&server.call(method, request).await.unwrap_err()), [field]);
@@ -163,7 +168,7 @@ async fn a_list_that_is_far_too_long_is_refused_before_it_is_built() {
 
     // Protobuf merges the parts of a message that comes in several.
     let part = crate::calls::encode("PlanPools", json!({"cluster": {"existing": [{}]}}));
-    let parts = crate::requests::framed(&part.repeat(10_001));
+    let parts = crate::requests::framed(&part.repeat(50_001));
     let status = crate::requests::raw(&server.address, "PlanPools", &[], parts).await.unwrap();
     assert_eq!(bad_fields(&status), ["cluster.existing"]);
 }

@@ -11,7 +11,7 @@ use crate::harness::Setup;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn eks_gets_no_zone_that_it_refuses_unless_the_pool_names_it() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let mut with_refused_zone = [0, 0];
     for id in 0..40 {
         for (count, platform) in with_refused_zone.iter_mut().zip(["UNSPECIFIED", "EKS"]) {
@@ -30,7 +30,7 @@ async fn eks_gets_no_zone_that_it_refuses_unless_the_pool_names_it() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn eks_gets_two_zones_for_its_control_plane() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let pools = "platform: PLATFORM_EKS, pools: [{name: p, machineTypes: [m6i.large]}, {name: q, machineTypes: [m5.large]}]";
     assert_eq!(items(&server.plan(pools).await["zones"]).len(), 2);
     let problem = server
@@ -148,7 +148,7 @@ async fn the_operators_lists_work_under_discovery_and_are_reloaded() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_requests_shortage_is_avoided_at_the_price_of_a_zone_until_it_expires() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let request = |until: &str| {
         format!(
             "pools: [{{name: ml, machineTypes: [trn1.2xlarge]}}], existing: [{{name: old, zones: [us-east-1c]}}],

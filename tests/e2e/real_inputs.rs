@@ -13,13 +13,13 @@ use crate::harness::Setup;
 fn running_main(machine_type: &str) -> String {
     format!(
         "pools: [{{name: main, main: true, machineTypes: [{machine_type}]}}],
-         existing: [{{name: main, zones: [us-east-1a, us-east-1b, us-east-1e]}}]"
+         existing: [{{name: main, machineTypes: [{machine_type}], zones: [us-east-1a, us-east-1b, us-east-1e]}}]"
     )
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn validation_looks_at_a_running_main_pool_and_a_plan_says_that_it_does_not() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     for (machine_type, zones) in [("m6i.large", "e"), ("nonsense.large", "a,b,e")] {
         let verdict = server.validate(&running_main(machine_type)).await;
         assert_eq!(
@@ -35,7 +35,7 @@ async fn validation_looks_at_a_running_main_pool_and_a_plan_says_that_it_does_no
         assert_eq!(server.plan(&running_main(machine_type)).await["notices"], json!([]));
     }
     let grid =
-        Setup::new().run("plan -", &cluster(&running_main("m6i.large")).to_string()).success();
+        Setup::builtin().run("plan -", &cluster(&running_main("m6i.large")).to_string()).success();
     assert!(grid.contains("The main pool main is unchanged, so it was not checked."), "{grid}");
 }
 
@@ -67,7 +67,7 @@ async fn allowed_zones_permits_a_local_zone_and_does_not_ask_for_it() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_zone_may_be_given_by_its_id_wherever_it_is_given() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let retyped = |zone: &str| {
         format!(
             "pools: [{{name: p, machineTypes: [m6i.large]}}], existing: [{{name: p, machineTypes: [m5.large], zones: [{zone}]}}]"
@@ -114,7 +114,7 @@ async fn a_zone_may_be_given_by_its_node_label_and_zero_is_none() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_per_zone_pool_adds_no_needless_zone() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let kafka = "{name: kafka, machineTypes: [r6i.xlarge], perZone: {poolCount: 3}}";
     let beside = format!(
         "pools: [{{name: main, main: true, machineTypes: [m6i.large]}}, {kafka}],
@@ -158,7 +158,7 @@ async fn a_zone_that_does_not_answer_is_planned_around_and_is_never_a_no() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_largest_plan_can_be_sent_back() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let mut request = cluster("pools: [{name: new, machineTypes: [m6i.large]}]");
     request["existing"] = (0..5_000)
         .map(|number| json!({"name": format!("old{number}"), "zones": ["us-east-1a"]}))

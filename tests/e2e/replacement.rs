@@ -3,6 +3,7 @@
 use zoneplan::api::planner_service_client::PlannerServiceClient;
 use zoneplan::api::*;
 
+use crate::clusters::{layout, notices};
 use crate::harness::{Setup, channel};
 
 fn cluster(pool: Pool, running: NodePool) -> Cluster {
@@ -12,7 +13,7 @@ fn cluster(pool: Pool, running: NodePool) -> Cluster {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_replacement_takes_the_zones_and_a_plan_that_leaves_one_says_so() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let mut client = PlannerServiceClient::new(channel(&server.address));
     let old = NodePool::default().with_name("db").with_zones(["us-east-1f", "us-east-1b"]);
     let new = Pool::default().with_name("db2").with_machine_types(["r7i.xlarge"]);
@@ -87,4 +88,44 @@ async fn a_request_with_more_to_try_than_its_budget_covers_always_gets_the_same_
         problems[89]
     );
     assert_eq!(client.validate_pools(request).await.unwrap().into_inner().problems, problems);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn volumes_and_real_types_reach_the_planner_and_its_findings_have_their_kinds() {
+    let providers = "aws: {regions: {us-east-1: {zones: [a, b]}}, machinesVersions: {'m5.{size}': 'm6i.{size}'}}";
+    let server = Setup::new().file("providers", providers).serve().await;
+    let running = |fields: &str| {
+        format!("existing: [{{name: dba, pool: db, zones: [us-east-1a], {fields}}}]")
+    };
+    let pool = |count| {
+        format!(
+            "pools: [{{name: db, machineTypes: [m6i.large], perZone: {{poolCount: {count}}}, minNodes: 4}}]"
+        )
+    };
+
+    for (fields, expected) in [
+        ("machineTypes: [m5.large]", "~dba@a"),
+        ("machineTypes: [m5.large], resolvedMachineTypes: [m6i.large]", "dba@a"),
+    ] {
+        assert_eq!(
+            layout(&server.plan(&format!("{}, {}", pool(1), running(fields))).await),
+            expected
+        );
+    }
+    let plan = server
+        .plan(&format!(
+            "ignoreQuotas: true, {}, {}",
+            pool(2),
+            running("minNodes: 4, hasVolumes: true")
+        ))
+        .await;
+    assert_eq!(
+        (notices(&plan), &plan["nodePools"][0]["hasVolumes"]),
+        (vec!["SHRINKS"], &true.into())
+    );
+
+    let removing = |fields| format!("removePools: [db], {}", running(fields));
+    let problem = server.problem("VOLUMES_STRANDED", &removing("hasVolumes: true")).await;
+    assert_eq!(problem["rule"], "volume-stranded");
+    assert_eq!(notices(&server.plan(&removing("hasVolumes: false")).await), ["ZONE_VACATED"]);
 }

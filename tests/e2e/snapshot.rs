@@ -88,7 +88,7 @@ async fn a_recording_of_gcp_has_its_cards_and_needs_every_zone() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_built_in_snapshot_has_the_right_zone_ids_and_speaks_for_itself() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let pinned = async |region: &str, zone: &str| {
         let pool = Pool { zones: words(zone), ..pool("training", "trn1.2xlarge") };
         plan(&server.client(), cluster(&format!("aws/{region}"), [pool])).await

@@ -39,6 +39,8 @@ async fn subnets_on_moto_decide_the_zones_and_a_full_one_is_passed_over() {
     let preferring_a =
         |nodes: &str| request("", &format!("zones: [us-east-1a, us-east-1b], {nodes}"));
     let plan = server.plan(&preferring_a("minNodes: 8, maxNodes: 9")).await;
+    assert_eq!((&plan["nodePools"][0]["subnets"], notices(&plan)), (&json!([large]), vec![]));
+    let plan = server.plan(&preferring_a("minNodes: 8, maxNodes: 300")).await;
     assert_eq!(
         (&plan["nodePools"][0]["subnets"], notices(&plan)),
         (&json!([small]), vec!["CANNOT_REACH_MAX"])

@@ -184,7 +184,7 @@ async fn the_advice_for_a_new_type_gives_the_new_group_the_old_subnets() {
     variables["pools"]["jobs"] = pool("c6i.large");
     variables["running_node_groups"] = json!({"jobs": pool("c6i.large"), "web": pool("m6i.large")});
     variables["running_node_groups"]["jobs"]["subnet_ids"] = json!([subnets[0]]);
-    variables["running_node_groups"]["web"]["subnet_ids"] = json!([subnets[3]]);
+    variables["running_node_groups"]["web"]["subnet_ids"] = json!(subnets[2..]);
     let before = tofu.node_groups(&variables);
 
     variables["pools"]["web"] = pool("m5.large");
@@ -195,7 +195,8 @@ async fn the_advice_for_a_new_type_gives_the_new_group_the_old_subnets() {
     let (both, warnings) = tofu.node_groups_and_warnings(&variables);
     assert_eq!(names(&both), ["jobs", "web", "web2"]);
     assert_eq!(both["web"], before["web"]);
-    assert_eq!(both["web2"]["subnet_ids"], json!([subnets[3]]));
+    assert_eq!(both["web2"]["subnet_ids"], before["web"]["subnet_ids"]);
+    assert_eq!(both["web2"]["zones"], json!(["us-east-1c", "us-east-1d", "us-east-1f"]));
     assert_eq!(both["web2"]["instance_types"], json!(["m5.large"]));
     assert_says(&warnings, "List it in remove_pools");
 
@@ -240,7 +241,12 @@ async fn advice_about_zones_and_addresses_can_be_followed() {
 
     variables["pools"]["web"]["min_size"] = 30.into();
     variables["pools"]["web"]["max_size"] = 30.into();
-    assert_says(&tofu.refusal(&variables), "lower min_size");
+    let refusal = tofu.refusal(&variables);
+    assert_says(&refusal, "lower min_size");
+    variables["pod_network"] = Value::Null;
+    assert_says(&tofu.refusal(&variables), "set pod_network.addressing to POD_ADDRESSING_OTHER");
+    variables["pod_network"] = json!({"addressing": "POD_ADDRESSING_OTHER"});
+    assert_eq!(tofu.node_groups(&variables)["web"]["min_size"], 30);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -293,13 +299,21 @@ async fn a_running_group_stays_as_it_is_until_it_is_listed_for_removal() {
     variables["pools"]["batch"]["instance_types"] = json!(["m5.large", "m6i.large"]);
     assert_eq!(tofu.node_groups(&variables), first);
 
+    variables["pools"]["batch"]["spot"] = false.into();
+    assert_says(&tofu.refusal(&variables), "needs on-demand machines");
+
     variables["pools"] = json!({"web": pool("m6i.large")});
     let (kept, warnings) = tofu.node_groups_and_warnings(&variables);
     assert_eq!(kept, first);
     assert_says(&warnings, "batch belongs to no requested pool, and is kept");
 
     variables["remove_pools"] = json!(["batch"]);
-    assert_eq!(names(&tofu.node_groups(&variables)), ["web"]);
+    variables["running_node_groups"]["batch"]["has_volumes"] = true.into();
+    assert_says(&tofu.refusal(&variables), "clear its `has_volumes`");
+    variables["running_node_groups"]["batch"]["has_volumes"] = false.into();
+    let (left, warnings) = tofu.node_groups_and_warnings(&variables);
+    assert_eq!(names(&left), ["web"]);
+    assert_says(&warnings, "its volumes there cannot follow");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -1,5 +1,7 @@
 //! One request beside its facts, indexed once for all that reads them.
 
+use std::cell::Cell;
+
 use crate::budget::Budget;
 use crate::constraints::{Avoided, Network};
 use crate::facts::{FactSource, Facts};
@@ -37,6 +39,8 @@ pub(crate) struct Context<'a> {
     pub(crate) index: RegionIndex<'a>,
     pub(crate) network: Network<'a>,
     pub(crate) avoided: Avoided<'a>,
+    /// How many zones the problems of the latest draft list, as usable or not.
+    pub(crate) explained_zones: Cell<usize>,
     /// The position of the first machine that is past the limit on lookups.
     looked_up_below: usize,
 }
@@ -59,6 +63,7 @@ impl<'a> Context<'a> {
             network: Network::new(cluster, facts, &index),
             avoided: Avoided::new(cluster, facts, &index),
             index,
+            explained_zones: Cell::new(0),
             looked_up_below: running.nth(limits::MACHINE_TYPES).map_or(usize::MAX, |(at, _)| at),
         }
     }

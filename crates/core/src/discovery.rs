@@ -5,7 +5,7 @@ use crate::limits;
 use crate::names::{MachineType, Region};
 use crate::offerings::{Discovered, Zone};
 use crate::region_index::RegionIndex;
-use crate::request::MachineTable;
+use crate::request::{MachineTable, Meaning};
 use crate::rules::{self, Machine, Rules};
 use crate::violation::Violations;
 use crate::zone_set::ZoneSet;
@@ -23,7 +23,13 @@ impl Discovery {
         let mut violations = Violations::default();
         let region = violations.parse("region", region);
         let mut table = MachineTable::new(rules);
-        table.add_all("machine_types", machine_types, limits::MACHINE_TYPES, &mut violations);
+        table.add_all(
+            "machine_types",
+            machine_types,
+            Meaning::Asked,
+            limits::MACHINE_TYPES,
+            &mut violations,
+        );
         let mut machines = table.into_machines();
         for machine in &mut machines {
             machine.wanted = true;
@@ -48,7 +54,8 @@ impl Discovery {
 
     /// The region's zones, and those of each machine type.
     pub fn discover(&self, facts: &Facts, include_special: bool) -> (Vec<Zone>, Vec<Discovered>) {
-        let index = RegionIndex::new(&self.region, &self.machines, facts);
+        let facts = facts.named_as(&self.region, &[]);
+        let index = RegionIndex::new(&self.region, &self.machines, &facts);
         let shown = if include_special { index.special } else { ZoneSet::EMPTY };
         (index.zones_of(index.all), index.discovered(shown))
     }

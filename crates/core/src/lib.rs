@@ -41,7 +41,9 @@ mod platform;
 mod price;
 mod quantity;
 mod rules;
+mod series;
 mod specification;
+mod violation;
 mod zone_entry;
 mod zone_set;
 
@@ -49,7 +51,6 @@ mod zone_set;
 mod findings;
 mod outcome;
 mod requirements;
-mod violation;
 
 // The request.
 mod request;
@@ -60,14 +61,16 @@ mod context;
 mod region_index;
 
 // Launch.
+mod counts;
 mod launch;
 mod placed;
 
-// Placement and the plan.
+// Placement.
 mod planner;
 
-// The check.
+// The check, and the plan that has passed it.
 mod check;
+mod plan;
 
 // The catalogue, and the other calls.
 mod catalogue;
@@ -85,9 +88,9 @@ pub use check::{Check, CheckReport, Replacements};
 pub use conventions::{Conventions, SubnetCni, TypeNames, ZoneNames};
 pub use discovery::Discovery;
 pub use facts::{
-    Availability, Cards, Catalogue, Draw, FactSource, Facts, Needs, Node, Quota, QuotaRules,
-    QuotaTable, QuotaUnit, Quotas, Reading, Restriction, SelectedSubnets, Subnet, SubnetSelector,
-    SubnetTags, Unread,
+    AccountNames, Availability, Cards, Catalogue, Draw, FactSource, Facts, Needs, Node, Quota,
+    QuotaRules, QuotaTable, QuotaUnit, Quotas, Reading, Restriction, SelectedSubnets, Subnet,
+    SubnetSelector, SubnetTags, Unread, ZoneIds,
 };
 pub use field_path::{FieldPath, Step};
 pub use findings::{

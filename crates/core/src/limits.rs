@@ -1,5 +1,13 @@
-//! The most that one request may hold.
+//! The most that one request, or its answer, may hold.
 
+/// Entries in all of a request's lists together, and so also in a plan that is sent back.
+pub const ENTRIES: usize = 50_000;
+/// Bytes in a request.
+pub const REQUEST_BYTES: usize = 4 << 20;
+/// Problems and notices in an answer.
+pub const FINDINGS: usize = 10_000;
+/// Zones that an answer's problems list as usable or unusable, all together.
+pub const EXPLAINED_ZONES: usize = 100_000;
 /// Pools in a cluster.
 pub const POOLS: usize = 1_000;
 /// Node pools that the pools make, and existing ones that no pool claims.
@@ -24,10 +32,6 @@ pub const LABELS: usize = 64;
 pub const SUBNETS_IN_A_LIST: usize = 64;
 /// Distinct subnets in a request.
 pub const SUBNETS: usize = 200;
-/// How often a plan names the cluster's subnets, since each node pool gets all of those in its zones.
-pub const SUBNETS_IN_A_PLAN: usize = EXISTING * SUBNETS_IN_A_LIST;
-/// The bytes of those names. It is enough for so many of AWS's IDs.
-pub const SUBNET_BYTES_IN_A_PLAN: usize = 16 << 20;
 /// Shortages in a request, and entries in each of the operator's lists.
 pub const SHORTAGES: usize = 1_000;
 /// Alternatives for one problem.

@@ -69,7 +69,11 @@ pub(crate) fn non_zonal(pool: &Name, number: usize) -> Name {
 }
 
 /// What a node pool that is named after its zone adds to its pool's name: `a` for `us-east-1a`.
+/// An ID that stands in for a name gives its number, which the pool claims under any name of the zone.
 pub(crate) fn zone_suffix(region: &Region, zone: &ZoneName) -> String {
+    if let Some(number) = region.number_in_id(zone) {
+        return number.to_owned();
+    }
     let suffix = zone.as_str().strip_prefix(region.as_str()).filter(|rest| !rest.is_empty());
     suffix.unwrap_or(zone.as_str()).chars().filter(char::is_ascii_alphanumeric).collect()
 }

@@ -23,3 +23,50 @@ pub struct NodeConfig {
     /// It is in a system node pool of AKS.
     pub system: bool,
 }
+
+impl NodeConfig {
+    pub(crate) fn is_given(&self) -> bool {
+        *self != Self::default()
+    }
+
+    /// The fields that it would change on nodes that have `running`. A value that either leaves out
+    /// is no change. A flag cannot be left out, except with all the rest of `running`.
+    pub(crate) fn changes_from(
+        &self,
+        running: &Self,
+    ) -> impl Iterator<Item = &'static str> + use<> {
+        fn differ<T: Default + PartialEq>(wanted: T, running: T) -> bool {
+            wanted != running && wanted != T::default() && running != T::default()
+        }
+        let disk_type = |config: &Self| config.disk_type.to_ascii_lowercase();
+        let fields = [
+            ("architecture", differ(self.architecture, running.architecture)),
+            ("efa", self.efa != running.efa),
+            ("ebs_optimized", self.ebs_optimized != running.ebs_optimized),
+            ("disk_type", differ(disk_type(self), disk_type(running))),
+            ("disk_gib", differ(self.disk_gib, running.disk_gib)),
+            ("max_pods", differ(self.max_pods, running.max_pods)),
+            ("public_address", self.public_address != running.public_address),
+            ("system", self.system != running.system),
+        ];
+        let is_stated = running.is_given();
+        fields.into_iter().filter_map(move |(name, differs)| (is_stated && differs).then_some(name))
+    }
+
+    /// With what it leaves out as `other` has it.
+    pub(crate) fn or(&self, other: &Self) -> Self {
+        fn or<T: Clone + Default + PartialEq>(own: &T, other: &T) -> T {
+            if *own == T::default() { other.clone() } else { own.clone() }
+        }
+        Self {
+            architecture: self.architecture.or(other.architecture),
+            efa: self.efa || other.efa,
+            ebs_optimized: self.ebs_optimized || other.ebs_optimized,
+            disk_type: or(&self.disk_type, &other.disk_type),
+            disk_gib: or(&self.disk_gib, &other.disk_gib),
+            max_pods: or(&self.max_pods, &other.max_pods),
+            public_address: self.public_address || other.public_address,
+            system: self.system || other.system,
+        }
+    }
+}

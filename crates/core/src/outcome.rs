@@ -55,6 +55,8 @@ pub struct NodePool {
     pub accelerator: Option<Accelerator>,
     /// What each node is set up with.
     pub node_config: NodeConfig,
+    /// As `existing` says, so that a plan that is sent back still says it.
+    pub has_volumes: bool,
 }
 
 /// What to do with a node pool.
@@ -64,7 +66,7 @@ pub enum Action {
     Create,
     /// It stays as it is.
     Keep,
-    /// Its machine types changed, or zones were appended.
+    /// Its machines changed, or zones were appended.
     Update,
     /// The request asked for it to go.
     Remove,

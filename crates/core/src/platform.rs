@@ -51,6 +51,11 @@ impl Platform {
         self == Self::Gardener
     }
 
+    /// Whether a running node pool can take another value in this field of its `node_config`.
+    pub(crate) fn reconfigures_in_place(self, field: &str) -> bool {
+        self.updates_in_place() || (self == Self::Aks && field == "system")
+    }
+
     /// Whether one cluster can have both zonal and non-zonal node pools.
     pub(crate) fn mixes_non_zonal(self) -> bool {
         self != Self::Gardener

@@ -136,9 +136,11 @@ impl<'a> RegionIndex<'a> {
                 zones: self.names(self.open_to(offer, shown)),
             })
             .collect();
-        discovered.sort_unstable_by(|left, right| {
-            left.machine_type.as_str().cmp(right.machine_type.as_str())
-        });
+        discovered
+            .sort_by(|left, right| left.machine_type.as_str().cmp(right.machine_type.as_str()));
+        // A name may be both a pool's alias and a type that runs, and the pool's comes first.
+        discovered
+            .dedup_by(|later, first| later.machine_type.as_str() == first.machine_type.as_str());
         discovered
     }
 }

@@ -102,6 +102,11 @@ impl Rules {
 }
 
 impl Machine {
+    /// The same name as a type of the cloud's, to which no alias applies.
+    pub(crate) fn unaliased(&self, conventions: Conventions) -> Self {
+        Self { resolved: conventions.spell(&self.requested), ..self.clone() }
+    }
+
     pub(crate) fn is_allowed_in(&self, region: &Region) -> bool {
         self.rule.as_ref().is_none_or(|rule| rule.regions.contains_key(region))
     }

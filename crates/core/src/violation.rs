@@ -37,6 +37,15 @@ impl Violations {
         violations
     }
 
+    /// For a request of more than [`limits::ENTRIES`], of which `field` has the most.
+    pub fn of_too_many_entries(field: &str, entries: usize) -> Self {
+        let most = limits::ENTRIES;
+        let description = format_args!(
+            "brings the request's lists to {entries} entries in all, more than the limit of {most}"
+        );
+        Self::of(field, description)
+    }
+
     /// Records a violation.
     pub fn add(&mut self, field: impl Display, description: impl Display) {
         self.total += 1;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use zoneplan_core::{
-    ClusterRequest, FieldPath, NodePoolRequest, PlannedSubnet, PodNetwork, Rule, SubnetGroup,
+    ClusterRequest, FieldPath, NodePoolRequest, PlannedSubnet, Platform, PodAddressing, PodNetwork,
+    Rule, SubnetGroup,
 };
 
 use crate::edit::ZoneList;
@@ -165,6 +166,10 @@ impl ClusterBuilder {
             request.pod_network = PodNetwork::default();
             let cause = "Windows nodes do not use the VPC CNI's settings, so this cluster's pods' addresses were not counted";
             notices.push(ReadNotice::new(Rule::ValueUnchecked, span, cause));
+        }
+        // A tool's reader names the VPC CNI wherever it is known to serve, so EKS's default is no guide.
+        if request.tool.is_some() && request.platform == Some(Platform::Eks) {
+            request.pod_network.addressing.get_or_insert(PodAddressing::Other);
         }
         if request.existing.is_empty() && request.pools.is_empty() {
             let noun = format.node_pool_noun;

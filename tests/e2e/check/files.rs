@@ -115,9 +115,10 @@ async fn a_provider_that_is_not_configured_hides_no_other_result() {
 async fn a_file_of_its_own_is_read_as_strictly_as_by_plan() {
     let example = std::fs::read_to_string(repository("examples/cluster.yaml")).unwrap();
     check("", &example).success();
-    let existing = "existing:\n- name: old\n  machineTypes: [m6i.large]\n  zones: [us-east-1e]\n";
+    let existing =
+        "existing:\n- name: old\n  machineTypes: [g5.xlarge]\n  zones: [ap-northeast-2b]\n";
     let outcome = check("-o json", &format!("{example}{existing}"));
-    assert_eq!(findings(&outcome)[0], "16 NOT_OFFERED_IN_CURRENT_ZONE old@us-east-1e");
+    assert_eq!(findings(&outcome)[0], "16 NOT_OFFERED_IN_CURRENT_ZONE old@ap-northeast-2b");
 
     let outcome = check("", &format!("kind: Other\n---\n{example}colour: red\n"));
     assert_eq!(outcome.code, 2);

@@ -17,7 +17,7 @@ use crate::context::Scope;
 use crate::facts::{Facts, Needs};
 use crate::findings::{Notice, Problem, ProblemKind, Verdict};
 use crate::names::MachineType;
-use crate::planner;
+use crate::plan;
 use crate::request::Cluster;
 use crate::rules::Rules;
 
@@ -217,7 +217,7 @@ impl<'a> Alternatives<'a> {
     ) -> Option<Verdict> {
         match self.check {
             Some(check) => check::judge(cluster, facts, check.scope, budget).ok(),
-            None => planner::judge(cluster, facts, Scope::Changes, budget).ok(),
+            None => plan::judge(cluster, facts, Scope::Changes, budget).ok(),
         }
     }
 }

@@ -4,8 +4,8 @@
 //! percent by which it is more machine, and adds a little for each way in which it is merely other.
 
 use super::Entry;
-use super::series::{Letters, Series};
 use crate::conventions::TypeNames;
+use crate::series::{Letters, Series};
 use crate::specification::Specification;
 
 // What each part adds to a machine, where a GiB of memory adds 1.

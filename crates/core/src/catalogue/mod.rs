@@ -4,7 +4,6 @@ mod alternatives;
 mod distance;
 mod drawbacks;
 mod search;
-mod series;
 mod shortages;
 mod spelling;
 mod stand_in;

@@ -119,6 +119,7 @@ impl TypeSearch {
 
     /// The types that match.
     pub fn run(&self, facts: &Facts, rules: &Rules) -> Result<FoundTypes, PlanError> {
+        let facts = &*facts.named_as(&self.region, &self.zones);
         let catalogue = facts.catalogue().map_err(|cause| {
             PlanError::Outage(format!("machine types cannot be listed: {cause}"))
         })?;

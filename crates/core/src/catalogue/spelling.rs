@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::series::Series;
 use crate::conventions::TypeNames;
 use crate::facts::Catalogue;
 use crate::names::{MachineType, list};
+use crate::series::Series;
 
 const MOST_EDITS: usize = 2;
 const MOST_NAMES: usize = 3;

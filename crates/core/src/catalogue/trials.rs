@@ -66,7 +66,12 @@ fn findings(verdict: &Verdict) -> impl Iterator<Item = Finding> {
     });
     let unchecked =
         unchecked.map(|notice| Finding::Unchecked(notice.pool.clone(), notice.node_pool.clone()));
-    verdict.problems.iter().map(Finding::of).chain(unchecked)
+    // Nearly any type's zones depend on names that nobody has vouched for, and that has its own cure.
+    let is_cured_by_ids = |problem: &Problem| {
+        problem.rule == Rule::DependsOnZoneNames && problem.machine_types.is_empty()
+    };
+    let problems = verdict.problems.iter().filter(move |problem| !is_cured_by_ids(problem));
+    problems.map(Finding::of).chain(unchecked)
 }
 
 pub(super) struct Trials<'a> {

@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::node_pool::NodePoolCheck;
 use crate::context::Context;
 use crate::field_path::FieldPath;
-use crate::findings::{Notice, Problem, ProblemKind, Remedy, Rule, Verdict};
+use crate::findings::{Problem, ProblemKind, Remedy, Rule, Verdict};
 use crate::names::Name;
-use crate::planner;
 use crate::platform::Platform;
 use crate::request::{Cluster, Existing, Tool, ZoneSource};
 
@@ -18,14 +17,15 @@ impl NodePoolCheck<'_> {
         let before = now.before.as_deref().filter(|_| now.replacement.is_none());
         let platform = cluster.platform.filter(|_| cluster.layout.tool != Some(Tool::Terraform));
         let Some((before, platform)) = before.zip(platform) else { return };
-        let mut refuse = |change: &str, key: &'static str| {
+        let field = |key| FieldPath::node_pool(now.index).key(key);
+        let mut refuse = |change: &str, field: FieldPath| {
             let name = &now.name;
             let cause = format!(
                 "Node pool {name} needs {change}, which {platform} cannot give a running node pool"
             );
             let problem = Problem::new(Rule::RequiresReplacement, self.pool, cause)
                 .remedy("Add a node pool of another name, then remove this one")
-                .field(FieldPath::node_pool(now.index).key(key));
+                .field(field);
             let machine_types = cluster.types_of(self.hardware);
             verdict
                 .problems
@@ -36,23 +36,24 @@ impl NodePoolCheck<'_> {
             cluster.machines_of(hardware).map(|machine| &machine.resolved).collect()
         };
         let is_in_place = before.layout.updates_in_place || now.layout.updates_in_place;
-        if !self.hardware.machines.is_empty()
-            && resolved(self.hardware) != resolved(&before.hardware)
-        {
-            if !platform.updates_in_place() {
-                refuse("another machine type", "machine_types");
-            } else if is_in_place {
-                refuse(
-                    "another machine type while its nodes are updated in place",
-                    "machine_types",
-                );
-            }
+        let is_retyped = !self.hardware.machines.is_empty()
+            && resolved(self.hardware) != resolved(&before.hardware);
+        let mut fields = self.hardware.config.changes_from(&before.hardware.config);
+        if is_retyped && !platform.updates_in_place() {
+            refuse("another machine type", field("machine_types"));
+        } else if is_retyped && is_in_place {
+            refuse(
+                "another machine type while its nodes are updated in place",
+                field("machine_types"),
+            );
+        } else if let Some(key) = fields.find(|key| !platform.reconfigures_in_place(key)) {
+            refuse(&format!("a change of {key}"), field("node_config").key(key));
         }
         if now.spot != before.spot && !platform.updates_in_place() {
-            refuse(if now.spot { "spot machines" } else { "on-demand machines" }, "spot");
+            refuse(if now.spot { "spot machines" } else { "on-demand machines" }, field("spot"));
         }
         if let Some(change) = self.change_of_zones(before, platform) {
-            refuse(change, if now.layout.lists_zones() { "zones" } else { "subnets" });
+            refuse(change, field(if now.layout.lists_zones() { "zones" } else { "subnets" }));
         }
     }
 
@@ -79,34 +80,6 @@ impl NodePoolCheck<'_> {
             (new.len() > old.len()).then_some("more zones")
         }
     }
-}
-
-/// Says where a change that creates node pools removes one that none of them follows.
-pub(super) fn vacated_zones(context: &Context<'_>) -> Vec<Notice> {
-    let cluster = context.cluster;
-    let created = cluster.existing().filter(|node_pool| context.is_new(node_pool));
-    let is_known = |node_pool: &Existing| {
-        context.can_locate(node_pool)
-            && node_pool.layout.unlocated.is_empty()
-            && !(cluster.layout.tool_picks_zones
-                && node_pool.layout.zone_source == ZoneSource::Cluster)
-    };
-    let Some(before) = &cluster.layout.before else { return Vec::new() };
-    if created.clone().next().is_none() || !created.clone().all(is_known) {
-        return Vec::new();
-    }
-    let staying = cluster.existing().filter(|node_pool| node_pool.replacement.is_none());
-    let staying: BTreeSet<&Name> = staying.map(|node_pool| &node_pool.name).collect();
-    let removed =
-        before.cluster.existing().filter(|old| !staying.contains(&old.name) && is_known(old));
-    let mut removed: Vec<&Existing> = removed.collect();
-    removed.sort_by_key(|old| &old.name);
-    let notices = planner::vacated_zones(
-        created.flat_map(|node_pool| &node_pool.zones),
-        removed.iter().map(|old| (&old.name, old.pool.as_ref(), &old.zones[..])),
-    );
-    let advice = "If they hold data, give a new node pool that zone, or move the data first";
-    notices.into_iter().map(|notice| notice.remedy(advice)).collect()
 }
 
 /// Turns the problems that the running cluster has too into notices, since the change does not

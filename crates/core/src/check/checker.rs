@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::eksctl::Pick;
 use super::node_pool::NodePoolCheck;
 use super::zone_names::{GivenZones, Mapping};
-use super::{as_written, changes, control_plane, layout, locate};
+use super::{as_written, control_plane, layout, locate, planned};
 use crate::constraints::Selection;
 use crate::context::Context;
 use crate::findings::{Problem, ProblemKind, Verdict};
@@ -44,6 +44,19 @@ impl<'a> Checker<'a> {
     }
 }
 
+/// The plan for the cluster's pools, once it is held to the check in all that it touches.
+/// `requested` is the cluster before its zones were named.
+pub(crate) fn checked_plan<'a>(
+    context: &'a Context<'a>,
+    requested: &Cluster,
+) -> Result<Draft<'a>, PlanError> {
+    let mut draft = planner::best_draft(context)?;
+    let checker = Checker::new(context, &draft.cluster_lists);
+    checker.mapping.qualify_planned(&mut draft.verdict);
+    draft.awaited |= planned::check(&checker, requested, &draft.placed, &mut draft.verdict);
+    draft.conclude()
+}
+
 /// The plan for the cluster's pools, with every finding, and how many node pools have no problem
 /// only by the snapshot's names for their zones. `requested` is the cluster before it was located.
 pub(super) fn checked_draft<'a>(
@@ -78,16 +91,15 @@ pub(super) fn checked_draft<'a>(
     if let Some(pick) = checker.pick {
         pick.check(&checker, &mut verdict);
     }
-    verdict.notices.extend(changes::vacated_zones(context));
 
     context.budget.spend(planner::cost::of_problems(context, &verdict.problems));
 
     // The plan's own findings, such as quotas, read best after those about single node pools.
-    let planned = std::mem::take(&mut draft.verdict);
-    verdict.problems.extend(
-        planned.problems.into_iter().map(|problem| checker.mapping.qualify_planned(problem)),
-    );
+    let mut planned = std::mem::take(&mut draft.verdict);
+    checker.mapping.qualify_planned(&mut planned);
+    verdict.problems.extend(planned.problems);
     verdict.notices.extend(planned.notices);
+    draft.awaited |= planned::check(&checker, requested, &draft.placed, &mut verdict);
     for name in verdict.problems.iter().flat_map(|problem| &problem.node_pool) {
         by_name.remove(name);
     }

@@ -12,16 +12,19 @@ mod layout;
 mod locate;
 mod needs;
 mod node_pool;
+mod planned;
 mod replacements;
 mod suggestions;
 mod survivors;
 mod trial;
+mod unvouched;
 pub(crate) mod zone_names;
 mod zones;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub(crate) use checker::checked_plan;
 use checker::{Checker, checked_draft, problems_in_zones};
 use fields::Fields;
 use locate::locate;
@@ -206,7 +209,13 @@ fn replace_types(
         }
     }
     for (index, node_pool) in request.existing.iter_mut().enumerate() {
-        if let Some(old) = replacements.apply(&mut node_pool.machine_types) {
+        let as_asked = replacements.apply(&mut node_pool.machine_types);
+        if as_asked.is_some() {
+            node_pool.resolved_machine_types.clear();
+        }
+        if let Some(old) =
+            as_asked.or_else(|| replacements.apply(&mut node_pool.resolved_machine_types))
+        {
             // Its image would change with its type, and a notice says so.
             node_pool.node_config.architecture = None;
             let resolved = old.iter().filter_map(|name| rules.resolve(&name.parse().ok()?).ok());

@@ -1,54 +1,27 @@
 //! What a snapshot can say about zones whose names differ between accounts.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use crate::context::Context;
-use crate::facts::{Availability, Catalogue, FactSource, Facts};
-use crate::findings::{Problem, Remedy, Rule};
-use crate::names::{Region, ZoneName, list};
-use crate::offerings::{Zone, Zones};
-use crate::request::Cluster;
+use crate::facts::FactSource;
+use crate::findings::{Notice, Problem, Remedy, Rule, Verdict};
+use crate::names::{ZoneName, list};
+use crate::offerings::Zone;
 use crate::zone_set::ZoneSet;
-
-/// The regions in which AWS maps names to zones for each account, each with the last letter that
-/// any account has there. Every other region has one mapping.
-const MAPPED_FOR_EACH_ACCOUNT: [(&str, u8); 9] = [
-    ("ap-northeast-1", b'd'),
-    ("ap-southeast-1", b'c'),
-    ("ap-southeast-2", b'c'),
-    ("eu-west-1", b'c'),
-    ("sa-east-1", b'c'),
-    ("us-east-1", b'f'),
-    ("us-gov-west-1", b'c'),
-    ("us-west-1", b'c'),
-    ("us-west-2", b'd'),
-];
-
-/// Whether each account has its own names for the region's zones.
-pub(crate) fn differ_in(region: &Region) -> bool {
-    MAPPED_FOR_EACH_ACCOUNT.iter().any(|(name, _)| *name == region.as_str())
-}
-
-/// Whether any account has a zone of this name in such a region.
-pub(crate) fn some_account_has(region: &Region, zone: &ZoneName) -> bool {
-    let last = MAPPED_FOR_EACH_ACCOUNT.iter().find(|(name, _)| *name == region.as_str());
-    let suffix = zone.as_str().strip_prefix(region.as_str()).map(str::as_bytes);
-    matches!((suffix, last), (Some([letter]), Some((_, last))) if (b'a'..=*last).contains(letter))
-}
 
 /// Says that a problem holds only if `zones` have the same names in the cluster's account.
 /// Its kind stays, for callers that know no rules.
 pub(crate) fn qualify<'z>(problem: Problem, zones: impl Iterator<Item = &'z Zone>) -> Problem {
+    Problem { rule: Rule::DependsOnZoneNames, ..problem }.remedy(condition(zones))
+}
+
+fn condition<'z>(zones: impl Iterator<Item = &'z Zone>) -> Remedy {
     let same = zones.filter_map(|zone| zone.id.as_ref().map(|id| format!("{} is {id}", zone.name)));
     let condition = match list(same) {
         same if same.is_empty() => "your account names its zones as the snapshot does".into(),
         same => format!("{same} in your account"),
     };
-    let condition =
-        format!("This holds if {condition}, which `aws ec2 describe-availability-zones` tells");
-    Problem { rule: Rule::DependsOnZoneNames, ..problem }.remedy(Remedy::Condition(condition))
+    Remedy::Condition(format!(
+        "This holds if {condition}, which `aws ec2 describe-availability-zones` tells"
+    ))
 }
 
 /// How far the facts' zone names can be trusted to be those of the cluster's account.
@@ -80,14 +53,19 @@ impl GivenZones {
 
 impl<'a> Mapping<'a> {
     pub(super) fn new(context: &'a Context<'a>) -> Self {
-        let (cluster, index) = (context.cluster, &context.index);
-
-        let is_recorded =
-            context.facts.source == FactSource::Snapshot && cluster.conventions.zone_ids;
-        if !is_recorded || !differ_in(index.region) {
+        let Context { cluster, facts, index, .. } = context;
+        let is_recorded = facts.source == FactSource::Snapshot && cluster.conventions.zone_ids;
+        // Choosing a snapshot vouches for its names in a plan. Zones that a check is given come from elsewhere.
+        let is_open = facts.has_unvouched_names(index.region)
+            || (context.scope.is_as_written() && index.region.maps_zones_by_account());
+        if !is_recorded || !is_open {
             return Self { context, uncertain: ZoneSet::EMPTY };
         }
-        let is_unknown = |at: usize| !cluster.layout.zone_ids.contains_key(&index.zones[at].name);
+        let known = facts.zone_ids(&cluster.zone_ids);
+        let is_unknown = |at: usize| {
+            let Zone { name, id, .. } = &index.zones[at];
+            !known.has(name) && id.as_ref() != Some(name)
+        };
         Self { context, uncertain: (index.all - index.special).filter(is_unknown) }
     }
 
@@ -102,7 +80,7 @@ impl<'a> Mapping<'a> {
 
     /// Whether the cluster's account may have a zone of this name, although the facts have none.
     pub(super) fn may_have(&self, zone: &ZoneName) -> bool {
-        !self.uncertain.is_empty() && some_account_has(self.context.index.region, zone)
+        !self.uncertain.is_empty() && self.context.index.region.may_have_zone(zone)
     }
 
     pub(super) fn qualify(&self, problem: Problem, zones: ZoneSet) -> Problem {
@@ -131,77 +109,48 @@ impl<'a> Mapping<'a> {
         }
     }
 
-    /// The same for a plan's problem, if a list of zones is too short only by the snapshot's names.
-    pub(super) fn qualify_planned(&self, problem: Problem) -> Problem {
-        let Context { cluster, index, .. } = self.context;
-        if self.uncertain.is_empty()
-            || !matches!(problem.rule, Rule::TooFewZones | Rule::ControlPlaneZones)
-        {
-            return problem;
+    /// The same for all that placement has found, which takes each name at its word.
+    pub(super) fn qualify_planned(&self, verdict: &mut Verdict) {
+        if self.uncertain.is_empty() {
+            return;
         }
+        let problems = std::mem::take(&mut verdict.problems).into_iter();
+        verdict.problems.extend(problems.map(|problem| match problem.rule {
+            Rule::TooFewZones | Rule::ControlPlaneZones | Rule::TypeNotInZone => {
+                self.qualify_shortfall(problem)
+            }
+            Rule::UnknownZone => self.qualify_unknown(problem),
+            _ => problem,
+        }));
+        let index = &self.context.index;
+        let is_withdrawal = |notice: &&mut Notice| notice.rule == Rule::OfferingWithdrawn;
+        for notice in verdict.notices.iter_mut().filter(is_withdrawal) {
+            let zones = index.set_of(&notice.zones) & self.uncertain;
+            if !zones.is_empty() {
+                notice.add_remedy(condition(zones.iter().map(|at| &index.zones[at])));
+            }
+        }
+    }
+
+    /// For zones that lack a pool's types, or a list that is too short for want of them.
+    fn qualify_shortfall(&self, problem: Problem) -> Problem {
+        let Context { cluster, index, .. } = self.context;
         let pool = cluster.pools.iter().find(|pool| problem.pool.as_ref() == Some(&pool.name));
+        let offers = pool.into_iter().flat_map(|pool| self.context.offers(&pool.hardware));
+        let lacking = index.all - offers.fold(index.all, |all, offer| all & offer.zones);
+        if problem.rule == Rule::TypeNotInZone {
+            let given = self.given(index.set_of(&problem.zones), &[]);
+            return self.qualify_unless_certain(problem, given, lacking, 1);
+        }
         let own_list = pool.map(|pool| &pool.zones).filter(|zones| !zones.is_empty());
         let listed = own_list.unwrap_or(&cluster.allowed_zones);
         let zones: ZoneSet = listed.iter().filter_map(|zone| index.find(zone, true)).collect();
-        let offers = pool.into_iter().flat_map(|pool| self.context.offers(&pool.hardware));
-        let offered = offers.fold(index.all, |all, offer| all & offer.zones);
-        let bad = (index.all - offered) | index.refused_by(cluster.platform);
+        let bad = lacking | index.refused_by(cluster.platform);
         match (zones.len() + 1).checked_sub(problem.required_zones) {
             Some(count) if (zones & bad).len() >= count => {
                 self.qualify_unless_certain(problem, self.given(zones, listed), bad, count)
             }
             _ => problem,
         }
-    }
-}
-
-impl Cluster {
-    /// The facts with each zone whose ID the request knows under the name that the request has for it.
-    pub(crate) fn in_own_zone_names<'a>(&self, facts: &'a Facts) -> Cow<'a, Facts> {
-        let names = self.new_zone_names(facts);
-        if names.is_empty() {
-            return Cow::Borrowed(facts);
-        }
-        let rename = |zone: &ZoneName| names.get(zone).copied().unwrap_or(zone).clone();
-        let rename_all = |availability: &Availability| {
-            let mut renamed = availability.clone();
-            for zones in renamed.offered.values_mut() {
-                *zones = zones.iter().map(rename).collect();
-            }
-            renamed.unreachable = availability.unreachable.iter().map(rename).collect();
-            Arc::new(renamed)
-        };
-        let mut renamed = facts.clone();
-        let zones =
-            facts.zones.iter().map(|zone| Zone { name: rename(&zone.name), ..zone.clone() });
-        renamed.zones = Zones::new(zones).unwrap_or(renamed.zones);
-        renamed.availability = rename_all(&facts.availability);
-        if let Ok(Catalogue { availability, .. }) = &mut renamed.catalogue {
-            *availability = rename_all(availability);
-        }
-        for subnet in renamed.subnets.iter_mut().flatten() {
-            subnet.zone = rename(&subnet.zone);
-        }
-        Cow::Owned(renamed)
-    }
-
-    /// The names that change. A zone whose name another needs takes one that has become free.
-    fn new_zone_names<'a>(&'a self, facts: &'a Facts) -> BTreeMap<&'a ZoneName, &'a ZoneName> {
-        let known = &self.layout.zone_ids;
-        if known.is_empty() || facts.source == FactSource::BorrowedAccount {
-            return BTreeMap::new();
-        }
-        let own_name = |zone: &Zone| {
-            known.iter().find(|(_, id)| zone.id.as_ref() == Some(id)).map(|(name, _)| name)
-        };
-        let mut freed = (facts.zones.iter())
-            .filter(|zone| own_name(zone).is_some() && !known.contains_key(&zone.name))
-            .map(|zone| &zone.name);
-        let renamed = facts.zones.iter().filter_map(|zone| {
-            let id = zone.id.as_ref()?;
-            let displaced = || known.contains_key(&zone.name).then(|| freed.next().unwrap_or(id));
-            Some((&zone.name, own_name(zone).or_else(displaced)?))
-        });
-        renamed.filter(|(old, new)| old != new).collect()
     }
 }

@@ -33,7 +33,7 @@ pub(crate) enum SubnetUse {
 }
 
 impl Footprint {
-    const NODE_ALONE: Self = Self { start: 1, full: 1 };
+    pub(super) const NODE_ALONE: Self = Self { start: 1, full: 1 };
 
     /// Where `max_pods` is zero, the platform's default holds.
     pub(crate) fn of(

@@ -107,8 +107,8 @@ pub(crate) struct Constraints<'a> {
     pub(crate) context: &'a Context<'a>,
     pub(crate) request: ZoneRequest<'a>,
     pub(crate) listed: Listed,
-    /// What each new node takes of a zone's subnets when it starts.
-    addresses_each: u64,
+    /// What each new node takes of a zone's subnets.
+    footprint: Footprint,
     /// Each reason with the zones that it rules out. A zone is explained by its first.
     entries: [(Reason, ZoneSet); 15],
 }
@@ -129,12 +129,11 @@ impl<'a> Constraints<'a> {
         let general = if offered.is_some() { index.all } else { index.general };
         let without_subnet = request.subnet_zones.map(|zones| index.all - zones);
 
-        let addresses_each = match context.network.is_narrowing {
+        let footprint = match context.network.is_narrowing {
             true => {
                 Footprint::of(context, hardware, hardware.config.max_pods, SubnetUse::NodeAndPods)
-                    .start
             }
-            false => 1,
+            false => Footprint::NODE_ALONE,
         };
 
         let entries = [
@@ -157,11 +156,11 @@ impl<'a> Constraints<'a> {
             (Reason::NoSubnet, without_subnet.unwrap_or(context.network.zones_without_subnet)),
             (
                 Reason::SubnetsFull,
-                context.network.zones_too_small_for(request.addresses, addresses_each)
+                context.network.zones_too_small_for(request.addresses, footprint.start)
                     | request.full,
             ),
         ];
-        Self { context, request, listed, addresses_each, entries }
+        Self { context, request, listed, footprint, entries }
     }
 
     /// The zones that nothing rules out.
@@ -211,11 +210,17 @@ impl<'a> Constraints<'a> {
     pub(crate) fn holds(&self, zones: ZoneSet, nodes: u32) -> bool {
         let network = &self.context.network;
         let mut most: Vec<u64> =
-            zones.iter().map(|zone| network.nodes_in(zone, self.addresses_each)).collect();
+            zones.iter().map(|zone| network.nodes_in(zone, self.footprint.start)).collect();
         most.sort_unstable_by(|left, right| right.cmp(left));
         let fits =
             |(position, most): (usize, u64)| most >= share(nodes, position, zones.len()).into();
         !network.is_narrowing || most.into_iter().enumerate().all(fits)
+    }
+
+    /// The zones whose subnets would not hold so many nodes as they start, and when full of pods.
+    pub(crate) fn too_small_for(&self, nodes: u32) -> [ZoneSet; 2] {
+        let Footprint { start, full } = self.footprint;
+        [start, full].map(|each| self.context.network.zones_too_small_for(nodes, each))
     }
 
     /// Whether the region has the hardware, in whichever zones.

@@ -1,6 +1,7 @@
 //! What is wrong with a cluster's subnets themselves, whichever nodes go there.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use super::Network;
 use crate::context::Context;
@@ -37,22 +38,9 @@ impl Network<'_> {
             return report_unread(context, node_pools.next(), cause, verdict, violations);
         }
 
-        let unknown = |listed: &mut dyn Iterator<Item = &SubnetId>, owner: &str| {
-            let unknown = list(listed.filter(|id| self.find(id).is_none() && ids.contains(id)));
-            let region = context.index.region;
-            let cause = format!(
-                "{owner} has the subnet {unknown}, which this account does not have in region {region}"
-            );
-            (!unknown.is_empty()).then(|| Problem::new(Rule::UnknownSubnet, None, cause))
-        };
-        verdict.problems.extend(unknown(&mut cluster.subnets.iter(), "The cluster"));
-        for existing @ Existing { name, pool, .. } in node_pools {
-            let problem = unknown(&mut existing.all_subnets(), &format!("Node pool {name}"));
-            verdict.problems.extend(
-                problem
-                    .map(|problem| Problem { pool: pool.clone(), ..problem.at(name, Vec::new()) }),
-            );
-        }
+        let own = cluster.subnets.iter().filter(|id| ids.contains(id));
+        verdict.problems.extend(self.unknown_subnets(context, own, "The cluster"));
+        verdict.problems.extend(node_pools.filter_map(|one| self.unknown_subnets_of(context, one)));
 
         let all: Vec<_> = ids.iter().filter_map(|id| self.find(id)).collect();
         let networks: BTreeSet<&str> = all.iter().filter_map(|subnet| subnet.network).collect();
@@ -69,6 +57,35 @@ impl Network<'_> {
                 format!("The subnets are of {count} {noun}, and a cluster is in one: {members}");
             verdict.refuse(Rule::SeveralNetworks, None, cause);
         }
+    }
+
+    /// The problem with a node pool's subnets that the cloud, if it was asked, does not have.
+    pub(crate) fn unknown_subnets_of(
+        &self,
+        context: &Context<'_>,
+        node_pool: &Existing,
+    ) -> Option<Problem> {
+        let Existing { name, pool, .. } = node_pool;
+        context.facts.subnets().ok().filter(|_| !context.is_borrowed())?;
+        let ids = node_pool.all_subnets().filter(|id| context.cluster.is_subnet_id(id));
+        let problem = self.unknown_subnets(context, ids, format_args!("Node pool {name}"))?;
+        Some(Problem { pool: pool.clone(), ..problem.at(name, Vec::new()) })
+    }
+
+    fn unknown_subnets<'i>(
+        &self,
+        context: &Context<'_>,
+        ids: impl Iterator<Item = &'i SubnetId>,
+        owner: impl Display,
+    ) -> Option<Problem> {
+        let (unknown, region) =
+            (list(ids.filter(|id| self.find(id).is_none())), context.index.region);
+        (!unknown.is_empty()).then(|| {
+            let cause = format!(
+                "{owner} has the subnet {unknown}, which this account does not have in region {region}"
+            );
+            Problem::new(Rule::UnknownSubnet, None, cause)
+        })
     }
 
     /// A check reports these with the rest of a cluster's layout.

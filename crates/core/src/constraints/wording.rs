@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{Constraints, Reason, prefix_length_for};
+use crate::context::Context;
 use crate::facts::Restriction;
 use crate::findings::{ANOTHER_TYPE, ANOTHER_TYPE_OR_REGION, Problem, Remedy, Rule};
+use crate::limits;
 use crate::names::{MachineType, Name, ZoneName, counted, either, list, zone_list};
 use crate::region_index::Offer;
 use crate::zone_set::ZoneSet;
@@ -41,7 +43,7 @@ impl Constraints<'_> {
             Reason::SubnetsFull => {
                 let free = zones.iter().map(|zone| self.context.network.free_in(zone)).max();
                 let free = counted(free.unwrap_or(0), "free address");
-                let each = match self.addresses_each {
+                let each = match self.footprint.start {
                     1 => String::new(),
                     each => format!(" at {each} each"),
                 };
@@ -82,7 +84,7 @@ impl Constraints<'_> {
     fn remedy_for_subnets(&self) -> String {
         // Some zones get a node more than the others.
         let nodes = u64::from(self.request.addresses) + 1;
-        let size = prefix_length_for(self.context, nodes.saturating_mul(self.addresses_each));
+        let size = prefix_length_for(self.context, nodes.saturating_mul(self.footprint.start));
         let subnet = size
             .map_or("more subnets".to_owned(), |length| format!("a subnet of /{length} or larger"));
         let fewer = if self.request.addresses > 1 { " or lower min_nodes" } else { "" };
@@ -144,7 +146,13 @@ impl Constraints<'_> {
         cause: String,
         usable: ZoneSet,
     ) -> Problem {
-        let index = &self.context.index;
+        let Context { index, explained_zones, .. } = self.context;
+        let problem =
+            Problem { machine_types: self.requested_types(), ..Problem::new(rule, pool, cause) };
+        explained_zones.update(|count| count + index.zones.len());
+        if explained_zones.get() > limits::EXPLAINED_ZONES {
+            return problem;
+        }
         let mut unusable_zones: BTreeMap<ZoneName, String> = BTreeMap::new();
         for (reason, zones) in self.blame(index.all - usable) {
             for zone in zones.iter() {
@@ -155,12 +163,7 @@ impl Constraints<'_> {
                 unusable_zones.insert(index.zones[zone].name.clone(), why);
             }
         }
-        Problem {
-            machine_types: self.requested_types(),
-            usable_zones: index.names(usable),
-            unusable_zones,
-            ..Problem::new(rule, pool, cause)
-        }
+        Problem { usable_zones: index.names(usable), unusable_zones, ..problem }
     }
 
     /// Why the region cannot give `subject`, such as `Pool web`, its hardware.

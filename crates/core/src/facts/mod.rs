@@ -4,6 +4,7 @@ mod availability;
 mod needs;
 mod quota;
 mod subnet;
+mod zone_names;
 
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -13,6 +14,7 @@ use foldhash::HashMap;
 pub use needs::Needs;
 pub use quota::{Draw, Node, Quota, QuotaRules, QuotaTable, QuotaUnit, Quotas};
 pub use subnet::{SelectedSubnets, Subnet, SubnetSelector, SubnetTags};
+pub use zone_names::{AccountNames, ZoneIds};
 
 use crate::names::{MachineType, SubnetId};
 use crate::offerings::Zones;
@@ -68,6 +70,7 @@ pub struct Facts {
     pub(crate) selected_subnets: Reading<SelectedSubnets>,
     pub(crate) catalogue: Reading<Catalogue>,
     pub(crate) now: SystemTime,
+    account_names: Option<Arc<AccountNames>>,
 }
 
 impl Facts {
@@ -90,6 +93,7 @@ impl Facts {
             selected_subnets: Err(Unread::NotAsked),
             catalogue: Err(Unread::NotAsked),
             now: SystemTime::UNIX_EPOCH,
+            account_names: None,
         }
     }
 
@@ -140,6 +144,12 @@ impl Facts {
     #[must_use]
     pub fn with_time(self, now: SystemTime) -> Self {
         Self { now, ..self }
+    }
+
+    /// Says how far a recording's zone names are the account's. Without it, they are.
+    #[must_use]
+    pub fn with_account_names(self, names: Arc<AccountNames>) -> Self {
+        Self { account_names: Some(names), ..self }
     }
 
     /// Who gave them.

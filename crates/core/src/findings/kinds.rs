@@ -24,12 +24,14 @@ pub enum ProblemKind {
     PlatformRule,
     /// A subnet does not exist, or the subnets cannot hold the nodes.
     BadSubnet,
-    /// A node pool that is checked as it stands is in a zone that is down or closed.
+    /// A node pool is in a zone that is down or closed.
     ZoneUnavailable,
     /// The machine type cannot do what the pool asks of it.
     UnsuitableMachineType,
     /// The pods' address range cannot hold the nodes.
     PodRangeTooSmall,
+    /// Volumes would be left in a zone where their pods have no node.
+    VolumesStranded,
 }
 
 /// The kinds of [`Notice`](super::Notice).
@@ -58,8 +60,10 @@ pub enum NoticeTopic {
     Shortage,
     /// A pool mixes processor architectures, or changes its own.
     Architecture,
-    /// A removal leaves a zone that no new node pool goes to.
+    /// A removal leaves a zone with no successor.
     ZoneVacated,
     /// A quota or a subnet has room for the nodes, but not for an upgrade's surge.
     CannotSurge,
+    /// A running node pool gives up nodes to another.
+    Shrinks,
 }

@@ -15,7 +15,8 @@ pub use rule::{Rule, RuleKind, UnknownRule};
 
 use crate::facts::QuotaUnit;
 use crate::field_path::FieldPath;
-use crate::names::{MachineType, Name, ZoneName};
+use crate::limits;
+use crate::names::{MachineType, Name, ZoneName, counted};
 use crate::offerings::MachineOffering;
 use crate::zone_set::ZoneSet;
 
@@ -188,6 +189,11 @@ impl Problem {
         Self { field, ..self }
     }
 
+    /// The same with this way out, and no other.
+    pub(crate) fn only_remedy(self, remedy: impl Into<Remedy>) -> Self {
+        Self { remedies: Vec::new(), ..self }.remedy(remedy)
+    }
+
     pub(crate) fn add_best_remedy(&mut self, remedy: impl Into<Remedy>) {
         self.remedies.insert(0, remedy.into());
         self.message = remedy::message(&self.cause, &self.remedies);
@@ -248,6 +254,24 @@ impl Notice {
 }
 
 impl Verdict {
+    /// Keeps as many findings as an answer may list, problems first. The last counts the others.
+    pub fn shorten(&mut self) {
+        let (problems, notices) = (self.problems.len(), self.notices.len());
+        if problems + notices <= limits::FINDINGS {
+            return;
+        }
+        self.problems.truncate(limits::FINDINGS - 1);
+        self.notices.truncate(limits::FINDINGS - 1 - self.problems.len());
+        let more = |count: usize, noun| counted(count as u64, noun);
+        let cause = format!(
+            "This answer leaves out {} and {}, since it may list only {} findings",
+            more(problems - self.problems.len(), "more problem"),
+            more(notices - self.notices.len(), "more notice"),
+            limits::FINDINGS
+        );
+        self.note(Rule::FindingsLeftOut, None, cause);
+    }
+
     pub(crate) fn refuse(&mut self, rule: Rule, pool: Option<&Name>, cause: String) {
         self.problems.push(Problem::new(rule, pool, cause));
     }

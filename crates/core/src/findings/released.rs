@@ -55,7 +55,9 @@ impl From<ProblemKind> for ProblemReason {
             ProblemKind::NotOfferedInCurrentZone => Self::NotOfferedInCurrentZone,
             ProblemKind::UnknownZone => Self::UnknownZone,
             ProblemKind::BadNodePoolName => Self::BadNodePoolName,
-            ProblemKind::RequiresReplacement => Self::RequiresReplacement,
+            ProblemKind::RequiresReplacement | ProblemKind::VolumesStranded => {
+                Self::RequiresReplacement
+            }
         }
     }
 }
@@ -70,9 +72,10 @@ impl From<NoticeTopic> for NoticeKind {
                 Self::ZonesRetained
             }
             NoticeTopic::Unclaimed => Self::Unclaimed,
-            NoticeTopic::FewerZones | NoticeTopic::CannotReachMax | NoticeTopic::CannotSurge => {
-                Self::FewerZones
-            }
+            NoticeTopic::FewerZones
+            | NoticeTopic::CannotReachMax
+            | NoticeTopic::CannotSurge
+            | NoticeTopic::Shrinks => Self::FewerZones,
             NoticeTopic::Unmatched => Self::Unmatched,
         }
     }

@@ -115,9 +115,9 @@ rules! {
     UnclearExclusion("unclear-exclusion") => Problem(UnknownZone),
     /// A node pool is in a zone that is down or closed. Nothing new launches there for now.
     ZoneUnavailable("zone-unavailable") => Problem(ZoneUnavailable),
-    /// A problem holds only if the account names its zones as the snapshot does. AWS maps names to
-    /// zones for each account in nine regions. `--zone-ids`, `--live` or a zone's ID gives the exact
-    /// answer.
+    /// A problem or a placement holds only if the account names its zones as the snapshot does. AWS
+    /// maps names to zones for each account in nine regions. `--zone-ids`, `--live` or a zone's ID
+    /// gives the exact answer.
     DependsOnZoneNames("depends-on-zone-names") => Problem(NotOfferedInCurrentZone),
     /// One zone has more than half of a cluster's nodes. A more even spread over the cluster's zones
     /// would keep more of them when that zone is lost.
@@ -143,9 +143,15 @@ rules! {
     /// A node pool stays in zones that the request would not choose today. Its volumes cannot leave
     /// them.
     ZonesRetained("zones-retained") => Notice(ZonesRetained),
-    /// A node pool is removed from a zone that no new one goes to. Its volumes there cannot follow
-    /// their pods.
+    /// A node pool is removed from a zone in which it has no successor. Its volumes there cannot
+    /// follow their pods.
     ZoneVacated("zone-vacated") => Notice(ZoneVacated),
+    /// A node pool that `has_volumes` is removed from a zone in which it has no successor. Their pods
+    /// would never run again.
+    VolumeStranded("volume-stranded") => Problem(VolumesStranded),
+    /// A running node pool gives up nodes to another of its pool, or is left with none. The pods on
+    /// those nodes must move.
+    NodePoolShrinks("node-pool-shrinks") => Notice(Shrinks),
     /// A running node pool belongs to no pool of the request. It is kept until `remove_pools` lists
     /// it.
     Unclaimed("unclaimed") => Notice(Unclaimed),
@@ -264,6 +270,8 @@ rules! {
     SubnetsUnchecked("subnets-unchecked") => Notice(Unchecked),
     /// A quota was not checked. It could not be read, or the nodes that draw on it are not known.
     QuotaUnchecked("quota-unchecked") => Notice(Unchecked),
+    /// An answer has more findings than it may list. Problems come first, and the rest are counted.
+    FindingsLeftOut("findings-left-out") => Notice(Unchecked),
 
     // What was not read.
 

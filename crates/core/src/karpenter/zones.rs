@@ -7,7 +7,6 @@ use super::offers::KarpenterOffers;
 use super::request::Karpenter;
 use super::requirement::Condition;
 use super::spelling;
-use crate::check::zone_names;
 use crate::facts::{FactSource, Facts, Unread};
 use crate::field_path::FieldPath;
 use crate::findings::{Notice, Problem, Remedy, Rule, Verdict};
@@ -29,7 +28,7 @@ impl<'a> ZoneLabels<'a> {
         let mut labels = Self { pool, offers, names: Vec::new(), uncertain: ZoneSet::EMPTY };
         let Some(region) = &offers.region else { return labels };
         let names_differ = match offers.source {
-            Some(FactSource::Snapshot) => zone_names::differ_in(region),
+            Some(FactSource::Snapshot) => region.maps_zones_by_account(),
             source => source == Some(FactSource::BorrowedAccount),
         };
         for (place, zone) in offers.zones.iter().enumerate() {
@@ -117,7 +116,7 @@ impl<'a> ZoneLabels<'a> {
             && parsed.is_some_and(|(zone, region)| {
                 zone.is_spelt_as_special(region)
                     || (key == ZONE_ID && zone.as_str().matches('-').count() > 1)
-                    || (!self.uncertain.is_empty() && zone_names::some_account_has(region, &zone))
+                    || (!self.uncertain.is_empty() && region.may_have_zone(&zone))
             });
         if may_exist {
             let cause =

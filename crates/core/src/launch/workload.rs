@@ -58,15 +58,15 @@ impl<'a> Workload<'a> {
         let max_surge = max_surge.or(surge_as_written).unwrap_or(0);
 
         let (kind, counts, is_sized) = match (pool, placed.counts, existing) {
-            (Some(pool), Some(counts), _) => (NodeKind::of_pool(pool), counts, true),
-            (Some(pool), None, None) if max_surge > 0 => {
-                (NodeKind::of_pool(pool), NodeCounts::default(), true)
+            (Some(_), Some(counts), _) => (NodeKind::of_placed(placed), counts, true),
+            (Some(_), None, None) if max_surge > 0 => {
+                (NodeKind::of_placed(placed), NodeCounts::default(), true)
             }
             (_, _, Some(existing)) => {
                 let min = existing.running_nodes().or((max_surge > 0).then_some(0))?;
                 let most = existing.counts.map_or(0, |counts| counts.max);
                 let kind = match pool.filter(|_| !is_as_written) {
-                    Some(pool) if !pool.hardware.machines.is_empty() => NodeKind::of_pool(pool),
+                    Some(pool) if !pool.hardware.machines.is_empty() => NodeKind::of_placed(placed),
                     _ => NodeKind::of_existing(existing, pool),
                 };
                 (kind, NodeCounts { min, max: most.max(min) }, !is_launched)
@@ -153,9 +153,8 @@ impl<'a> Workload<'a> {
 }
 
 impl<'a> NodeKind<'a> {
-    fn of_pool(pool: &'a Pool) -> Self {
-        let hardware = &pool.hardware;
-        Self { hardware, config: &hardware.config, spot: pool.spot, purchase: None }
+    fn of_placed(Placed { hardware, node_pool, .. }: &'a Placed<'a>) -> Self {
+        Self { hardware, config: &node_pool.node_config, spot: node_pool.spot, purchase: None }
     }
 
     /// What it leaves out is as its pool says.
@@ -164,12 +163,14 @@ impl<'a> NodeKind<'a> {
         let as_given =
             Self { hardware, config: &hardware.config, spot: *spot, purchase: *purchase };
         let Some(pool) = pool else { return as_given };
-        let says_little = existing.running_nodes().is_none() || hardware.machines.is_empty();
-        let has_config = hardware.config != NodeConfig::default();
         Self {
             hardware: pool.hardware_of(existing),
-            config: if has_config { &hardware.config } else { &pool.hardware.config },
-            spot: *spot || (pool.spot && says_little),
+            config: if hardware.config.is_given() {
+                &hardware.config
+            } else {
+                &pool.hardware.config
+            },
+            spot: existing.stated_spot().unwrap_or(pool.spot),
             ..as_given
         }
     }

@@ -6,16 +6,16 @@ use super::cover::Demand;
 use super::options::Options;
 use super::placement::OpenChoice;
 use super::{Preferences, per_zone, platform_rules, running, spanning};
-use crate::constraints::{ListReader, Selection, SubnetList};
+use crate::constraints::{ListReader, Selection};
 use crate::context::Context;
 use crate::findings::{Notice, Problem, ProblemKind, Rule, Verdict};
 use crate::names::{Name, zone_list};
 use crate::outcome::{Action, NodePool, PlanError};
 use crate::placed::Placed;
-use crate::request::{Existing, NodeCounts, Pool};
+use crate::request::{Existing, Member, Pool};
 use crate::violation::Violations;
 use crate::zone_set::ZoneSet;
-use crate::{launch, limits};
+use crate::{counts, launch};
 
 pub(crate) struct Draft<'a> {
     pub(super) context: &'a Context<'a>,
@@ -26,15 +26,15 @@ pub(crate) struct Draft<'a> {
     /// The zones that the cluster uses, once all pools are placed.
     pub(crate) used: ZoneSet,
     /// The zones that any list asks for outright.
-    pub(super) named: ZoneSet,
+    pub(crate) named: ZoneSet,
     /// Spanning pools whose zones are still to be chosen.
     pub(super) unplaced: Vec<OpenChoice>,
     /// What per-zone pools that took their zones by name would take instead.
     pub(super) movable: Vec<Demand>,
     /// What the platform's control plane needs.
     pub(super) control_plane: Option<Demand>,
-    /// Surplus node pools that were claimed by their name alone, and so count as unclaimed.
-    pub(super) released: Vec<&'a Existing>,
+    /// Surplus node pools that a pool claimed by their name alone, and that so count as unclaimed.
+    pub(super) released: Vec<(&'a Existing, &'a Name)>,
     /// The names of all existing node pools.
     pub(super) taken: BTreeSet<&'a Name>,
     /// Zones that did not answer, and on which the answer depends.
@@ -46,6 +46,7 @@ impl<'a> Draft<'a> {
     /// Decides all but the zones of the spanning pools that have a choice.
     pub(super) fn lay_out(context: &'a Context<'a>, preferences: &Preferences) -> Self {
         let cluster = context.cluster;
+        context.explained_zones.set(0);
         let (mut reader, mut verdict) = (ListReader::new(context), Verdict::default());
         let lists =
             reader.read(None, &cluster.allowed_zones, &cluster.excluded_zones, &mut verdict);
@@ -117,17 +118,13 @@ impl<'a> Draft<'a> {
         }
 
         let node_pools = &mut self.placed[first..];
-        let (parts, changes) = (
-            node_pools.len(),
-            node_pools.iter().any(|placed| placed.node_pool.action != Action::Keep),
-        );
+        let changes = node_pools.iter().any(|placed| placed.node_pool.action != Action::Keep);
         let choices = if options.inherited.is_empty() { options.usable.len() } else { 0 };
-        for (position, placed) in node_pools.iter_mut().enumerate() {
+        for placed in node_pools.iter_mut() {
             placed.spare_zones = choices.saturating_sub(pool.wanted_zones);
-            placed.counts = pool.counts.map(|counts| counts.share(position, parts));
-            let NodeCounts { min, max } =
-                placed.counts.or(placed.existing.and_then(|old| old.counts)).unwrap_or_default();
-            (placed.node_pool.min_nodes, placed.node_pool.max_nodes) = (min, max);
+        }
+        if pool.counts.is_some() {
+            counts::deal(self.context, pool, &mut Vec::from_iter(node_pools));
         }
         let lacks_zones = self.verdict.problems[earlier_problems..].iter().any(|problem| {
             matches!(problem.kind, ProblemKind::TooFewZones | ProblemKind::NotOfferedInRegion)
@@ -140,20 +137,15 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub(super) fn add(
-        &mut self,
-        node_pool: NodePool,
-        pool: Option<&'a Pool>,
-        existing: Option<&'a Existing>,
-    ) {
+    /// Adds one of a pool's node pools, which is new unless it is a `member`.
+    pub(super) fn add(&mut self, node_pool: NodePool, pool: &'a Pool, member: Option<&'a Member>) {
+        let stays = node_pool.action == Action::Keep || pool.hardware.machines.is_empty();
+        let own = member.filter(|member| member.has_own_types && stays);
+        let hardware = own.map_or(&pool.hardware, |member| &member.node_pool.hardware);
         self.placed.push(Placed {
-            node_pool,
-            subnets: SubnetList::default(),
-            pool,
-            existing,
-            counts: None,
-            spare_zones: 0,
-            is_movable: false,
+            pool: Some(pool),
+            is_changed: member.is_some_and(|member| member.is_changed),
+            ..Placed::new(node_pool, hardware, member.map(|member| &member.node_pool))
         });
     }
 
@@ -164,13 +156,14 @@ impl<'a> Draft<'a> {
 
     fn keep_or_remove_unclaimed(&mut self) {
         let (context, cluster) = (self.context, self.context.cluster);
-        let mut unclaimed = std::mem::take(&mut self.released);
-        unclaimed.extend(&cluster.unclaimed);
-        unclaimed.sort_by_key(|existing| &existing.name);
-        for existing in unclaimed {
+        let released = std::mem::take(&mut self.released).into_iter();
+        let mut unclaimed = Vec::from_iter(released.map(|(existing, pool)| (existing, Some(pool))));
+        unclaimed.extend(cluster.unclaimed.iter().map(|existing| (existing, None)));
+        unclaimed.sort_by_key(|(existing, _)| &existing.name);
+        for (existing, claimant) in unclaimed {
             let (name, pool) = (&existing.name, existing.pool.as_ref());
             if cluster.removals.cover(existing) {
-                self.remove(existing, pool);
+                self.remove(existing, pool.or(claimant));
                 continue;
             }
             // A check is about node pools as they stand, which need no pool.
@@ -188,11 +181,8 @@ impl<'a> Draft<'a> {
                     &mut self.verdict,
                 );
             }
-            self.add(
-                running::as_it_is(context, existing, pool, Action::Keep),
-                None,
-                Some(existing),
-            );
+            let node_pool = running::as_it_is(context, existing, pool, Action::Keep);
+            self.placed.push(Placed::new(node_pool, &existing.hardware, Some(existing)));
         }
         self.removals.sort_by(|left, right| left.name.cmp(&right.name));
         for name in &cluster.removals.unmatched {
@@ -208,56 +198,12 @@ impl<'a> Draft<'a> {
             return;
         }
         self.note_unmatched_replacements();
-        self.note_vacated_zones();
+        self.check_vacated_zones();
+        counts::note_shrinking(&self.placed, &mut self.verdict);
         self.check_new_names();
         self.note_shortages();
         platform_rules::check_node_pools(self.context, &self.placed, &mut self.verdict);
         launch::check(self.context, &self.placed, &mut self.verdict);
-    }
-
-    /// A small request can make a plan that is too large to send back, or even to hold.
-    fn check_size(&mut self) {
-        let (count, most) = (self.placed.len() + self.removals.len(), limits::EXISTING);
-        if count > most {
-            self.violations.add(
-                "existing",
-                format_args!(
-                    "and the new node pools are {count}, more than the limit of {most} that can be sent back: remove some first"
-                ),
-            );
-        }
-
-        let Context { cluster, network, scope, .. } = self.context;
-        let field = if cluster.planned_subnets.is_empty() { "subnets" } else { "planned_subnets" };
-        let most = limits::SUBNETS_IN_A_LIST;
-        let has_too_many = |placed: &&Placed<'_>| {
-            let is_only_checked = scope.is_as_written() && placed.node_pool.action == Action::Keep;
-            placed.subnets.len() > most
-                && !is_only_checked
-                && !placed.subnets.is_ambiguous(network, placed.existing)
-        };
-        if let Some(placed) = self.placed.iter().find(has_too_many) {
-            let (name, count) = (&placed.node_pool.name, placed.subnets.len());
-            self.violations.add(
-                field,
-                format_args!(
-                    "would give node pool {name} {count} subnets, more than the limit of {most} that can be sent back: give fewer subnets"
-                ),
-            );
-        }
-
-        let names = self.placed.iter().flat_map(|placed| placed.subnets.added(network));
-        let (count, bytes) =
-            names.fold((0, 0), |(count, bytes), id| (count + 1, bytes + id.as_str().len()));
-        let (most, most_bytes) = (limits::SUBNETS_IN_A_PLAN, limits::SUBNET_BYTES_IN_A_PLAN);
-        if count > most || bytes > most_bytes {
-            self.violations.add(
-                field,
-                format_args!(
-                    "would be given to node pools {count} times, in {bytes} bytes, and the limits are {most} and {most_bytes}: give fewer subnets or shorter names"
-                ),
-            );
-        }
     }
 
     /// The draft, unless it is no answer at all.

@@ -3,7 +3,7 @@
 use super::options::Options;
 use super::replacement;
 use crate::constraints::{Cause, Reason};
-use crate::findings::{Problem, Rule, Verdict};
+use crate::findings::{ANOTHER_TYPE, Problem, Rule, Verdict};
 use crate::names::{ZoneName, counted, list, zone_list};
 use crate::naming;
 use crate::request::{Existing, Member};
@@ -92,12 +92,19 @@ impl Options<'_> {
         let (pool, count) = (&self.pool.name, counted(needed as u64, "zone"));
         let cause = format!("Pool {pool} needs {count}, but {cause}");
         let wanted = self.constraints.passing(|reason| reason.cause() == Cause::Request) | held;
-        Problem {
+        let problem = Problem {
             unwanted_zones: self.index().all - wanted,
             zones: self.index().names(zones),
             required_zones: needed,
             ..self.problem(Rule::TooFewZones, cause, usable).remedy(remedy + &fewer)
+        };
+        let with_room = self.constraints.passing(|reason| reason != Reason::SubnetsFull) | held;
+        if with_room.len() < needed {
+            return problem;
         }
+        // Only addresses are lacking. Its kind stays, since it still lists the usable zones.
+        let problem = Problem { rule: Rule::TooFewAddresses, ..problem };
+        self.cluster().pods.other_cni().into_iter().fold(problem, Problem::remedy)
     }
 
     /// Where the request names enough zones, the cause is what is wrong with those.
@@ -228,11 +235,15 @@ impl Options<'_> {
         zones: Vec<ZoneName>,
     ) -> Problem {
         let name = &member.node_pool.name;
-        let change = if member.retyped { "" } else { " so it cannot be given more zones," };
+        let change = if member.is_changed { "" } else { " so it cannot be given more zones," };
         let ending = format!("{change} and a node pool cannot leave a zone");
-        let problem = self
-            .not_offered_in(&format!("Node pool {name}"), zones, &ending)
-            .remedy("Choose another machine type, or add a new pool");
+        let fits_elsewhere = self.usable.len() >= self.pool.required_zones.max(1);
+        let remedy = match fits_elsewhere {
+            true => "Choose another machine type, or add a new pool",
+            false => ANOTHER_TYPE,
+        };
+        let problem =
+            self.not_offered_in(&format!("Node pool {name}"), zones, &ending).remedy(remedy);
         Problem { node_pool: Some(name.clone()), ..problem }
     }
 

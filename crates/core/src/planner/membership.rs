@@ -37,8 +37,9 @@ impl<'a> Membership<'a> {
     ) -> Self {
         let count = pool.node_pool_count();
         let ranked = rank(pool, options, layout);
+        let candidates = without_avoided_surplus(&ranked, options, replace);
         let with = |priorities: &'static [Priority]| {
-            ranked
+            candidates
                 .iter()
                 .filter(|(priority, _)| priorities.contains(priority))
                 .map(|&(_, member)| member)
@@ -159,6 +160,32 @@ impl<'a> Membership<'a> {
     fn is_new(&self, name: &Name) -> bool {
         self.new.iter().any(|(new, _)| new == name)
     }
+}
+
+/// A pool with too many node pools first gives up those in zones that are excluded or down.
+fn without_avoided_surplus<'a>(
+    ranked: &[(Priority, &'a Member)],
+    options: &Options<'_>,
+    replace: bool,
+) -> Vec<(Priority, &'a Member)> {
+    // Those that are being replaced are no surplus, or an outage would cost the pool a node pool.
+    let competes = |priority| !replace || priority <= Priority::Twin;
+    let competing = ranked.iter().filter(|(priority, _)| competes(*priority));
+    let zonal = competing.clone().filter(|(_, member)| member.node_pool.is_zonal()).count();
+    let mut surplus = (competing.count().saturating_sub(options.pool.node_pool_count()))
+        .min(zonal.saturating_sub(options.pool.required_zones));
+
+    let avoided = options.excluded_or_down();
+    let stays = |(priority, member): &&(Priority, &Member)| {
+        let goes = surplus > 0
+            && competes(*priority)
+            && !(options.index().set_of(&member.node_pool.zones) & avoided).is_empty();
+        surplus -= usize::from(goes);
+        !goes
+    };
+    let mut staying = Vec::from_iter(ranked.iter().rev().filter(stays).copied());
+    staying.reverse();
+    staying
 }
 
 fn member_names<'a>(options: &Options<'a>) -> BTreeSet<&'a Name> {

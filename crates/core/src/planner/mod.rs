@@ -1,4 +1,4 @@
-//! From a checked request and its facts to a plan.
+//! Chooses zones for the pools of a valid request.
 
 pub(crate) mod cost;
 mod cover;
@@ -13,99 +13,39 @@ mod rank;
 mod replacement;
 mod running;
 mod shortages;
+mod size;
 mod spanning;
+mod successors;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 pub(crate) use draft::Draft;
 pub(crate) use platform_rules::check_as_written as check_platform_rules;
-pub(crate) use replacement::vacated_zones;
+pub(crate) use replacement::advice as advice_to_replace;
 pub(crate) use running::note_unchecked_accelerator;
 
-use crate::budget::Budget;
-use crate::context::{Context, Scope};
-use crate::facts::Facts;
-use crate::findings::{Problem, ProblemKind, Remedy, Rule, Verdict};
+use crate::context::Context;
+use crate::findings::{Problem, ProblemKind, Remedy, Rule};
 use crate::launch;
 use crate::names::Name;
-use crate::offerings::Zone;
-use crate::outcome::{Action, Plan, PlanError};
-use crate::request::Cluster;
+use crate::outcome::PlanError;
 use crate::zone_set::ZoneSet;
 
 /// How often pools are placed anew because a zone's addresses ran out.
 const MOST_ROUNDS: usize = 16;
 
-impl Cluster {
-    /// Assigns zones to the pools. The same input always gives the same plan.
-    pub fn plan(&self, facts: &Facts) -> Result<Plan, PlanError> {
-        self.plan_within(facts, &Budget::default())
-    }
-
-    /// As [`plan`](Self::plan), as one part of a request's work.
-    pub fn plan_within(&self, facts: &Facts, budget: &Budget) -> Result<Plan, PlanError> {
-        let cluster = self.with_zone_names(facts)?;
-        let context = Context::new(&cluster, facts, Scope::Changes, budget);
-        let (draft, index) = (best_draft(&context)?, &context.index);
-        if !draft.verdict.problems.is_empty() {
-            return Err(PlanError::Problems(draft.verdict.problems));
-        }
-        let placed = draft.placed.into_iter();
-        let node_pools: Vec<_> = placed.map(|one| one.into_node_pool(&context.network)).collect();
-
-        let mut zones = index.zones_of(draft.used);
-        let running = node_pools.iter().filter(|node_pool| node_pool.action != Action::Create);
-        let gone: BTreeSet<_> = running
-            .flat_map(|node_pool| &node_pool.zones)
-            .filter(|zone| index.by_name(zone).is_none())
-            .collect();
-        if !gone.is_empty() {
-            zones.extend(gone.into_iter().cloned().map(Zone::new));
-            zones.sort_by(|left, right| left.name.cmp(&right.name));
-        }
-        Ok(Plan {
-            zones,
-            discovered: index.discovered(draft.named),
-            node_pools,
-            removals: draft.removals,
-            notices: draft.verdict.notices,
-            quotas: draft.verdict.quotas,
-        })
-    }
-
-    /// Finds every problem, and looks at every running node pool. On the cluster's own account
-    /// there is no problem exactly when [`plan`](Self::plan) succeeds.
-    pub fn validate(&self, facts: &Facts) -> Result<Verdict, PlanError> {
-        self.validate_within(facts, &Budget::default())
-    }
-
-    /// As [`validate`](Self::validate), as one part of a request's work.
-    pub fn validate_within(&self, facts: &Facts, budget: &Budget) -> Result<Verdict, PlanError> {
-        judge(self, facts, Scope::Everything, budget)
-    }
-}
-
-pub(crate) fn judge(
-    cluster: &Cluster,
-    facts: &Facts,
-    scope: Scope,
-    budget: &Budget,
-) -> Result<Verdict, PlanError> {
-    let cluster = cluster.with_zone_names(facts)?;
-    Ok(best_draft(&Context::new(&cluster, facts, scope, budget))?.verdict)
-}
-
 /// What steers a draft's choice of zones, beyond the request.
 #[derive(Default)]
 struct Preferences {
-    avoids_shortages: bool,
+    /// Zones that have a shortage, or too few addresses for a pool's maximum, come last.
+    avoids_weak_zones: bool,
     /// Zones that serve the whole cluster, and are fewer than per-zone pools would take by name.
     favoured: ZoneSet,
     /// For each pool, the zones whose addresses ran out before its turn.
     full: BTreeMap<Name, ZoneSet>,
 }
 
-/// Avoiding shortages and sharing zones are preferences. The zones that they lead to can give a
+/// Avoiding weak zones and sharing zones are preferences. The zones that they lead to can give a
 /// name that is taken or a subnet that is full, and then they yield, so that neither costs a yes.
 pub(crate) fn best_draft<'a>(context: &'a Context<'a>) -> Result<Draft<'a>, PlanError> {
     context.budget.spend(cost::of_context(context));
@@ -113,7 +53,8 @@ pub(crate) fn best_draft<'a>(context: &'a Context<'a>) -> Result<Draft<'a>, Plan
     if !other_zones_may_solve(context, &best.verdict.problems) {
         return best.conclude();
     }
-    let avoiding = [true, false].into_iter().take(1 + usize::from(context.avoided.has_shortages()));
+    let has_weak_zones = context.avoided.has_shortages() || context.network.is_narrowing;
+    let avoiding = [true, false].into_iter().take(1 + usize::from(has_weak_zones));
     let plainer = avoiding.flat_map(|avoids| [(avoids, true), (avoids, false)]).skip(1);
     let plainer = plainer.take_while(|_| context.budget.has_room());
     let mut drafts = plainer.map(|(avoids, shares)| fitted_draft(context, avoids, shares));
@@ -142,10 +83,10 @@ fn other_zones_may_solve(context: &Context<'_>, problems: &[Problem]) -> bool {
 /// Places the pools, and again without each zone that turns out too full for one of them.
 fn fitted_draft<'a>(
     context: &'a Context<'a>,
-    avoids_shortages: bool,
+    avoids_weak_zones: bool,
     shares_zones: bool,
 ) -> Draft<'a> {
-    let mut preferences = Preferences { avoids_shortages, ..Preferences::default() };
+    let mut preferences = Preferences { avoids_weak_zones, ..Preferences::default() };
     let mut rounds = 1..MOST_ROUNDS;
     loop {
         preferences.favoured = ZoneSet::EMPTY;

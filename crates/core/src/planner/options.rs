@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::cover::Demand;
-use super::{Draft, Preferences, platform_rules, running};
+use super::{Draft, Preferences, running};
 use crate::constraints::{Cause, Constraints, Reason, Selection, ZoneRequest};
 use crate::context::Context;
 use crate::findings::{Notice, Rule, Verdict};
@@ -18,10 +18,10 @@ pub(super) struct Options<'a> {
     pub(super) pool: &'a Pool,
     pub(super) constraints: Constraints<'a>,
     pub(super) usable: ZoneSet,
-    /// The zones that it takes only if no others will do: first those with a shortage, and then the
-    /// special zones that only the cluster's list names and those that lack public addresses for it.
-    short: ZoneSet,
-    unasked: ZoneSet,
+    /// The zones that it takes only if no others will do, the most avoided first: special zones
+    /// that only the cluster's list names and those that lack public addresses for it, those with a
+    /// shortage, and those whose subnets do not hold its maximum as it starts, or full of pods.
+    avoided: [ZoneSet; 4],
     favoured: ZoneSet,
     /// The zones that `remove_pools` takes node pools out of.
     vacated: ZoneSet,
@@ -38,7 +38,8 @@ impl<'a> Options<'a> {
         preferences: &Preferences,
         vacated: ZoneSet,
     ) -> Self {
-        let parts = pool.per_zone.map_or(pool.wanted_zones as u32, |layout| layout.pool_count);
+        let zones = pool.wanted_zones.max(pool.inherited_zones.len());
+        let parts = pool.per_zone.map_or(zones as u32, |layout| layout.pool_count);
         let addresses =
             pool.counts.and_then(|counts| counts.min.checked_div(parts)).unwrap_or(0).max(1);
         let full = preferences.full.get(&pool.name).copied().unwrap_or_default();
@@ -51,15 +52,13 @@ impl<'a> Options<'a> {
         let constraints = Constraints::new(context, request);
         let is_public = launch::wants_public_addresses(context, &pool.hardware.config);
         let private = if is_public { context.network.private_zones() } else { ZoneSet::EMPTY };
+        let [tiny, small] = constraints.too_small_for(pool.max_nodes.div_ceil(parts.max(1)));
+        let [short, tiny, small] = [constraints.listed.short, tiny, small]
+            .map(|zones| if preferences.avoids_weak_zones { zones } else { ZoneSet::EMPTY });
         Self {
             pool,
             usable: constraints.usable(),
-            short: if preferences.avoids_shortages {
-                constraints.listed.short
-            } else {
-                ZoneSet::EMPTY
-            },
-            unasked: (context.index.special - pool_lists.named) | private,
+            avoided: [(context.index.special - pool_lists.named) | private, short, tiny, small],
             favoured: preferences.favoured,
             vacated,
             // A borrowed account has other names for the zones.
@@ -87,18 +86,38 @@ impl<'a> Options<'a> {
     }
 
     /// The usable zones besides `held`, in groups. Each is used up before the next is touched.
-    fn tiers(&self, held: ZoneSet) -> [ZoneSet; 4] {
-        let open = self.usable - held;
-        let (asked, unasked) = (open - self.unasked, open & self.unasked);
-        [asked - self.short, asked & self.short, unasked - self.short, unasked & self.short]
+    fn tiers(&self, held: ZoneSet) -> impl Iterator<Item = ZoneSet> {
+        let mut rest = self.usable - held;
+        std::iter::from_fn(move || {
+            let best = self.avoided.iter().fold(rest, |best, &avoided| {
+                if (best - avoided).is_empty() { best } else { best - avoided }
+            });
+            rest = rest - best;
+            (!best.is_empty()).then_some(best)
+        })
+    }
+
+    /// The zones that are down, or that the request or the operator keeps new node pools out of.
+    pub(super) fn excluded_or_down(&self) -> ZoneSet {
+        use Reason::*;
+        let open = self.constraints.passing(|reason| {
+            matches!(
+                reason,
+                Unavailable
+                    | ExcludedByOperator
+                    | ExcludedByPool
+                    | ExcludedByCluster
+                    | NotInAllowedZones
+            )
+        });
+        self.index().all - open
     }
 
     /// The usable zones besides `held`, by tier, and then by the pool's list. Without one, zones
     /// that are shared or vacated come first, and the rest go by name.
     pub(super) fn best_first(&self, held: ZoneSet) -> Vec<usize> {
         let favoured = if self.shares_zones() { self.favoured } else { ZoneSet::EMPTY };
-        let groups =
-            self.tiers(held).into_iter().flat_map(|tier| [tier & favoured, tier - favoured]);
+        let groups = self.tiers(held).flat_map(|tier| [tier & favoured, tier - favoured]);
         let vacated = if self.has_own_zones() { ZoneSet::EMPTY } else { self.vacated };
         let groups = groups.flat_map(|group| [group & vacated, group - vacated]);
         groups.flat_map(|group| self.in_listed_order(group)).collect()
@@ -127,7 +146,7 @@ impl<'a> Options<'a> {
         self.node_pool(name, zones, Action::Create)
     }
 
-    /// A member as it stays: updated if its hardware changes or it `grows`, and otherwise kept.
+    /// A member as it stays: updated if its machines change or it `grows`, and otherwise kept.
     pub(super) fn carry_over(
         &self,
         member: &Member,
@@ -135,12 +154,14 @@ impl<'a> Options<'a> {
         draft: &mut Draft<'_>,
     ) -> NodePool {
         let (context, existing, pool) = (self.constraints.context, &member.node_pool, self.pool);
-        let action = if member.retyped || grows { Action::Update } else { Action::Keep };
+        let action = if member.is_changed || grows { Action::Update } else { Action::Keep };
         let verdict = &mut draft.verdict;
         if action == Action::Keep {
-            let has_types = !pool.hardware.machines.is_empty();
-            let hardware = if has_types { &pool.hardware } else { &existing.hardware };
-            let is_looked_up = has_types && !pool.is_unchanged_main();
+            let hardware = if member.has_own_types { &existing.hardware } else { &pool.hardware };
+            let mut machines = context.cluster.machines_of(hardware);
+            let is_looked_up = !hardware.machines.is_empty()
+                && !pool.is_unchanged_main()
+                && machines.all(|machine| machine.wanted);
             running::note_withdrawn(
                 context,
                 existing,
@@ -149,21 +170,24 @@ impl<'a> Options<'a> {
                 is_looked_up,
                 verdict,
             );
-        } else {
-            platform_rules::check_update(context, pool, member, verdict);
+        } else if self.constraints.is_in_region() && context.can_locate(existing) {
             // A type that the whole region lacks is reported once, for the pool.
-            if self.constraints.is_in_region() && context.can_locate(existing) {
-                let lacking = self.without_hardware(&existing.zones);
-                if !lacking.is_empty() {
-                    verdict.problems.push(self.not_offered_in_current_zone(member, lacking));
-                }
-                draft.awaited |= context.index.unreachable & context.index.set_of(&existing.zones);
+            let lacking = self.without_hardware(&existing.zones);
+            if !lacking.is_empty() {
+                verdict.problems.push(self.not_offered_in_current_zone(member, lacking));
             }
+            draft.awaited |= context.index.unreachable & context.index.set_of(&existing.zones);
         }
         let mut node_pool = self.node_pool(existing.name.clone(), existing.zones.clone(), action);
         if node_pool.machine_types.is_empty() {
-            node_pool.machine_types = context.cluster.types_of(&existing.hardware);
+            node_pool.machine_types = context.cluster.types_as_given(existing);
         }
+        if !member.is_changed {
+            // What only `existing` says must not be lost when the plan is sent back.
+            node_pool.spot |= existing.spot;
+            node_pool.node_config = node_pool.node_config.or(&existing.hardware.config);
+        }
+        node_pool.has_volumes = existing.has_volumes;
         node_pool
     }
 
@@ -237,6 +261,7 @@ impl<'a> Options<'a> {
             spot: self.pool.spot,
             accelerator: self.pool.hardware.accelerator.clone(),
             node_config: self.pool.hardware.config.clone(),
+            has_volumes: false,
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::findings::{Remedy, Rule, Verdict};
 use crate::names::{Name, ZoneName, list};
 use crate::naming::{self, Naming};
 use crate::outcome::NodePool;
-use crate::request::{Existing, PerZoneSpec, Pool};
+use crate::request::{Member, PerZoneSpec, Pool};
 
 pub(super) fn lay_out<'a>(
     pool: &'a Pool,
@@ -28,14 +28,15 @@ pub(super) fn lay_out<'a>(
         if member.node_pool.pool.is_some() || layout.allow_replacement {
             draft.remove(&member.node_pool, Some(&pool.name));
         } else {
-            draft.released.push(&member.node_pool);
+            draft.released.push((&member.node_pool, &pool.name));
         }
     }
     for member in &membership.kept {
         options.cluster().removals.refuse(&member.node_pool.name, pool, &mut draft.violations);
     }
 
-    let changes = !membership.new.is_empty() || membership.kept.iter().any(|member| member.retyped);
+    let changes =
+        !membership.new.is_empty() || membership.kept.iter().any(|member| member.is_changed);
     if changes && !options.check_region(&mut draft.verdict) {
         return;
     }
@@ -45,12 +46,12 @@ pub(super) fn lay_out<'a>(
     let kept = membership
         .kept
         .iter()
-        .map(|member| (options.carry_over(member, false, draft), Some(&member.node_pool)));
+        .map(|&member| (options.carry_over(member, false, draft), Some(member)));
     let new = membership
         .new
         .iter()
         .map(|(name, zone)| (options.create(name.clone(), Vec::from_iter(zone.clone())), None));
-    let mut node_pools: Vec<(NodePool, Option<&Existing>)> = kept.chain(new).collect();
+    let mut node_pools: Vec<(NodePool, Option<&Member>)> = kept.chain(new).collect();
     if !check_zonal(options, layout, &membership, withheld.as_ref(), &mut draft.verdict) {
         return;
     }
@@ -65,8 +66,8 @@ pub(super) fn lay_out<'a>(
         )
     });
     let first = draft.placed.len();
-    for (node_pool, existing) in node_pools {
-        draft.add(node_pool, Some(pool), existing);
+    for (node_pool, member) in node_pools {
+        draft.add(node_pool, pool, member);
     }
     if options.shares_zones() {
         offer_to_move(options, &membership, first, draft);

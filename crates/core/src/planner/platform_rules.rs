@@ -12,7 +12,7 @@ use crate::names::{Name, ZoneName, counted, list};
 use crate::outcome::Action;
 use crate::placed::Placed;
 use crate::platform::Platform;
-use crate::request::{Existing, Hardware, Member, Pool};
+use crate::request::{Existing, Hardware, Pool};
 
 /// The rules that a pool breaks wherever it goes. What runs unchanged has passed them.
 pub(super) fn check_pool(context: &Context<'_>, pool: &Pool, verdict: &mut Verdict) {
@@ -46,26 +46,6 @@ pub(crate) fn check_as_written(
     verdict.problems.extend(problems.into_iter().flatten().map(located));
 }
 
-/// Reports a change that the platform cannot make to a running node pool.
-pub(super) fn check_update(
-    context: &Context<'_>,
-    pool: &Pool,
-    member: &Member,
-    verdict: &mut Verdict,
-) {
-    let platform = context.cluster.platform.filter(|platform| !platform.updates_in_place());
-    let Some(platform) = platform.filter(|_| !context.is_new(&member.node_pool)) else { return };
-    let Existing { name, zones, .. } = &member.node_pool;
-    let change = if member.retyped { "another machine type" } else { "more zones" };
-    let cause = format!(
-        "Node pool {name} needs {change}, which {platform} cannot give a running node pool"
-    );
-    let problem = Problem::new(Rule::RequiresReplacement, Some(&pool.name), cause)
-        .remedy(super::replacement::advice(&pool.name));
-    let machine_types = context.cluster.types_of(&pool.hardware);
-    verdict.problems.push(Problem { machine_types, ..problem.at(name, zones.clone()) });
-}
-
 /// The rules that depend on where the node pools went.
 pub(super) fn check_node_pools(
     context: &Context<'_>,
@@ -86,9 +66,7 @@ pub(super) fn check_node_pools(
         return;
     };
     let kind = |placed| if is_zonal(placed) { "zonal" } else { "non-zonal" };
-    let is_checked = |placed: &Placed<'_>| {
-        placed.node_pool.action == Action::Create || context.scope.is_as_written()
-    };
+    let is_checked = |placed: &Placed<'_>| placed.is_touched() || context.scope.is_as_written();
     for odd in
         placed.iter().filter(|placed| is_checked(placed) && is_zonal(placed) != is_zonal(model))
     {
@@ -139,8 +117,7 @@ fn check_counts(
         verdict.problems.extend(problem.map(|problem| problem.at(name, Vec::new())));
     }
 
-    let name_of = |placed: &Placed<'_>| placed.pool.map(|pool| pool.name.clone());
-    for parts in placed.chunk_by(|left, right| name_of(left) == name_of(right)) {
+    for parts in Placed::by_pool(placed) {
         let stays = |placed: &Placed<'_>| {
             placed.node_pool.action == Action::Keep
                 && placed.existing.is_some_and(|existing| existing.counts == placed.counts)

@@ -23,7 +23,7 @@ pub(super) fn as_it_is(
     NodePool {
         name: existing.name.clone(),
         pool: pool.cloned(),
-        machine_types: context.cluster.types_of(&existing.hardware),
+        machine_types: context.cluster.types_as_given(existing),
         zones: existing.zones.clone(),
         action,
         resolved_machine_types: Vec::new(),
@@ -34,6 +34,7 @@ pub(super) fn as_it_is(
         spot: existing.spot,
         accelerator: existing.hardware.accelerator.clone(),
         node_config: existing.hardware.config.clone(),
+        has_volumes: existing.has_volumes,
     }
 }
 
@@ -63,12 +64,12 @@ pub(super) fn check_regions(context: &Context<'_>, verdict: &mut Verdict) {
 
 /// Keeps the members of a pool whose zones cannot be told, with the checks that need no zones.
 pub(super) fn keep_unlocated<'a>(pool: &'a Pool, options: &Options<'_>, draft: &mut Draft<'a>) {
-    if pool.members.iter().any(|member| member.retyped) {
+    if pool.members.iter().any(|member| member.is_changed) {
         options.check_region(&mut draft.verdict);
     }
     for member in &pool.members {
         let node_pool = options.carry_over(member, false, draft);
-        draft.add(node_pool, Some(pool), Some(&member.node_pool));
+        draft.add(node_pool, pool, Some(member));
     }
 }
 

@@ -66,8 +66,7 @@ fn growth(
     if !context.can_locate(existing) {
         return None;
     }
-    let mut members = pool.members.iter();
-    if members.any(|member| member.retyped && member.node_pool.name == existing.name) {
+    if placed.is_changed {
         return Some("changes its machines");
     }
     // A check reports every node pool that it finds in such a zone.

@@ -13,7 +13,7 @@ pub(super) fn lay_out<'a>(pool: &'a Pool, options: &Options<'_>, draft: &mut Dra
     // A non-zonal node pool can never gain zones.
     let grows = member.is_none() || (1..pool.required_zones).contains(&current.len());
 
-    let changes = grows || member.is_some_and(|member| member.retyped);
+    let changes = grows || member.is_some_and(|member| member.is_changed);
     if changes && !options.check_region(&mut draft.verdict) {
         return;
     }
@@ -30,7 +30,8 @@ pub(super) fn lay_out<'a>(pool: &'a Pool, options: &Options<'_>, draft: &mut Dra
 
     let held = index.set_of(current);
     let open = options.usable - held;
-    let count = if grows { open.len().min(pool.wanted_zones - current.len()) } else { 0 };
+    let count =
+        if grows { open.len().min(pool.wanted_zones.saturating_sub(current.len())) } else { 0 };
     let total = current.len() + count;
     if grows && total < pool.required_zones {
         draft.verdict.problems.push(options.too_few_zones(held, pool.required_zones));
@@ -48,7 +49,7 @@ pub(super) fn lay_out<'a>(pool: &'a Pool, options: &Options<'_>, draft: &mut Dra
         let (forced, demand) = options.demand(held, count);
         draft.unplaced.push(OpenChoice { position: draft.placed.len(), forced, demand });
     }
-    draft.add(node_pool, Some(pool), member.map(|member| &member.node_pool));
+    draft.add(node_pool, pool, member);
 }
 
 fn note_retained(options: &Options<'_>, member: &Member, verdict: &mut Verdict) {
@@ -56,7 +57,7 @@ fn note_retained(options: &Options<'_>, member: &Member, verdict: &mut Verdict) 
     let (has, wants) = (zones.len(), options.pool.wanted_zones);
     let cause = if has == 0 && wants > 0 {
         format!("Node pool {name} stays non-zonal: a running node pool cannot be given zones")
-    } else if has > wants {
+    } else if has > wants && !options.pool.takes_all_old_zones() {
         let has = counted(has as u64, "zone");
         format!(
             "Node pool {name} keeps its {has}, though it needs {wants}: volumes cannot leave a zone"

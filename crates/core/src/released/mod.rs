@@ -11,7 +11,6 @@ use crate::facts::{Availability, FactSource, Facts};
 use crate::findings::{Problem, Verdict};
 use crate::offerings::{Discovered, Offerings, Zone};
 use crate::outcome::{Plan, PlanError};
-use crate::planner;
 use crate::request::{Cluster, PoolRequest, PoolSet};
 use crate::rules::Rules;
 use crate::violation::Violations;
@@ -54,7 +53,7 @@ pub fn validate(
         Vantage::OwnAccount => FactSource::OwnAccount,
         Vantage::BorrowedAccount => FactSource::BorrowedAccount,
     };
-    planner::judge(cluster, &facts(source, offerings), Scope::Changes, &Budget::default())
+    crate::plan::judge(cluster, &facts(source, offerings), Scope::Changes, &Budget::default())
         .map_err(violations)
 }
 

@@ -8,7 +8,7 @@ use super::{
     ZoneSource,
 };
 use crate::limits;
-use crate::names::{MachineType, SubnetId, ZoneName};
+use crate::names::{SubnetId, ZoneName};
 use crate::rules::Machine;
 use crate::violation::Violations;
 
@@ -24,8 +24,6 @@ pub(crate) struct Layout {
     pub(crate) control_plane: Option<Vec<SubnetId>>,
     /// The control plane may be in only some of those subnets.
     pub(crate) control_plane_is_choice: bool,
-    /// IDs by the names that the cluster's account has for them.
-    pub(crate) zone_ids: BTreeMap<ZoneName, ZoneName>,
     /// The zones that subnets are given by ID, and which are therefore the same in every account.
     pub(crate) subnet_zone_ids: Vec<ZoneName>,
     pub(crate) zoned: Option<bool>,
@@ -65,10 +63,10 @@ pub(crate) struct NodePoolLayout {
 impl Before {
     /// Adds to `machines`, which are the changed cluster's, those that only `cluster` has.
     pub(crate) fn new(cluster: Cluster, machines: &mut Vec<Machine>) -> Self {
-        let names = machines.iter().map(|machine| machine.requested.clone());
-        let positions: BTreeMap<MachineType, usize> = names.zip(0..).collect();
+        let names = |machine: &Machine| (machine.requested.clone(), machine.resolved.clone());
+        let positions: BTreeMap<_, usize> = machines.iter().map(names).zip(0..).collect();
         let position = |machine: &Machine| {
-            positions.get(&machine.requested).copied().unwrap_or_else(|| {
+            positions.get(&names(machine)).copied().unwrap_or_else(|| {
                 machines.push(machine.clone());
                 machines.len() - 1
             })
@@ -119,32 +117,11 @@ impl Layout {
             may_be_new: request.stage == Stage::MaybeNew,
             control_plane,
             control_plane_is_choice: matches!(request.control_plane, ControlPlane::SomeSubnets(_)),
-            zone_ids: validate_zone_ids(&request.zone_ids, violations),
             subnet_zone_ids: subnet_zones.filter(ZoneName::is_spelt_as_id).collect(),
             zoned: request.zoned,
             before: None,
         }
     }
-}
-
-fn validate_zone_ids(
-    given: &BTreeMap<String, String>,
-    violations: &mut Violations,
-) -> BTreeMap<ZoneName, ZoneName> {
-    let mut names = BTreeMap::<ZoneName, ZoneName>::new();
-    for (name, id) in given {
-        let name: Option<ZoneName> = violations.parse("zone_ids", name);
-        let Some((name, id)) = name.zip(violations.parse::<ZoneName>("zone_ids", id)) else {
-            continue;
-        };
-        if let Some(other) = names.insert(id.clone(), name.clone()).filter(|other| *other != name) {
-            let description = format_args!(
-                "both {other} and {name} are said to be {id}, so they are not of one account"
-            );
-            violations.add("zone_ids", description);
-        }
-    }
-    names.into_iter().map(|(id, name)| (name, id)).collect()
 }
 
 impl NodePoolLayout {

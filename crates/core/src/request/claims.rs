@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::existing::Existing;
-use super::nodes::Hardware;
+use super::member::Member;
 use super::pool::Pool;
 use super::replaces;
 use crate::conventions::Conventions;
@@ -11,14 +11,6 @@ use crate::names::{Name, Region, list};
 use crate::naming;
 use crate::rules::Machine;
 use crate::violation::Violations;
-
-/// An existing node pool that a pool claims.
-#[derive(Debug, Clone)]
-pub(crate) struct Member {
-    pub(crate) node_pool: Existing,
-    /// Its pool now asks for other machine types or another accelerator.
-    pub(crate) retyped: bool,
-}
 
 /// Hands each existing node pool to its pool, and returns those that no pool claims.
 pub(super) fn distribute(
@@ -47,8 +39,8 @@ pub(super) fn distribute(
                         "must not be empty: this provider has no non-zonal node pools",
                     );
                 }
-                let retyped = differ(&node_pool.hardware, &pools[owner].hardware, machines);
-                pools[owner].members.push(Member { node_pool, retyped });
+                let member = Member::new(node_pool, &pools[owner], machines);
+                pools[owner].members.push(member);
             }
             ref several => violations.add(
                 format_args!("existing[{index}].pool"),
@@ -82,20 +74,4 @@ fn claimants(
             .collect(),
         _ => Vec::new(),
     }
-}
-
-/// Whether a node pool that has `current` must change to have `requested`.
-pub(super) fn differ(current: &Hardware, requested: &Hardware, machines: &[Machine]) -> bool {
-    if current.machines.is_empty() || requested.machines.is_empty() {
-        return current.accelerator.is_some() && current.accelerator != requested.accelerator;
-    }
-    // A running type may be written as an alias, or as what one resolved to.
-    let is_same = |running: usize, wanted: usize| {
-        let (running, wanted) = (&machines[running], &machines[wanted]);
-        running.resolved == wanted.resolved || running.requested == wanted.resolved
-    };
-    let (running, wanted) = (&current.machines, &requested.machines);
-    current.accelerator != requested.accelerator
-        || !running.iter().all(|&old| wanted.iter().any(|&new| is_same(old, new)))
-        || !wanted.iter().all(|&new| running.iter().any(|&old| is_same(old, new)))
 }

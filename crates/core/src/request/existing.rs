@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::checked_layout::NodePoolLayout;
 use super::input::NodePoolRequest;
 use super::layout::{Replacement, ZoneSource};
-use super::machines::MachineTable;
+use super::machines::{MachineTable, Meaning};
 use super::nodes::{Hardware, NodeCounts, Purchase};
 use super::subnets::SubnetParser;
 use crate::conventions::{Conventions, SubnetCni};
 use crate::limits;
-use crate::names::{Name, Region, SubnetId, ZoneName};
+use crate::names::{MachineType, Name, Region, SubnetId, ZoneName};
 use crate::violation::Violations;
 
 #[derive(Debug, Clone)]
@@ -21,6 +21,8 @@ pub(crate) struct Existing {
     pub(crate) pool: Option<Name>,
     /// With no machines if the request does not say.
     pub(crate) hardware: Hardware,
+    /// Its `machine_types`, if `hardware` has what they were resolved to.
+    pub(crate) asked_as: Option<Vec<MachineType>>,
     pub(crate) zones: Vec<ZoneName>,
     pub(crate) subnets: Vec<SubnetId>,
     pub(crate) counts: Option<NodeCounts>,
@@ -30,6 +32,7 @@ pub(crate) struct Existing {
     pub(crate) max_surge: u32,
     pub(crate) pod_subnet: Option<SubnetId>,
     pub(crate) self_managed: bool,
+    pub(crate) has_volumes: bool,
     /// What runs under its name, where it is itself yet to be launched.
     pub(crate) before: Option<Box<Existing>>,
     pub(crate) replacement: Option<Replacement>,
@@ -63,6 +66,11 @@ impl Existing {
                 conventions.read_labels(region, &mut existing.zones);
             }
             existing.zones.retain(|zone| !conventions.means_no_zone(zone));
+            if existing.has_volumes && !existing.is_zonal() && !conventions.non_zonal_pools {
+                let description =
+                    "must not be empty, since has_volumes is set: they tell where its volumes are";
+                violations.add(format_args!("existing[{index}].zones"), description);
+            }
             all.push(existing);
         }
         all
@@ -79,12 +87,19 @@ impl Existing {
         let field = format_args!("existing[{index}]");
         let name = violations.parse(format_args!("{field}.name"), &request.name);
         let pool = violations.optional(format_args!("{field}.pool"), &request.pool);
-        let machines = table.add_all(
-            format_args!("{field}.machine_types"),
-            &request.machine_types,
-            limits::MACHINE_TYPES_PER_POOL,
-            violations,
-        );
+        let mut add = |key, names, meaning| {
+            let (field, most) = (format_args!("{field}.{key}"), limits::MACHINE_TYPES_PER_POOL);
+            table.add_all(field, names, meaning, most, violations)
+        };
+        let written = add("machine_types", &request.machine_types, Meaning::Running);
+        let resolved =
+            add("resolved_machine_types", &request.resolved_machine_types, Meaning::Resolved);
+        let (machines, asked_as) = match resolved.is_empty() {
+            true => (written, None),
+            false => {
+                (resolved, Some(written.iter().map(|&at| table.requested(at).clone()).collect()))
+            }
+        };
         let zones = violations.zones(format_args!("{field}.zones"), &request.zones);
         let subnets =
             parser.parse_list(format_args!("{field}.subnets"), &request.subnets, violations);
@@ -115,6 +130,7 @@ impl Existing {
             name: name?,
             pool,
             hardware,
+            asked_as,
             zones,
             has_zonal_subnets: subnets.iter().any(|id| parser.is_zonal(id)),
             subnets,
@@ -125,6 +141,7 @@ impl Existing {
             max_surge: request.max_surge,
             pod_subnet,
             self_managed: request.self_managed,
+            has_volumes: request.has_volumes,
             before: None,
             layout: NodePoolLayout::default(),
             replacement: request.replacement,
@@ -155,6 +172,11 @@ impl Existing {
                 && (&self.zones, &self.subnets, &self.pod_subnet)
                     == (&before.zones, &before.subnets, &before.pod_subnet)
         })
+    }
+
+    /// Whether its nodes are spot machines, if it says. Giving their types, it says that too.
+    pub(crate) fn stated_spot(&self) -> Option<bool> {
+        (self.spot || !self.hardware.machines.is_empty()).then_some(self.spot)
     }
 
     /// The nodes that it has, if it says.

@@ -43,7 +43,7 @@ pub struct ClusterRequest {
     pub stage: Stage,
     /// For a check: what reads the cluster's file.
     pub tool: Option<Tool>,
-    /// For a check: the IDs of zones by their names in the cluster's account, as far as known.
+    /// The IDs of zones by their names in the cluster's account, as far as known.
     pub zone_ids: BTreeMap<String, String>,
     /// For a check: Gardener's `infrastructureConfig.zoned`, on Azure.
     pub zoned: Option<bool>,
@@ -126,6 +126,8 @@ pub struct NodePoolRequest {
     pub pool: String,
     /// Left empty, they are its pool's.
     pub machine_types: Vec<String>,
+    /// The types that really run, to which no alias applies.
+    pub resolved_machine_types: Vec<String>,
     /// By name, ID or node label. Empty, and with no subnets: non-zonal.
     pub zones: Vec<String>,
     /// Its subnets, which may stand in for `zones`.
@@ -160,12 +162,14 @@ pub struct NodePoolRequest {
     pub pod_subnet: String,
     /// For a check: on EKS it is no managed node group, so it asks for public addresses itself.
     pub self_managed: bool,
-    /// Its nodes are spot machines. Unset along with every count, it is as its pool says.
+    /// Its nodes are spot machines. Unset along with its types, it is as its pool says.
     pub spot: bool,
     /// The cards that each node has been given.
     pub accelerator: Option<Accelerator>,
     /// What each node is set up with.
     pub node_config: NodeConfig,
+    /// Its pods have zonal volumes, so it is not removed from a zone in which it has no successor.
+    pub has_volumes: bool,
 }
 
 /// A zone that has run out of machines.

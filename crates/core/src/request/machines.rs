@@ -7,13 +7,38 @@ use foldhash::HashMap;
 use crate::limits;
 use crate::names::{InvalidValue, MachineType};
 use crate::rules::{Machine, Rules};
+use crate::series::Series;
 use crate::violation::Violations;
+
+/// What a list of machine types stands for, which decides whether aliases apply to it.
+#[derive(Clone, Copy)]
+pub(crate) enum Meaning {
+    /// What a caller wants.
+    Asked,
+    /// What runs. A cloud's own name is taken as it is, and any other as an alias.
+    Running,
+    /// What runs, with its aliases resolved already.
+    Resolved,
+}
+
+impl Meaning {
+    fn takes_alias(self, name: &MachineType) -> bool {
+        match self {
+            Self::Asked => true,
+            // Each cloud's names have a generation, and an alias such as `mi.large` leaves it out.
+            Self::Running => Series::of(name).generation == 0,
+            Self::Resolved => false,
+        }
+    }
+}
 
 pub(crate) struct MachineTable<'a> {
     rules: &'a Rules,
     machines: Vec<Machine>,
     /// By spelling, because answers give each type back as it was requested.
     positions: HashMap<&'a str, usize>,
+    /// For the position of a name that is an alias, that of the real type of the same name.
+    unaliased: HashMap<usize, usize>,
     /// A number for each type, whatever its spelling, and that of each of `machines`.
     numbers: HashMap<MachineType, usize>,
     number_of: Vec<usize>,
@@ -25,6 +50,7 @@ impl<'a> MachineTable<'a> {
             rules,
             machines: Vec::new(),
             positions: HashMap::default(),
+            unaliased: HashMap::default(),
             numbers: HashMap::default(),
             number_of: Vec::new(),
         }
@@ -35,6 +61,7 @@ impl<'a> MachineTable<'a> {
         &mut self,
         field: impl Display,
         names: &'a [String],
+        meaning: Meaning,
         most: usize,
         violations: &mut Violations,
     ) -> Vec<usize> {
@@ -43,6 +70,7 @@ impl<'a> MachineTable<'a> {
         for (index, name) in names.iter().enumerate() {
             let position = self
                 .add(name.trim())
+                .map(|position| self.as_meant(position, meaning))
                 .map_err(|error| violations.add(format_args!("{field}[{index}]"), error));
             let same = |left: usize, right: usize| self.number_of[left] == self.number_of[right];
             added.extend(position.ok().filter(|&new| !added.iter().any(|&old| same(old, new))));
@@ -59,6 +87,22 @@ impl<'a> MachineTable<'a> {
         self.machines.push(machine);
         self.positions.insert(name, self.machines.len() - 1);
         Ok(self.machines.len() - 1)
+    }
+
+    fn as_meant(&mut self, position: usize, meaning: Meaning) -> usize {
+        let Machine { requested, resolved, .. } = &self.machines[position];
+        if requested == resolved || meaning.takes_alias(requested) {
+            return position;
+        }
+        *self.unaliased.entry(position).or_insert_with(|| {
+            self.machines.push(self.machines[position].unaliased(self.rules.conventions()));
+            self.number_of.push(self.number_of[position]);
+            self.machines.len() - 1
+        })
+    }
+
+    pub(crate) fn requested(&self, position: usize) -> &MachineType {
+        &self.machines[position].requested
     }
 
     /// Records a violation if it holds more types than a cloud is asked about at once.

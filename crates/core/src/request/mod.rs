@@ -6,6 +6,7 @@ mod existing;
 mod input;
 mod layout;
 mod machines;
+mod member;
 mod needs;
 mod nodes;
 mod pod_network;
@@ -14,6 +15,7 @@ mod pool_set;
 mod removals;
 mod replaces;
 mod revise;
+mod size;
 mod subnets;
 
 use std::collections::BTreeSet;
@@ -21,12 +23,12 @@ use std::sync::Arc;
 
 pub(crate) use checked_layout::Before;
 use checked_layout::{Layout, NodePoolLayout};
-pub(crate) use claims::Member;
 pub(crate) use existing::Existing;
 use foldhash::HashSet;
 pub use input::{ClusterRequest, NodePoolRequest, PerZoneSpec, PoolRequest, ShortageRequest};
 pub use layout::{ControlPlane, PlannedSubnet, Replacement, Stage, SubnetGroup, Tool, ZoneSource};
-pub(crate) use machines::MachineTable;
+pub(crate) use machines::{MachineTable, Meaning};
+pub(crate) use member::Member;
 pub(crate) use needs::TypeNeeds;
 pub use nodes::Purchase;
 pub(crate) use nodes::{Hardware, NodeCounts, share, validate_config};
@@ -35,10 +37,12 @@ pub(crate) use pod_network::{PodSource, Pods};
 pub(crate) use pool::Pool;
 pub use pool_set::PoolSet;
 use removals::Removals;
+pub(crate) use size::Size;
 pub(crate) use subnets::Planned;
 use subnets::{PlannedIndex, SubnetParser};
 
 use crate::conventions::Conventions;
+use crate::facts::ZoneIds;
 use crate::limits;
 use crate::names::{MachineType, Name, Region, SubnetId, ZoneName};
 use crate::platform::Platform;
@@ -71,6 +75,9 @@ pub struct Cluster {
     pub(crate) shortages: Vec<ZoneEntry>,
     pub(crate) max_alternatives: usize,
     pub(crate) ignore_quotas: bool,
+    pub(crate) zone_ids: ZoneIds,
+    /// What it takes of a request's limits, without its node pools.
+    pub(crate) size: Size,
     pub(crate) layout: Layout,
 }
 
@@ -86,6 +93,7 @@ impl Cluster {
         rules: &Rules,
         as_written: bool,
     ) -> Result<Self, Violations> {
+        let size = request.validate_size()?;
         let mut found = Violations::default();
         let (violations, conventions) = (&mut found, rules.conventions());
         let id = violations.optional("id", &request.id);
@@ -145,7 +153,9 @@ impl Cluster {
         removals.match_up(&set.pools, &unclaimed, violations);
         let mut subnets = parser.parse_list("subnets", &request.subnets, violations);
         subnets.retain(|id| parser.planned.iter().all(|planned| !planned.is_called(id)));
-        let pods = request.pod_network.validate(conventions, violations);
+        let mut pods = request.pod_network.validate(request.platform, conventions, violations);
+        pods.is_assumed &= request.stage != Stage::New;
+        let zone_ids = violations.absorb(ZoneIds::new(&request.zone_ids)).unwrap_or_default();
         let shortages = validate_shortages(&request.shortages, violations);
         if request.max_alternatives > limits::ALTERNATIVES {
             let most = limits::ALTERNATIVES;
@@ -162,10 +172,12 @@ impl Cluster {
             subnets,
             planned_subnets: parser.planned,
             planned_index: parser.index,
-            pods: Pods { is_assumed: pods.is_assumed && request.stage != Stage::New, ..pods },
+            pods,
             shortages,
             max_alternatives: request.max_alternatives as usize,
             ignore_quotas: request.ignore_quotas,
+            zone_ids,
+            size,
             layout,
             ..set.into_cluster(region)
         };
@@ -226,8 +238,12 @@ impl Cluster {
         let used = self.existing().flat_map(Existing::all_subnets);
         // Node pools share their subnets, and the few that differ are quicker to sort.
         let distinct: HashSet<_> = used.chain(&self.subnets).collect();
-        let is_id = |id: &&_| !self.subnet_named(id).is_some_and(|planned| planned.is_called(id));
-        distinct.into_iter().filter(is_id).collect()
+        distinct.into_iter().filter(|id| self.is_subnet_id(id)).collect()
+    }
+
+    /// Whether it is one to ask the cloud about, and not the name of a planned subnet.
+    pub(crate) fn is_subnet_id(&self, id: &SubnetId) -> bool {
+        !self.subnet_named(id).is_some_and(|planned| planned.is_called(id))
     }
 
     pub(crate) fn machines_of<'a>(
@@ -240,6 +256,12 @@ impl Cluster {
     pub(crate) fn asked<'a>(&'a self, hardware: &'a Hardware, spot: bool) -> Asked<'a> {
         let Hardware { config, accelerator, .. } = hardware;
         Asked { config, spot, accelerator: accelerator.as_ref(), conventions: &self.conventions }
+    }
+
+    /// A node pool's `machine_types`, or with none, those that it says really run.
+    pub(crate) fn types_as_given(&self, node_pool: &Existing) -> Vec<MachineType> {
+        let asked_as = node_pool.asked_as.clone().filter(|names| !names.is_empty());
+        asked_as.unwrap_or_else(|| self.types_of(&node_pool.hardware))
     }
 
     /// The types as the request spells them.

@@ -35,6 +35,9 @@ impl Cluster {
             needs.cards |= is_looked_up && hardware.accelerator.is_some();
             if is_counted {
                 types.quotas(hardware, pool.spot);
+                for member in members().filter(|member| member.has_own_types) {
+                    types.quotas(&member.node_pool.hardware, pool.spot || member.node_pool.spot);
+                }
             } else if (is_looked_up && hardware.machines.len() > 1)
                 || members().any(|member| member.retyped)
             {

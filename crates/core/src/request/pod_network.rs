@@ -5,13 +5,14 @@ use ipnet::Ipv4Net;
 use super::subnets::parse_range;
 use crate::conventions::{Conventions, SubnetCni};
 use crate::field_path::FieldPath;
+use crate::platform::Platform;
 use crate::violation::Violations;
 
 /// Where pods get their addresses, as the sender wrote it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PodNetwork {
-    /// Unset: only one address for each node is counted.
+    /// Unset: [`PodAddressing::Subnet`] on EKS, and elsewhere [`PodAddressing::Other`].
     pub addressing: Option<PodAddressing>,
     /// For [`PodAddressing::Range`]: the pods' IPv4 CIDR.
     pub range: String,
@@ -35,6 +36,8 @@ pub enum PodAddressing {
     SubnetPrefixes,
     /// From a range of their own, of which each node takes a part.
     Range,
+    /// Elsewhere, as with IPv6 or another CNI: only one for each node is counted.
+    Other,
 }
 
 /// What Kubernetes gives each node unless it is told otherwise.
@@ -45,6 +48,17 @@ const USUAL_NODE_PREFIX_LENGTH: u8 = 24;
 pub(crate) struct Pods {
     pub(crate) source: PodSource,
     pub(crate) is_assumed: bool,
+    /// The request does not say, so its platform does.
+    is_default: bool,
+}
+
+impl Pods {
+    /// The way out of too few addresses, for a request that may not know what it was held to.
+    pub(crate) fn other_cni(self) -> Option<&'static str> {
+        self.is_default.then_some(
+            "If its pods do not take addresses as the VPC CNI does, set pod_network.addressing to POD_ADDRESSING_OTHER",
+        )
+    }
 }
 
 /// What pods take their addresses from.
@@ -65,10 +79,19 @@ pub(crate) enum PodSource {
 }
 
 impl PodNetwork {
-    pub(super) fn validate(&self, conventions: Conventions, violations: &mut Violations) -> Pods {
+    pub(super) fn validate(
+        &self,
+        platform: Option<Platform>,
+        conventions: Conventions,
+        violations: &mut Violations,
+    ) -> Pods {
+        let is_on_eks =
+            platform == Some(Platform::Eks) && conventions.subnet_cni == Some(SubnetCni::AmazonVpc);
+        let is_default = self.addressing.is_none() && is_on_eks;
+        let addressing = if is_default { Some(PodAddressing::Subnet) } else { self.addressing };
         let field = |name| FieldPath::new("pod_network").key(name);
-        let source = match (self.addressing, conventions.subnet_cni) {
-            (None, _) => PodSource::Elsewhere,
+        let source = match (addressing, conventions.subnet_cni) {
+            (None | Some(PodAddressing::Other), _) => PodSource::Elsewhere,
             (Some(PodAddressing::Range), _) => self.validate_range(violations).unwrap_or_default(),
             (Some(addressing), Some(SubnetCni::AmazonVpc)) => PodSource::VpcCni {
                 prefixes: addressing == PodAddressing::SubnetPrefixes,
@@ -76,7 +99,8 @@ impl PodNetwork {
             },
             (Some(PodAddressing::Subnet), Some(SubnetCni::Azure)) => PodSource::AzureCni,
             (Some(_), cni) => {
-                let choice = if cni.is_some() { "SUBNET or RANGE" } else { "RANGE" };
+                let choice =
+                    if cni.is_some() { "SUBNET, RANGE or OTHER" } else { "RANGE or OTHER" };
                 let description = format_args!("must be {choice} on this provider");
                 violations.add(field("addressing"), description);
                 PodSource::Elsewhere
@@ -96,7 +120,7 @@ impl PodNetwork {
             let description = "needs addressing to be SUBNET or SUBNET_PREFIXES, on AWS";
             violations.add(field("addresses_at_start"), description);
         }
-        Pods { source, is_assumed: self.is_assumed }
+        Pods { source, is_assumed: self.is_assumed, is_default }
     }
 
     fn validate_range(&self, violations: &mut Violations) -> Option<PodSource> {

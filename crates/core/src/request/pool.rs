@@ -1,14 +1,13 @@
 //! A validated pool.
 
-use super::claims::Member;
 use super::existing::Existing;
 use super::input::{PerZoneSpec, PoolRequest};
-use super::machines::MachineTable;
+use super::machines::{MachineTable, Meaning};
+use super::member::Member;
 use super::nodes::{Hardware, NodeCounts};
 use crate::conventions::Conventions;
 use crate::limits;
 use crate::names::{Name, ZoneName};
-use crate::node_config::NodeConfig;
 use crate::violation::Violations;
 
 /// The zones that a main or highly available pool wants.
@@ -21,11 +20,15 @@ pub(crate) struct Pool {
     pub(crate) highly_available: bool,
     pub(crate) hardware: Hardware,
     pub(crate) counts: Option<NodeCounts>,
+    /// As given, and so zero if it is left out.
+    pub(crate) max_nodes: u32,
     pub(crate) max_surge: u32,
     pub(crate) spot: bool,
     pub(crate) zones: Vec<ZoneName>,
     pub(crate) excluded_zones: Vec<ZoneName>,
     pub(crate) per_zone: Option<PerZoneSpec>,
+    /// It gives `zone_count` or `pool_count`.
+    has_zone_count: bool,
     pub(crate) wanted_zones: usize,
     /// At most `wanted_zones`.
     pub(crate) required_zones: usize,
@@ -51,6 +54,7 @@ impl Pool {
         let machines = table.add_all(
             format_args!("pools[{index}].machine_types"),
             &spec.machine_types,
+            Meaning::Asked,
             limits::MACHINE_TYPES_PER_POOL,
             violations,
         );
@@ -91,11 +95,13 @@ impl Pool {
             highly_available: spec.main || spec.high_availability,
             hardware,
             counts,
+            max_nodes: spec.max_nodes,
             max_surge: spec.max_surge,
             spot: spec.spot,
             zones,
             excluded_zones,
             per_zone: spec.per_zone,
+            has_zone_count: spec.zone_count.is_some() || spec.per_zone.is_some(),
             wanted_zones: wanted as usize,
             required_zones: required as usize,
             members: Vec::new(),
@@ -126,28 +132,45 @@ impl Pool {
         member.running_nodes().or_else(|| has_counts().then_some(0))
     }
 
+    /// A member's counts, if they can be told. One that gives only its nodes has just those.
+    pub(crate) fn counts_of(&self, member: &Existing) -> Option<NodeCounts> {
+        member.counts.or_else(|| self.nodes_of(member).map(|min| NodeCounts { min, max: min }))
+    }
+
+    /// Whether a member is known to have lower counts than these.
+    pub(crate) fn grows(&self, member: &Existing, wanted: NodeCounts) -> bool {
+        let has_max = member.counts.is_some() || member.nodes.is_none();
+        self.counts_of(member)
+            .is_some_and(|old| wanted.min > old.min || (has_max && wanted.max > old.max))
+    }
+
     /// Whether it gets node pools or nodes of a new kind, wherever they go. What a running node
     /// pool does not say is as its pool says.
     pub(crate) fn changes(&self) -> bool {
-        let changes = |Member { node_pool, retyped, .. }: &Member| {
+        let changes = |Member { node_pool, is_changed, .. }: &Member| {
             let config = &node_pool.hardware.config;
-            *retyped
-                || (*config != NodeConfig::default() && *config != self.hardware.config)
-                || (self.spot && !node_pool.spot && node_pool.running_nodes().is_some())
+            *is_changed || (config.is_given() && *config != self.hardware.config)
         };
         self.members.len() < self.node_pool_count() || self.members.iter().any(changes)
     }
 
     /// An untouched main pool is not looked up, so that no change in offerings can block an edit.
+    /// One that leaves out its types is, since nothing shows that they are unchanged.
     pub(crate) fn is_unchanged_main(&self) -> bool {
-        let is_unchanged = |member: &Member| {
-            let node_pool = &member.node_pool;
-            !member.retyped
+        let is_unchanged = |Member { node_pool, is_changed, .. }: &Member| {
+            !is_changed
+                && !node_pool.hardware.machines.is_empty()
+                && self.counts.is_none_or(|wanted| !self.grows(node_pool, wanted))
                 && (!node_pool.is_zonal() || node_pool.zones.len() >= self.required_zones)
         };
         self.main
             && self.per_zone.is_none()
             && matches!(&self.members[..], [only] if is_unchanged(only))
+    }
+
+    /// Whether it has as many zones as what it replaces, for want of a count of its own.
+    pub(crate) fn takes_all_old_zones(&self) -> bool {
+        self.replaces.is_some() && !self.has_zone_count
     }
 }
 

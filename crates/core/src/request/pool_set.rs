@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Cluster;
 use super::input::PoolRequest;
 use super::machines::MachineTable;
 use super::pod_network::Pods;
 use super::pool::Pool;
 use super::removals::Removals;
+use super::{Cluster, Size};
 use crate::conventions::Conventions;
 use crate::limits;
 use crate::names::Region;
@@ -24,6 +24,7 @@ pub struct PoolSet {
     platform: Option<Platform>,
     pub(super) machines: Vec<Machine>,
     pub(super) pools: Vec<Pool>,
+    size: Size,
 }
 
 impl PoolSet {
@@ -33,13 +34,15 @@ impl PoolSet {
         platform: Option<Platform>,
         rules: &Rules,
     ) -> Result<Self, Violations> {
+        let size = Size::of_pools(requests);
+        size.validate("pools")?;
         let mut violations = Violations::default();
         if requests.is_empty() {
             violations.add("pools", "must not be empty");
         }
         let mut table = MachineTable::new(rules);
         let set = Self::validate(requests, platform, rules, &mut table, &mut violations);
-        violations.finish(Some(Self { machines: table.into_machines(), ..set }))
+        violations.finish(Some(Self { machines: table.into_machines(), size, ..set }))
     }
 
     /// A new cluster of these pools.
@@ -53,6 +56,14 @@ impl PoolSet {
                     self.machines[position].wanted = true;
                 }
             }
+        }
+        // A node pool that has types of its own grows with those.
+        let counted =
+            self.pools.iter().filter(|pool| pool.counts.is_some() && !pool.is_unchanged_main());
+        let own = counted.flat_map(|pool| &pool.members).filter(|member| member.has_own_types);
+        let own = BTreeSet::from_iter(own.flat_map(|member| &member.node_pool.hardware.machines));
+        for &position in own.into_iter().take(limits::MACHINE_TYPES) {
+            self.machines[position].wanted = true;
         }
         Cluster {
             id: None,
@@ -73,6 +84,8 @@ impl PoolSet {
             shortages: Vec::new(),
             max_alternatives: 0,
             ignore_quotas: false,
+            zone_ids: Default::default(),
+            size: self.size,
             layout: Default::default(),
         }
     }
@@ -132,6 +145,7 @@ impl PoolSet {
             platform,
             machines: Vec::new(),
             pools,
+            size: Size::default(),
         }
     }
 }

@@ -36,6 +36,7 @@ pub(super) fn inherit_zones(pools: &mut [Pool], unclaimed: &[Existing]) {
         let count = match pool.per_zone {
             // It may have been created only in part.
             Some(layout) if !layout.non_zonal => pool.node_pool_count(),
+            None if pool.members.is_empty() && pool.takes_all_old_zones() => zones.len(),
             None if pool.members.is_empty() => pool.wanted_zones,
             _ => 0,
         };

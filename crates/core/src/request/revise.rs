@@ -11,6 +11,33 @@ use crate::rules::Machine;
 use crate::violation::Violations;
 
 impl Cluster {
+    /// The facts with each zone under the name by which this cluster is answered.
+    pub(crate) fn in_own_zone_names<'a>(&self, facts: &'a Facts) -> Cow<'a, Facts> {
+        facts.named_for(&self.region, &self.zone_ids, |known| {
+            // A list that serves every region has names that say nothing of this one.
+            let is_name = |zone: &ZoneName| {
+                !zone.is_spelt_as_id() && !self.conventions.is_foreign(&self.region, zone)
+            };
+            let short = self.shortages.iter().flat_map(|shortage| &shortage.zones);
+            let before = self.layout.before.iter().flat_map(|before| before.cluster.own_zones());
+            let mut given = self.own_zones().chain(self.listed_zones()).chain(short).chain(before);
+            // A tool's file takes names, whether or not it has any yet.
+            self.layout.tool.is_some() || given.any(|zone| is_name(zone) && !known.has(zone))
+        })
+    }
+
+    /// The zones of its node pools and planned subnets, as the request gives them.
+    pub(crate) fn own_zones(&self) -> impl Iterator<Item = &ZoneName> {
+        let planned = self.planned_subnets.iter().flat_map(|subnet| &subnet.zone);
+        self.existing().flat_map(|node_pool| &node_pool.zones).chain(planned)
+    }
+
+    /// The zones in its and its pools' lists, as the request gives them.
+    pub(crate) fn listed_zones(&self) -> impl Iterator<Item = &ZoneName> {
+        let of_pools = self.pools.iter().flat_map(|pool| [&pool.zones, &pool.excluded_zones]);
+        of_pools.chain([&self.allowed_zones, &self.excluded_zones]).flatten()
+    }
+
     /// The cluster with its node pools' zones by name, where they were given by ID, suffix or subnet.
     pub(crate) fn with_zone_names(&self, facts: &Facts) -> Result<Cow<'_, Self>, Violations> {
         if facts.source == FactSource::BorrowedAccount
@@ -121,10 +148,8 @@ impl Cluster {
             pools.iter_mut().find(|pool| problem.pool.as_ref() == Some(&pool.name))
         {
             substitute(&mut pool.hardware);
-            for member in &mut pool.members {
-                member.retyped =
-                    claims::differ(&member.node_pool.hardware, &pool.hardware, machines);
-            }
+            let members = std::mem::take(&mut pool.members).into_iter();
+            pool.members = members.map(|old| Member::new(old.node_pool, pool, machines)).collect();
         }
         cluster
     }

@@ -12,6 +12,9 @@ use crate::violation::Violations;
 /// The label that tells a node's zone.
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
+/// The label that tells the ID of an AWS node's zone.
+const ZONE_ID_LABEL: &str = "topology.k8s.aws/zone-id";
+
 /// Tells a Deployment's new pods from its old ones, which would otherwise skew a rollout.
 const REVISION_LABEL: &str = "pod-template-hash";
 
@@ -116,8 +119,11 @@ pub fn spread(spec: &SpreadSpec, conventions: Conventions) -> Result<Spread, Vio
             .finish(Some(Spread { groups: vec![whole], replicas_after_zone_loss: None }));
     };
     let region: Option<Region> = violations.parse("region", &spec.region);
+    let is_id = |zone| region.as_ref().is_some_and(|region| region.number_in_id(zone).is_some());
+    let are_ids = whole.zones.iter().all(is_id);
+    let zone_label = if are_ids { ZONE_ID_LABEL } else { ZONE_LABEL };
     if let Some(region) = &region {
-        check_zones(&whole, strategy, region, conventions, &mut violations);
+        check_zones(&whole, strategy, region, conventions, are_ids, &mut violations);
     }
     if strategy == Strategy::TopologySpread && spec.match_labels.is_empty() {
         violations.add(
@@ -125,11 +131,11 @@ pub fn spread(spec: &SpreadSpec, conventions: Conventions) -> Result<Spread, Vio
             "must not be empty: a constraint that counts no pods spreads none",
         );
     }
-    if node_labels.contains_key(ZONE_LABEL) {
-        violations.add(
-            "node_labels",
-            format_args!("must not hold {ZONE_LABEL}: give the zones in `zones`"),
-        );
+    if let Some(label) =
+        [ZONE_LABEL, zone_label].iter().find(|label| node_labels.contains_key(**label))
+    {
+        violations
+            .add("node_labels", format_args!("must not hold {label}: give the zones in `zones`"));
     }
     let region = violations.finish(region)?;
 
@@ -159,7 +165,7 @@ pub fn spread(spec: &SpreadSpec, conventions: Conventions) -> Result<Spread, Vio
     };
     for group in &mut groups {
         let values = group.zones.iter().map(|zone| conventions.zone_label(&region, zone)).collect();
-        group.node_affinity.push((ZONE_LABEL.to_owned(), values));
+        group.node_affinity.push((zone_label.to_owned(), values));
         group
             .node_affinity
             .extend(node_labels.iter().map(|(key, value)| (key.clone(), vec![value.clone()])));
@@ -180,6 +186,7 @@ fn check_zones(
     strategy: Strategy,
     region: &Region,
     conventions: Conventions,
+    are_ids: bool,
     violations: &mut Violations,
 ) {
     if whole.zones.is_empty() {
@@ -194,8 +201,8 @@ fn check_zones(
         } else if conventions.is_foreign(region, zone) {
             violations
                 .add("zones", format_args!("{zone:?} is a zone of another region than {region}"));
-        } else if !conventions.is_zone_of(region, zone) {
-            violations.add("zones", format_args!("{zone:?} is not spelt as a zone of {region}: give zone names as a plan gives them"));
+        } else if !are_ids && !conventions.is_zone_of(region, zone) {
+            violations.add("zones", format_args!("{zone:?} is not spelt as a zone of {region}: give the zones as a plan gives them"));
         } else if let Err(error) = syntax::label_value(&conventions.zone_label(region, zone)) {
             violations.add("zones", error);
         } else if strategy == Strategy::PerZone

@@ -72,7 +72,7 @@ fn assert_takes(machine_type: &str, network: &PodNetwork, pods: u32, addresses: 
         world.validate(&with!(world.request(&[pool], ""), pod_network: network.clone()))
     };
     assert_eq!(rules(&verdict(addresses)), [], "{machine_type} with {pods} pods");
-    let short = if pods == 0 { Rule::TooFewZones } else { Rule::AddressesBelowMax };
+    let short = if pods == 0 { Rule::TooFewAddresses } else { Rule::AddressesBelowMax };
     assert_eq!(rules(&verdict(addresses - 1)), [short], "{machine_type} with {pods} pods");
 }
 
@@ -284,7 +284,8 @@ fn planned_subnets_decide_zones_ask_no_cloud_and_count_what_runs_or_is_removed()
         (words("r-1b r-1d"), words("Left Right"))
     );
     request.existing[0].nodes = Some(6);
-    assert_eq!(world.problem(&request).rule, Rule::TooFewZones);
+    let problem = world.problem(&request);
+    assert_eq!((problem.rule, problem.kind), (Rule::TooFewAddresses, ProblemKind::TooFewZones));
 
     request.planned_subnets[0].zone = "r-1x".into();
     assert!(rules(&world.validate(&request)).contains(&Rule::UnknownZone));
@@ -332,7 +333,7 @@ fn a_managed_node_group_needs_subnets_that_give_its_public_addresses() {
     let config = with!(NodeConfig::default(), public_address: true);
     let request = |zones| {
         let pool = with!(counted("p", "m5.large", zones, [3, 0]), node_config: config.clone());
-        with!(world.request(&[pool], ""), platform: Some(Platform::Eks))
+        with!(world.request(&[pool], ""), platform: Some(Platform::Eks), pod_network: pods(PodAddressing::Other))
     };
     assert_eq!(show(&world.plan(&request(2)).unwrap()), "+p@b,d");
     let problem = world.problem(&request(3));
@@ -471,16 +472,54 @@ fn violations<T>(outcome: Result<T, PlanError>) -> String {
 #[test]
 fn a_small_request_cannot_ask_for_a_huge_answer() {
     let world = aws();
-    assert!(world.plan(&with_planned(&world, 2_048, 64, 128)).is_ok());
-    let refusal = violations(world.plan(&with_planned(&world, 2_049, 64, 128)));
-    let expected = "planned_subnets: would be given to node pools 131136 times";
-    assert!(refusal.starts_with(expected), "{refusal}");
+    let expected = "planned_subnets: would make a plan that cannot be sent back";
+    // The most node pools of which each can have 64 subnets, by their number and by their names.
+    for (node_pools, name_bytes, limit) in
+        [(745, 3, "limit of 50000"), (250, 253, "limit of 4 MiB")]
+    {
+        let mut request = with_planned(&world, node_pools, 64, name_bytes);
+        let plan = world.plan(&request).unwrap();
+        for (running, planned) in request.existing.iter_mut().zip(&plan.node_pools) {
+            running.subnets = texts(&planned.subnets);
+        }
+        assert_eq!(world.plan(&request).unwrap().node_pools, plan.node_pools);
+        let refusal = violations(world.plan(&with_planned(&world, node_pools + 3, 64, name_bytes)));
+        assert!(refusal.starts_with(expected) && refusal.ends_with(limit), "{refusal}");
+    }
 
     let checked = |node_pools| world.try_check(with_planned(&world, node_pools, 200, 3), false);
-    assert!(checked(3_200).is_ok());
-    let refusal = violations(checked(3_201));
-    let expected = "planned_subnets: would be given to node pools 640200 times";
+    assert!(checked(249).is_ok());
+    let refusal = violations(checked(250));
     assert!(refusal.starts_with(expected), "{refusal}");
+}
+
+#[test]
+fn zones_whose_subnets_hold_the_maximum_come_first() {
+    // An m5.large starts with 10 addresses, and takes 30 when full.
+    let world = aws().subnet("a", 11).subnet("b", 200).subnet("d", 600).subnet("f", 600);
+    let zones = |pool: PoolRequest| {
+        let request = with!(world.request(&[pool], ""), pod_network: pods(PodAddressing::Subnet));
+        let plan = |id: u32| show(&world.plan(&with!(request, id: id.to_string())).unwrap());
+        Vec::from_iter((0..50).map(plan).collect::<std::collections::BTreeSet<_>>())
+    };
+    assert_eq!(zones(counted("p", "m5.large", 2, [2, 40])), ["+p@d,f"]);
+    assert_eq!(zones(counted("p", "m5.large", 3, [3, 60])), ["+p@b,d,f"]);
+    assert_eq!(zones(counted("p", "m5.large", 4, [4, 80])), ["+p@a,b,d,f"]);
+    let layout = Some(with!(PerZoneSpec::default(), pool_count: 2));
+    let per_zone = with!(counted("p", "m5.large", 2, [2, 40]), zone_count: None, per_zone: layout);
+    assert_eq!(zones(per_zone), ["+pd@d +pf@f"]);
+}
+
+#[test]
+fn on_eks_pods_take_addresses_as_the_vpc_cni_does_unless_the_request_says_otherwise() {
+    let world = aws().subnet("a", 11).subnet("b", 11);
+    let request = world.request(&[counted("p", "m5.large", 1, [10, 0])], "");
+    assert!(world.plan(&request).is_ok());
+    let on_eks = with!(request, platform: Some(Platform::Eks));
+    let problem = world.problem(&on_eks);
+    assert_eq!(problem.rule, Rule::TooFewAddresses);
+    assert!(problem.message.ends_with("to POD_ADDRESSING_OTHER."), "{}", problem.message);
+    assert!(world.plan(&with!(on_eks, pod_network: pods(PodAddressing::Other))).is_ok());
 }
 
 #[test]

@@ -76,7 +76,12 @@ fn a_zone_that_no_new_node_pool_follows_into_is_vacated() {
     let found = |after| world.found(&world.changed(Eks, "db@a,b=any web@b=any", after));
     assert_eq!(found("db2@a,d=big web@b=any"), ["?zone-vacated@b"]);
     assert_eq!(found("db2@b,a=big web@b=any"), NONE);
-    assert_eq!(found("web@b=any"), NONE);
+    assert_eq!(found("web@b=any"), ["?zone-vacated@ab"]);
+    let mut of_one_pool = world.changed(Eks, "db/x@a,b=any db/y@b=any", "db/y@b=any");
+    assert_eq!(world.found(&of_one_pool), ["?zone-vacated@a"]);
+    let Stage::Changed(before) = &mut of_one_pool.stage else { unreachable!() };
+    before.existing[0].has_volumes = true;
+    assert_eq!(world.found(&of_one_pool), ["volume-stranded@a"]);
     let mut replaced = world.changed(Eks, "db@a,b=any", "db@a=big");
     replaced.existing[0].replacement = Some(Replacement::BeforeRemoval);
     assert_eq!(world.found(&replaced), ["?zone-vacated@b existing[0].name"]);

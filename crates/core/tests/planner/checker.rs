@@ -5,9 +5,10 @@
 use std::collections::BTreeSet;
 
 use zoneplan_core::{
-    Action, ClusterRequest, NodePool, NodePoolRequest, NoticeTopic, Offerings, Plan, Platform,
-    PoolRequest, Zone,
+    Action, ClusterRequest, NodePool, NodePoolRequest, Offerings, Plan, Platform, PoolRequest, Zone,
 };
+
+use crate::harm_checker;
 
 type Names = BTreeSet<String>;
 
@@ -26,7 +27,7 @@ pub(crate) struct Checker<'a> {
 impl Checker<'_> {
     pub(crate) fn check(&self, plan: &Plan) {
         self.nothing_moves_or_goes_unasked(plan);
-        self.no_zone_is_vacated_in_silence(plan);
+        harm_checker::check(self.request, plan);
         for pool in &self.request.pools {
             self.replacement_keeps_the_zones(pool, plan);
             let own = plan.node_pools.iter().filter(|node_pool| belongs(node_pool, pool));
@@ -179,6 +180,7 @@ impl Checker<'_> {
         let runs = existing.clone().any(|old| old.pool == pool.name);
         let count = match pool.per_zone {
             Some(layout) if !layout.non_zonal => layout.pool_count as usize,
+            None if !runs && pool.zone_count.is_none() => usize::MAX,
             None if !runs => wanted_zones(pool),
             _ => 0,
         };
@@ -210,32 +212,6 @@ impl Checker<'_> {
         } else {
             missing.truncate(created.len());
             assert!(names(&missing).is_subset(&names(&new)), "{} left {missing:?}", pool.name);
-        }
-    }
-
-    /// Where a plan creates anything or removes what is replaced, each zone that loses a node pool
-    /// gains one, has its replacement already, or is named in a notice. No other removal gets one.
-    fn no_zone_is_vacated_in_silence(&self, plan: &Plan) {
-        let creates = plan.node_pools.iter().any(|node_pool| node_pool.action == Action::Create);
-        for gone in &plan.removals {
-            let replaces_it = |node_pool: &NodePool| {
-                let mut pools = self.request.pools.iter().filter(|pool| belongs(node_pool, pool));
-                pools
-                    .any(|pool| gone.pool.as_ref().is_some_and(|old| old.as_str() == pool.replaces))
-            };
-            let followers = plan
-                .node_pools
-                .iter()
-                .filter(|node_pool| node_pool.action == Action::Create || replaces_it(node_pool));
-            let followed: Names = followers.flat_map(|node_pool| names(&node_pool.zones)).collect();
-            let notices = plan.notices.iter().filter(|notice| {
-                notice.topic == NoticeTopic::ZoneVacated
-                    && notice.node_pool.as_ref() == Some(&gone.name)
-            });
-            let noticed: Names = notices.flat_map(|notice| names(&notice.zones)).collect();
-            let is_moved = creates || plan.node_pools.iter().any(replaces_it);
-            let vacated = if is_moved { &names(&gone.zones) - &followed } else { Names::new() };
-            assert_eq!(noticed, vacated, "{} is removed", gone.name);
         }
     }
 
@@ -303,7 +279,9 @@ impl Checker<'_> {
             Some(old) if old.is_empty() || old.len() >= self.least_zones(pool) => old.len(),
             old => {
                 assert!(zones.len() >= self.least_zones(pool));
-                wanted_zones(pool).min(usable.union(&old.unwrap_or_default()).count())
+                wanted_zones(pool)
+                    .max(inherited.len())
+                    .min(usable.union(&old.unwrap_or_default()).count())
             }
         };
         assert_eq!(zones.len(), expected, "{} has the wrong number of zones", pool.name);

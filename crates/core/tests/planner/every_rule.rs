@@ -46,7 +46,17 @@ fn of_plans() -> Vec<(Rule, Verdict)> {
         (Rule::Unmatched, with!(plan(pool("big", 1), ""), remove_pools: words("none"))),
     ];
     let mut raised = Vec::from(on_aws.map(|(rule, request)| (rule, world.validate(&request))));
+    let mut stranding = with!(plan(pool("big", 1), "old@a"), remove_pools: words("old"));
+    stranding.existing[0].has_volumes = true;
+    let mut shared = plan(with!(three, machine_types: words("any"), min_nodes: 6), "usera@a");
+    shared.existing[0].min_nodes = 6;
+    let notice = Notice::new(Rule::Unclaimed, None, String::new());
+    let mut long = with!(Verdict::default(), notices: vec![notice; limits::FINDINGS + 1]);
+    long.shorten();
     raised.extend([
+        (Rule::VolumeStranded, world.validate(&stranding)),
+        (Rule::NodePoolShrinks, world.validate(&shared)),
+        (Rule::FindingsLeftOut, long),
         (Rule::TypeNotAllowed, confined.validate(&plan(pool("big", 1), ""))),
         (
             Rule::UnclearExclusion,

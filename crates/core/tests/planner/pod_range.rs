@@ -88,7 +88,7 @@ fn a_bad_network_names_its_field() {
         (with!(range("10.0.0.0/16", 0), addressing: None), "range: needs addressing to be RANGE"),
         (
             pods(PodAddressing::SubnetPrefixes),
-            "addressing: must be SUBNET or RANGE on this provider",
+            "addressing: must be SUBNET, RANGE or OTHER on this provider",
         ),
         (
             with!(pods(PodAddressing::Subnet), addresses_at_start: Some(1)),

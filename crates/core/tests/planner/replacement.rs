@@ -125,7 +125,7 @@ fn among_equal_choices_a_new_pool_prefers_the_zones_of_removed_node_pools() {
 }
 
 #[test]
-fn a_zone_that_no_new_node_pool_goes_to_is_vacated_with_a_notice() {
+fn a_zone_with_no_successor_is_vacated_with_a_notice() {
     let world = World::new(lettered());
     let vacated = |pools: &[PoolRequest]| {
         let plan = world.plan(&removing(&world, pools, "web@a db@b,c", "db")).unwrap();
@@ -139,7 +139,7 @@ fn a_zone_that_no_new_node_pool_goes_to_is_vacated_with_a_notice() {
     assert_eq!(vacated(&[web.clone(), counted("new", "any", 1, [0, 0])]), of_db(&["r-1b", "r-1c"]));
     assert_eq!(vacated(&[web.clone(), replacing("db", "any", 1)]), of_db(&["r-1c"]));
     assert_eq!(vacated(&[web.clone(), replacing("db", "any", 2)]), []);
-    assert_eq!(vacated(&[web]), []);
+    assert_eq!(vacated(&[web]), of_db(&["r-1b", "r-1c"]));
 }
 
 #[test]
@@ -177,4 +177,85 @@ fn a_new_pool_that_replaces_nothing_in_a_running_cluster_gets_a_notice() {
     for (old, existing) in [("db", "db@f"), ("gone", "db@f new@f"), ("gone", "")] {
         assert_eq!(notices(old, existing), [], "{old} in {existing}");
     }
+}
+
+/// The rule and the zones of each finding about a removal.
+fn losses(world: &World, request: &ClusterRequest) -> Vec<String> {
+    let verdict = world.validate(request);
+    let problems = verdict.problems.iter().map(|problem| (problem.rule, &problem.zones));
+    let all = problems.chain(verdict.notices.iter().map(|notice| (notice.rule, &notice.zones)));
+    let losses = all.filter(|(rule, _)| matches!(rule, Rule::ZoneVacated | Rule::VolumeStranded));
+    losses.map(|(rule, zones)| format!("{rule} {}", texts(zones).join(","))).collect()
+}
+
+#[test]
+fn only_its_own_pool_or_a_replacement_is_a_successor() {
+    let world = World::new(lettered());
+    let pinned =
+        |name, zone: &str| with!(counted(name, "any", 1, [0, 0]), zones: vec![zone.into()]);
+    let found = |pools: &[PoolRequest], existing, removed| {
+        losses(&world, &removing(&world, pools, existing, removed))
+    };
+    assert_eq!(found(&[pinned("new", "r-1a")], "db@d new@a", "db"), ["zone-vacated r-1d"]);
+    assert_eq!(found(&[pinned("gpu", "r-1d")], "db@d", "db"), ["zone-vacated r-1d"]);
+    assert_eq!(found(&[replacing("db", "any", 1)], "db/x@d new@d", "db"), [""; 0]);
+    assert_eq!(found(&[], "db/x@d,e db/y@d", "x"), ["zone-vacated r-1e"]);
+}
+
+#[test]
+fn a_removal_that_would_strand_volumes_is_refused_beside_any_other_problem() {
+    let world = World::new(lettered());
+    let with_volumes = |pools: &[PoolRequest]| {
+        let mut request = removing(&world, pools, "db@b,c", "db");
+        request.existing[0].has_volumes = true;
+        request
+    };
+    let request = with_volumes(&[replacing("db", "any", 1), counted("other", "none", 1, [0, 0])]);
+    assert_eq!(losses(&world, &request), ["volume-stranded r-1c"]);
+    assert_eq!(losses(&world, &with_volumes(&[replacing("db", "none", 2)])), [""; 0]);
+    let plan = world.plan(&with_volumes(&[replacing("db", "any", 2)])).unwrap();
+    assert!(plan.removals[0].has_volumes && plan.notices.is_empty());
+
+    let mut nowhere = with_volumes(&[]);
+    nowhere.existing[0].zones.clear();
+    let Err(PlanError::Malformed(violations)) = world.plan(&nowhere) else { panic!() };
+    assert_eq!(violations.as_slice()[0].field, "existing[0].zones");
+}
+
+#[test]
+fn a_replacement_with_no_count_gets_every_zone_and_keeps_them_in_silence() {
+    let world = World::new(lettered());
+    let pool = with!(replacing("db", "any", 1), zone_count: None);
+    for pool in [with!(pool, high_availability: true), pool] {
+        let mut request = removing(&world, &[pool], "db@f,a,b,d", "db");
+        let plan = world.plan(&request).unwrap();
+        assert_eq!(show(&plan), "+new@f,a,b,d -db@f,a,b,d");
+        (request.existing, request.remove_pools) = (outcome(&plan), vec![]);
+        assert_eq!((plan.notices, world.plan(&request).unwrap().notices), (vec![], vec![]));
+    }
+}
+
+#[test]
+fn a_lower_pool_count_first_removes_what_is_excluded_or_down() {
+    let cloud = || lettered().offer("vm", "a b c d");
+    let existing = "user/usera@a user/userb@b user/userc@c";
+    let plan = |world: World, count, excluded: &str| {
+        let request = world.request(&[per_zone(count, |_| {}).into()], existing);
+        show(&world.plan(&with!(request, excluded_zones: crate::support::words(excluded))).unwrap())
+    };
+    assert_eq!(plan(World::new(cloud()), 2, ""), "usera@a userb@b -userc@c");
+    assert_eq!(plan(World::new(cloud()), 2, "r-1a"), "userb@b userc@c -usera@a");
+    let down = || World::new(cloud().mark("b", |zone| zone.unavailable = true));
+    assert_eq!(plan(down(), 2, ""), "usera@a userc@c -userb@b");
+    assert_eq!(plan(down(), 3, "r-1a"), "usera@a userb@b userc@c");
+}
+
+#[test]
+fn a_new_pool_is_advised_only_if_it_would_fit() {
+    let world = World::new(lettered());
+    let advises = |zones, existing| {
+        let request = world.request(&[counted("db", "rare", zones, [0, 0])], existing);
+        world.problem(&request).message.contains("add a new pool")
+    };
+    assert_eq!([advises(2, "db@a,c=any"), advises(3, "db@a,c,f=any")], [true, false]);
 }

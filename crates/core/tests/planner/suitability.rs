@@ -146,8 +146,11 @@ fn a_type_that_cannot_is_refused_with_those_that_can() {
 fn what_runs_unchanged_is_no_finding_until_it_changes() {
     for (pool, unable, rule, ..) in cases() {
         let world = world(&[("old", unable), ("new", able())]);
-        let found =
-            |pool: &PoolRequest, existing| rules(&world.validate(&request(&world, pool, existing)));
+        let found = |pool: &PoolRequest, existing| {
+            let mut request = request(&world, pool, existing);
+            request.existing[0].spot = pool.spot;
+            rules(&world.validate(&request))
+        };
         assert_eq!(found(&pool, "p@a=old"), []);
         assert_eq!(rules(&world.check(&as_written(&world, &pool), false).verdict), []);
         assert_eq!(found(&pool, "p@a=new").first(), Some(&rule));

@@ -48,14 +48,22 @@ fn only_what_may_change_is_looked_up() {
         )
     };
     assert_eq!(
-        looked_up(&[main_pool("big"), pool("p", "rare RARE")], "main@a,b,c old@a=any"),
+        looked_up(&[main_pool("big"), pool("p", "rare RARE")], "main@a,b,c=big old@a=any"),
         ["rare"]
     );
     assert_eq!(looked_up(&[main_pool("big")], "main@a"), ["big"]);
     assert_eq!(looked_up(&[main_pool("big")], "main@a,b,c=any"), ["big"]);
 
-    let plan = lettered().plan(&[main_pool("gone")], "main@a,b,c");
+    let plan = lettered().plan(&[main_pool("gone")], "main@a,b,c=gone");
     assert_eq!((plan.discovered.len(), kinds(&plan)), (0, vec![]));
+    // Nothing shows that types which are left out are unchanged.
+    assert_plan(
+        &lettered(),
+        &[main_pool("rare")],
+        "main@a,b,c",
+        "main@a,b,c",
+        &[OfferingWithdrawn],
+    );
 }
 
 #[test]
@@ -65,7 +73,8 @@ fn a_pool_that_is_left_out_goes_only_by_name() {
     spec.remove_pools = words("old team typo");
     let plan = cloud.try_plan(&spec).unwrap();
     assert_eq!(show(&plan), "p@a Old@e -old@b -x@c -y@d");
-    assert_eq!(kinds(&plan), [Unclaimed, Unmatched]);
+    let rules = Vec::from_iter(plan.notices.iter().map(|notice| notice.rule.name()));
+    assert_eq!(rules, ["unclaimed", "unmatched", "zone-vacated", "zone-vacated", "zone-vacated"]);
     assert_eq!(plan.zones.len(), 2);
 
     spec.remove_pools = words("old p");

@@ -187,6 +187,7 @@ pub(crate) fn running(node_pool: &NodePool) -> NodePoolRequest {
         max_nodes: node_pool.max_nodes,
         spot: node_pool.spot,
         node_config: node_pool.node_config.clone(),
+        has_volumes: node_pool.has_volumes,
     )
 }
 

@@ -135,14 +135,14 @@ fn the_control_plane_is_in_every_subnet_unless_the_file_says_otherwise() {
 
 #[test]
 fn pods_take_addresses_as_the_cni_is_set_up() {
-    use PodAddressing::{Subnet, SubnetPrefixes};
+    use PodAddressing::{Other, Subnet, SubnetPrefixes};
     let pods = |more: &str| {
         let network = request(&eksctl(&format!("nodeGroups: [{{}}]\n{more}"))).pod_network;
         (network.addressing, network.addresses_at_start, network.is_assumed)
     };
     let cni =
         |values: &str| format!("addons:\n- name: vpc-cni\n  configurationValues: |-\n    {values}");
-    let elsewhere = (None, None, false);
+    let elsewhere = (Some(Other), None, false);
     for (more, expected) in [
         (String::new(), (Some(Subnet), None, true)),
         (
@@ -171,7 +171,7 @@ fn pods_take_addresses_as_the_cni_is_set_up() {
     let unreadable =
         subject(&eksctl(&format!("nodeGroups: [{{}}]\n{}", cni("env: {WARM_IP_TARGET: $N}"))));
     assert_eq!(unreadable.notices[0].rule.name(), "value-unchecked");
-    assert_eq!(unreadable.cluster().unwrap().request.pod_network.addressing, None);
+    assert_eq!(unreadable.cluster().unwrap().request.pod_network.addressing, Some(Other));
 }
 
 #[test]
@@ -189,7 +189,8 @@ fn a_placeholder_in_a_detail_costs_only_its_own_check() {
 fn beside_windows_nodes_the_addresses_of_pods_are_named_as_unchecked() {
     let found = |family: &str| {
         let subject = subject(&eksctl(&format!("nodeGroups: [{{amiFamily: {family}}}]")));
-        let is_counted = subject.cluster().unwrap().request.pod_network.addressing.is_some();
+        let is_counted =
+            subject.cluster().unwrap().request.pod_network.addressing != Some(PodAddressing::Other);
         (is_counted, Vec::from_iter(subject.notices.iter().map(|notice| notice.rule.name())))
     };
     assert_eq!(found("Bottlerocket"), (true, vec![]));

@@ -560,7 +560,7 @@ fn a_windows_node_group_turns_the_count_of_pods_addresses_off() {
         let cluster = json!({"name": "shop", "region": "eu-west-2"});
         let plan = Plan::default().create("aws_eks_cluster.c", cluster);
         let plan = plan.create(GROUP, group(json!({"ami_type": image})));
-        plan.request().pod_network.addressing.is_some()
+        plan.request().pod_network.addressing != Some(zoneplan_core::PodAddressing::Other)
     };
     assert!(is_counted("AL2023_x86_64_STANDARD") && !is_counted("WINDOWS_CORE_2022_x86_64"));
 }

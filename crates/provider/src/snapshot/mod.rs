@@ -11,8 +11,8 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 pub use file::SnapshotError;
 use zoneplan_core::{
-    Availability, Cards, Catalogue, FactSource, Facts, Needs, Offered, Offerings, Region,
-    Specifications, Unread, Zones,
+    AccountNames, Availability, Cards, Catalogue, FactSource, Facts, Needs, Offered, Offerings,
+    Region, Specifications, Unread, Zones,
 };
 
 use crate::error::{Error, ErrorKind};
@@ -35,6 +35,8 @@ pub struct Snapshot {
     pub specifications: Arc<Specifications>,
     /// The accelerators that can be added to machines, for the regions in which they were recorded.
     pub cards: BTreeMap<Region, Arc<Cards>>,
+    /// How far its zone names are those of whoever asks. It is no part of the file.
+    pub account_names: Arc<AccountNames>,
 }
 
 impl Snapshot {
@@ -47,6 +49,7 @@ impl Snapshot {
             regions: BTreeMap::new(),
             specifications: Arc::default(),
             cards: BTreeMap::new(),
+            account_names: Arc::default(),
         }
     }
 
@@ -66,6 +69,7 @@ impl Snapshot {
         offered.extend(TypeFilter::Only(&needs.optional_offerings).select(machine_types));
         let facts = Facts::new(FactSource::Snapshot, zones.clone(), Availability::from(offered));
         let mut facts = without_a_cloud(facts)
+            .with_account_names(self.account_names.clone())
             .with_cards(self.cards.get(&needs.region).cloned().ok_or(Unread::NoLiveCloud));
         if !self.specifications.is_empty() {
             let catalogue = needs.catalogue.then(|| {

@@ -123,6 +123,9 @@ pub(super) struct Sources {
     /// Recorded offerings, or `builtin`
     #[arg(long, global = true, env = "ZONEPLAN_SNAPSHOT", value_name = "FILE")]
     snapshot: Option<PathBuf>,
+    /// The output of `aws ec2 describe-availability-zones`, so that a snapshot answers in your zone names
+    #[arg(long, global = true, env = "ZONEPLAN_ZONE_IDS", value_name = "FILE")]
+    zone_ids: Vec<PathBuf>,
     /// Ask the clouds with the default credentials. It needs no providers file
     #[arg(long, global = true, env = "ZONEPLAN_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
@@ -213,12 +216,13 @@ fn duration(text: &str) -> Result<Duration, String> {
 
 impl Cli {
     pub(super) fn paths(&self) -> Paths {
-        let Sources { providers, accounts, snapshot, live, .. } = &self.sources;
+        let Sources { providers, accounts, snapshot, zone_ids, live, .. } = &self.sources;
         let is_server = matches!(self.command, None | Some(Command::Serve | Command::CheckConfig));
         Paths {
             providers: providers.clone(),
             accounts: accounts.clone(),
             snapshot: snapshot.clone(),
+            zone_ids: zone_ids.clone(),
             live: *live,
             uses_own_login: *live && !is_server,
         }

@@ -31,7 +31,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("Draw a plan from the built-in snapshot", "plan examples/cluster.yaml"),
     ("Ask the cloud, and print JSON", "plan cluster.yaml --live -o json"),
     ("Find the regions that can hold some pools", "regions examples/regions.yaml"),
-    ("Find stand-ins that three zones offer", "types us-east-1 --like m6i.xlarge --min-zones 3"),
+    ("Find stand-ins that three zones offer", "types us-east-2 --like m6i.xlarge --min-zones 3"),
     ("Ask your own account where a family is offered", "types eu-west-1 'g6*' --live"),
     ("Spread Kafka's brokers over their zones", "spread examples/strimzi/spread.request.yaml"),
     (

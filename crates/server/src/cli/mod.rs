@@ -25,7 +25,7 @@ use comfy_table::{Table, presets};
 use tokio::runtime::Builder;
 use zoneplan_provider::Cache;
 
-use crate::config::{Loader, Report};
+use crate::config::{Loader, Paths, Report};
 use crate::invisible::escaped;
 use crate::plugins::Plugins;
 use crate::service::{Failure, Providers};
@@ -59,12 +59,15 @@ pub fn run(plugins: Plugins) -> ExitCode {
 
 /// Unset if the command failed, and then it has said why in `report` or in the log.
 async fn dispatch(cli: &Cli, plugins: Plugins, report: &Report) -> Option<Answer> {
-    let loader =
-        |plugins| Loader::new(cli.paths(), plugins, Cache::new(cli.cache_options(), Arc::new(())));
+    let loader_of =
+        |paths, plugins| Loader::new(paths, plugins, Cache::new(cli.cache_options(), Arc::new(())));
+    let loader = |plugins| loader_of(cli.paths(), plugins);
     match &cli.command {
         None | Some(Command::Serve) => serve::run(cli, plugins, report).await,
         Some(Command::Check(flags)) => {
-            check::run(flags, &cli.paths(), plugins.clone(), loader(plugins), report).await
+            // A check adds the zone IDs to each file's own, so it reads them itself.
+            let loader = loader_of(Paths { zone_ids: Vec::new(), ..cli.paths() }, plugins.clone());
+            check::run(flags, &cli.paths(), plugins, loader, report).await
         }
         Some(Command::Rules { name }) => {
             let text = name.map_or_else(zoneplan_check::list_rules, zoneplan_check::explain_rule);

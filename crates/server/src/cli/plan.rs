@@ -26,23 +26,17 @@ pub(super) async fn run(
         (Ok(plan), Output::Json) => {
             (question.json.pretty(&plan, "PlanPoolsResponse", report)?, Answer::Yes)
         }
-        (Ok(plan), Output::Table) => {
-            let region = api::DiscoverZonesRequest::default()
-                .with_provider(&cluster.provider)
-                .with_region(&cluster.region)
-                .with_account(&cluster.account);
-            match providers.discover_zones(region, Deadline::default()).await {
-                Ok(region) => (describe(&cluster, &plan, &region.zones), Answer::Yes),
-                Err(failure) => return fail(&failure, &question.file, report),
-            }
+        (Ok(plan), Output::Table) => match providers.zones_of(cluster.clone()).await {
+            Ok(region) => (describe(&cluster, &plan, &region), Answer::Yes),
+            Err(failure) => return fail(&failure, &question.file, report),
+        },
+        (Err(Failure::Unplaceable { answer, .. }), Output::Json) => {
+            (question.json.verdict(&answer, report)?, Answer::No)
         }
-        (Err(Failure::Unplaceable { problems, origin }), Output::Json) => {
-            let verdict =
-                api::ValidatePoolsResponse { problems, source: origin, ..Default::default() };
-            (question.json.verdict(&verdict, report)?, Answer::No)
-        }
-        (Err(Failure::Unplaceable { problems, .. }), Output::Table) => {
-            (problems.iter().map(explain).collect::<Vec<_>>().join("\n"), Answer::No)
+        (Err(Failure::Unplaceable { answer, .. }), Output::Table) => {
+            let lines =
+                answer.problems.iter().map(explain).chain(answer.notices.iter().map(notice));
+            (Vec::from_iter(lines).join("\n"), Answer::No)
         }
         (Err(failure), _) => return fail(&failure, &question.file, report),
     };
@@ -72,6 +66,9 @@ fn instead(offering: &api::MachineOffering) -> String {
 
 fn describe(cluster: &api::Cluster, plan: &api::PlanPoolsResponse, region: &[api::Zone]) -> String {
     let mut parts = vec![grid::draw(plan, region)];
+    if region.iter().any(|zone| zone.name == zone.id) {
+        parts.push("note: Zones go by their IDs, since each account has its own names for them. Pass --zone-ids to see yours.".to_owned());
+    }
     parts.extend(unchecked_main_pool(cluster, plan).map(|name| {
         format!("note: The main pool {name} is unchanged, so it was not checked. `zoneplan check` checks it.")
     }));
@@ -86,7 +83,9 @@ fn unchecked_main_pool<'a>(
     cluster: &'a api::Cluster,
     plan: &api::PlanPoolsResponse,
 ) -> Option<&'a str> {
-    let name = cluster.pools.iter().find(|pool| pool.main && pool.per_zone.is_none())?.name.trim();
+    let main = cluster.pools.iter().find(|pool| pool.main && pool.per_zone.is_none())?;
+    let is_looked_up = |name: &String| plan.discovered_zones.contains_key(name.trim());
+    let name = Some(main.name.trim()).filter(|_| !main.machine_types.iter().all(is_looked_up))?;
     let is_kept = |node_pool: &api::NodePool| {
         node_pool.pool == name && node_pool.action() == api::Action::Keep
     };

@@ -10,10 +10,11 @@ mod providers;
 mod reload_guard;
 mod report;
 mod snapshot;
+pub(crate) mod zone_ids;
 mod zone_lists;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use accounts::AccountsFile;
@@ -37,6 +38,7 @@ pub(crate) struct Paths {
     pub(crate) providers: Option<PathBuf>,
     pub(crate) accounts: Option<PathBuf>,
     pub(crate) snapshot: Option<PathBuf>,
+    pub(crate) zone_ids: Vec<PathBuf>,
     /// Each cloud that the providers file leaves out is asked.
     pub(crate) live: bool,
     /// A default account may use the login of whoever runs the command, such as `az login`.
@@ -93,10 +95,7 @@ impl Loader {
             live::add_clouds(&mut specs, &self.plugins, report);
         }
         let mut providers = self.assemble(specs, report).await;
-        let builtin = self.paths.name_no_source().then_some(Path::new(snapshot::BUILTIN));
-        if let Some(path) = self.paths.snapshot.as_deref().or(builtin) {
-            snapshot::add(path, &mut providers, &self.plugins, &mut self.files, report);
-        }
+        snapshot::add(&self.paths, &mut providers, &self.plugins, &mut self.files, report);
         if report.is_clean() {
             check(&providers);
         }

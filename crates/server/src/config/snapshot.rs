@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use zoneplan_core::{Rules, Specifications};
+use zoneplan_core::{AccountNames, Rules, Specifications, ZoneIds};
 use zoneplan_provider::{Backend, Snapshot, clouds};
 
-use super::{Files, Report};
+use super::{Files, Paths, Report, zone_ids};
 use crate::plugins::Plugins;
 use crate::service::{Configured, Providers};
 
 /// What the flag calls the snapshot in the binary.
-pub(super) const BUILTIN: &str = "builtin";
+const BUILTIN: &str = "builtin";
 
 const BUILTIN_PROVIDER: &str = "aws";
 
@@ -26,15 +26,27 @@ pub(super) fn known_specifications(provider: &str) -> Option<fn() -> Arc<Specifi
 }
 
 pub(super) fn add(
-    path: &Path,
+    paths: &Paths,
     providers: &mut Providers,
     plugins: &Plugins,
     files: &mut Files,
     report: &Report,
 ) {
+    let by_default = paths.name_no_source().then_some(Path::new(BUILTIN));
+    let Some(path) = paths.snapshot.as_deref().or(by_default) else {
+        if !paths.zone_ids.is_empty() {
+            report.warn("--zone-ids is not used, because no snapshot answers.");
+        }
+        return;
+    };
     let is_builtin = path == BUILTIN;
     let snapshot = if is_builtin { Some(builtin()) } else { read(path, files, report) };
-    let Some(snapshot) = snapshot else { return };
+    let ids = zone_ids::read(&paths.zone_ids, files).and_then(|ids| {
+        ZoneIds::new(&ids).map_err(|violations| violations.as_slice()[0].description.clone())
+    });
+    let Some((mut snapshot, ids)) = snapshot.zip(report.check("--zone-ids", ids)) else { return };
+    // Whoever names a snapshot says that its zone names are theirs.
+    snapshot.account_names = Arc::new(AccountNames { ids, are_unvouched: by_default.is_some() });
 
     let name = snapshot.provider.clone();
     if providers.get(&name).is_some() {

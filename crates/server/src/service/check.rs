@@ -67,7 +67,8 @@ impl Providers {
         let api::Cluster { provider, region, account, .. } = &cluster;
         let address = Address { provider, region, account, unnamed: AccountSelector::Any };
         let admitted = self.admit_request(address, request, violations, check).await?;
-        let Checked { report, heading, .. } = judge(&admitted, deadline).await?;
+        let Checked { mut report, heading, .. } = judge(&admitted, deadline).await?;
+        report.verdict.shorten();
         Ok(admitted.cost.finish(|| heading.response(report)).await)
     }
 

@@ -1,6 +1,6 @@
 //! Why a call has no answer.
 
-use zoneplan_core::{PlanError, Problem, Violations};
+use zoneplan_core::{PlanError, Problem, Verdict, Violations};
 use zoneplan_provider::{Error, ErrorKind};
 
 use super::responses;
@@ -11,7 +11,11 @@ pub(crate) enum Failure {
     #[error(transparent)]
     Invalid(#[from] Violations),
     #[error("the pools cannot be placed")]
-    Unplaceable { problems: Vec<api::Problem>, origin: Option<api::Source> },
+    Unplaceable {
+        /// The problems, as far as an answer may list them.
+        answer: Box<api::ValidatePoolsResponse>,
+        total: usize,
+    },
     #[error(transparent)]
     Provider(Error),
     #[error("this caller may not use that account; name one that the accounts file gives it")]
@@ -25,11 +29,10 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
-    pub(super) fn unplaceable(problems: Vec<Problem>, source: Option<api::Source>) -> Self {
-        Self::Unplaceable {
-            problems: problems.into_iter().map(responses::problem).collect(),
-            origin: source,
-        }
+    pub(super) fn unplaceable(problems: Vec<Problem>, source: api::Source) -> Self {
+        let (total, mut verdict) = (problems.len(), Verdict::default());
+        verdict.problems = problems;
+        Self::Unplaceable { answer: Box::new(responses::verdict(verdict, source)), total }
     }
 
     /// The same, for a request that is the field `parent` of another.
@@ -55,7 +58,7 @@ impl From<PlanError> for Failure {
     fn from(error: PlanError) -> Self {
         match error {
             PlanError::Malformed(violations) => Self::Invalid(violations),
-            PlanError::Problems(problems) => Self::unplaceable(problems, None),
+            PlanError::Problems(problems) => Self::unplaceable(problems, api::Source::default()),
             outage => Self::Provider(Error::failed(outage)),
         }
     }

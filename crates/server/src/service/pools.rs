@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use zoneplan_core::{Cluster, ClusterRequest, Plan, PlanError, Rules, Verdict, Violations};
+use zoneplan_core::{Cluster, ClusterRequest, Needs, Plan, PlanError, Rules, Verdict, Violations};
 use zoneplan_provider::AccountSelector;
 
 use super::lookup::{Lookup, log_cluster};
@@ -67,9 +67,19 @@ impl Providers {
                 plan.notices = verdict.notices;
                 Ok(report(cluster, plan, &lookup))
             }
-            None => Err(Failure::unplaceable(verdict.problems, Some(lookup.source()))),
+            None => Err(Failure::unplaceable(verdict.problems, lookup.source())),
         };
         cost.finish(answer).await
+    }
+
+    /// All the zones of a cluster's region, as its plan calls them.
+    pub(crate) async fn zones_of(&self, cluster: api::Cluster) -> Result<Vec<api::Zone>, Failure> {
+        let admitted = self
+            .admit_cluster(cluster, AccountSelector::Only, Violations::default(), parse)
+            .await?;
+        let needs = |cluster: &Cluster| Needs::new(cluster.region().clone(), Vec::new());
+        let (lookup, _) = admitted.look_up(needs, Deadline::default()).await?;
+        Ok(admitted.checked.region_zones(lookup.facts()).iter().map(responses::zone).collect())
     }
 }
 

@@ -57,6 +57,7 @@ pub(super) fn cluster(cluster: &mut api::Cluster, violations: &mut Violations) -
         shortages: shortages.map(|(index, entry)| shortage(index, entry, violations)).collect(),
         max_alternatives: cluster.max_alternatives,
         ignore_quotas: cluster.ignore_quotas,
+        zone_ids: take(&mut cluster.zone_ids),
         pod_network: pod_network(cluster.pod_network.take().unwrap_or_default(), violations),
         planned_subnets: planned_subnets(take(&mut cluster.planned_subnets), violations),
     })
@@ -137,6 +138,8 @@ fn node_pool(
         name: node_pool.name,
         pool: node_pool.pool,
         machine_types: node_pool.machine_types,
+        resolved_machine_types: node_pool.resolved_machine_types,
+        has_volumes: node_pool.has_volumes,
         zones: node_pool.zones,
         subnets: node_pool.subnets,
         min_nodes: node_pool.min_nodes,
@@ -193,6 +196,7 @@ fn pod_network(network: api::PodNetwork, violations: &mut Violations) -> PodNetw
         api::PodAddressing::Subnet => Some(PodAddressing::Subnet),
         api::PodAddressing::SubnetPrefixes => Some(PodAddressing::SubnetPrefixes),
         api::PodAddressing::Range => Some(PodAddressing::Range),
+        api::PodAddressing::Other => Some(PodAddressing::Other),
     };
     request!(PodNetwork {
         addressing: addressing,

@@ -12,18 +12,26 @@ use zoneplan_provider::{Gathered, Origin};
 use crate::api;
 
 pub(super) fn plan(plan: Plan, source: api::Source) -> api::PlanPoolsResponse {
+    let mut findings = Verdict::default();
+    findings.notices = plan.notices;
+    findings.shorten();
     api::PlanPoolsResponse {
         node_pools: plan.node_pools.iter().map(node_pool).collect(),
         removals: plan.removals.iter().map(node_pool).collect(),
         zones: plan.zones.iter().map(zone).collect(),
         discovered_zones: discovered(&plan.discovered),
-        notices: plan.notices.into_iter().map(notice).collect(),
+        notices: findings.notices.into_iter().map(notice).collect(),
         source: Some(source),
         quotas: plan.quotas.into_iter().map(quota).collect(),
     }
 }
 
-pub(super) fn verdict(verdict: Verdict, source: api::Source) -> api::ValidatePoolsResponse {
+pub(super) fn verdict(mut verdict: Verdict, source: api::Source) -> api::ValidatePoolsResponse {
+    verdict.shorten();
+    whole_verdict(verdict, source)
+}
+
+fn whole_verdict(verdict: Verdict, source: api::Source) -> api::ValidatePoolsResponse {
     api::ValidatePoolsResponse {
         valid: verdict.problems.is_empty(),
         problems: verdict.problems.into_iter().map(problem).collect(),
@@ -33,13 +41,14 @@ pub(super) fn verdict(verdict: Verdict, source: api::Source) -> api::ValidatePoo
     }
 }
 
+/// With every finding, since the check of a file has one place for each.
 pub(super) fn report(
     id: &str,
     report: CheckReport,
     source: api::Source,
 ) -> api::CheckClusterResponse {
     let api::ValidatePoolsResponse { valid, problems, notices, source, quotas } =
-        verdict(report.verdict, source);
+        whole_verdict(report.verdict, source);
     api::CheckClusterResponse {
         id: id.to_owned(),
         valid,
@@ -107,6 +116,7 @@ fn node_pool(node_pool: &NodePool) -> api::NodePool {
         accelerator: node_pool.accelerator.clone().map(accelerator),
         node_config: node_config(&node_pool.node_config),
         max_surge: node_pool.max_surge,
+        has_volumes: node_pool.has_volumes,
     }
 }
 
@@ -125,6 +135,7 @@ fn problem_reason(kind: ProblemKind) -> api::ProblemReason {
         ProblemKind::ZoneUnavailable => api::ProblemReason::ZoneUnavailable,
         ProblemKind::UnsuitableMachineType => api::ProblemReason::UnsuitableMachineType,
         ProblemKind::PodRangeTooSmall => api::ProblemReason::PodRangeTooSmall,
+        ProblemKind::VolumesStranded => api::ProblemReason::VolumesStranded,
         _ => api::ProblemReason::Unspecified,
     }
 }
@@ -162,6 +173,7 @@ fn notice_kind(topic: NoticeTopic) -> api::NoticeKind {
         NoticeTopic::Architecture => api::NoticeKind::Architecture,
         NoticeTopic::ZoneVacated => api::NoticeKind::ZoneVacated,
         NoticeTopic::CannotSurge => api::NoticeKind::CannotSurge,
+        NoticeTopic::Shrinks => api::NoticeKind::Shrinks,
         _ => api::NoticeKind::Unspecified,
     }
 }

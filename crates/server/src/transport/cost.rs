@@ -22,9 +22,6 @@ const ANSWER: usize = 2 << 10;
 /// FindRegions plans so many regions at once.
 const REGIONS_AT_ONCE: usize = 16;
 
-/// No list has a higher limit. One within it is decoded, so that the core names its own limit.
-const LONGEST_LIST: usize = limits::EXISTING;
-
 /// For a request of which only the size is known yet.
 pub(super) fn of_bytes(bytes: usize) -> usize {
     CALL + bytes * BYTE
@@ -32,11 +29,12 @@ pub(super) fn of_bytes(bytes: usize) -> usize {
 
 pub(super) fn of_request(method: &Method, request: &[u8]) -> Result<usize, Violations> {
     let mut count = Count::default();
-    count.add(&method.layout, request);
-    if let Some((path, entries)) = count.lists.iter().find(|(_, entries)| *entries > LONGEST_LIST) {
-        let description =
-            format_args!("has {entries} entries, and no list may have more than {LONGEST_LIST}");
-        return Err(Violations::of(path, description));
+    count.add(&method.layout, request, None);
+    // The core holds a request to this limit too, but decoding it would take the memory first.
+    let entries = count.lists.iter().map(|(_, entries)| entries).sum();
+    let longest = count.lists.iter().max_by_key(|(_, entries)| entries);
+    if let Some((path, _)) = longest.filter(|_| entries > limits::ENTRIES) {
+        return Err(Violations::of_too_many_entries(path, entries));
     }
     let regions = count.lists.iter().find(|(path, _)| *path == "regions");
     let copies = match method.rpc {
@@ -62,8 +60,9 @@ pub(super) struct Layout(Vec<Field>);
 
 #[derive(Default)]
 struct Field {
-    /// Its path, if it is a list that is in no other list.
-    list: Option<String>,
+    is_list: bool,
+    /// Unset within a list.
+    path: Option<String>,
     message: Option<Layout>,
 }
 
@@ -79,10 +78,7 @@ impl Layout {
             let path = parent.map(|parent| format!("{parent}{}", field.name()));
             let parent = path.as_ref().filter(|_| !is_list).map(|path| format!("{path}."));
             let inner = field.kind().as_message().filter(|inner| !is_well_known(inner)).cloned();
-            Field {
-                list: path.filter(|_| is_list),
-                message: inner.map(|inner| Self::at(&inner, parent.as_deref())),
-            }
+            Field { is_list, path, message: inner.map(|inner| Self::at(&inner, parent.as_deref())) }
         };
         let last = message.fields().map(|field| field.number()).max().unwrap_or(0);
         let fields = (0..=last).map(|number| message.get_field(number).map(field));
@@ -94,27 +90,35 @@ impl Layout {
 struct Count<'a> {
     texts: usize,
     messages: usize,
-    /// The entries of each list that has a path. A message may come in parts, whose lists add up.
+    /// The entries of each list that has a path, with those of the lists within it. A message may
+    /// come in parts, whose lists add up.
     lists: Vec<(&'a str, usize)>,
 }
 
 impl<'a> Count<'a> {
-    fn add(&mut self, layout: &'a Layout, bytes: &[u8]) {
+    /// `outer` is the place among `lists` of the list that the message is in.
+    fn add(&mut self, layout: &'a Layout, bytes: &[u8], outer: Option<usize>) {
         for (number, content) in wire::fields(bytes) {
             let Some(field) = layout.0.get(number as usize) else { continue };
-            if let Some(path) = &field.list {
-                match self.lists.iter_mut().find(|(known, _)| known == path) {
-                    Some((_, entries)) => *entries += 1,
-                    None => self.lists.push((path, 1)),
-                }
+            let path = field.path.as_deref().filter(|_| field.is_list);
+            let list = outer.or_else(|| Some(self.place_of(path?)));
+            if let Some(list) = list.filter(|_| field.is_list) {
+                self.lists[list].1 += 1;
             }
             match &field.message {
                 Some(inner) => {
                     self.messages += 1;
-                    self.add(inner, content);
+                    self.add(inner, content, list);
                 }
                 None => self.texts += 1,
             }
         }
+    }
+
+    fn place_of(&mut self, path: &'a str) -> usize {
+        self.lists.iter().position(|(known, _)| *known == path).unwrap_or_else(|| {
+            self.lists.push((path, 0));
+            self.lists.len() - 1
+        })
     }
 }

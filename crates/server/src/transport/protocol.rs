@@ -9,7 +9,7 @@ use hyper::header::CONTENT_TYPE;
 use hyper::{HeaderMap, Request, Response};
 use prost::bytes::Bytes;
 use tonic::body::Body;
-use zoneplan_core::Violations;
+use zoneplan_core::{Violations, limits};
 
 use super::budget::{Budget, Claim};
 use super::peer::Peer;
@@ -18,8 +18,6 @@ use super::standard::is_standard;
 use super::status::{ErrorReply, Misuse};
 use super::{connect, cost, grpc};
 use crate::service::{CpuCost, Failure};
-
-const LARGEST_MIB: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Protocol {
@@ -77,8 +75,9 @@ impl Protocol {
                 Self::Connect => content_length,
             };
             let size = announced.max(received.len());
-            if size > prefix + (LARGEST_MIB << 20) {
-                let fault = format!("is larger than the limit of {LARGEST_MIB} MiB");
+            if size > prefix + limits::REQUEST_BYTES {
+                let fault =
+                    format!("is larger than the limit of {} MiB", limits::REQUEST_BYTES >> 20);
                 return Err(Failure::from(Violations::of("request", fault)).into());
             }
             if size > claimed {

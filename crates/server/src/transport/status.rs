@@ -74,7 +74,7 @@ impl From<Failure> for ErrorReply {
         let reply = |code, reason| Self::new(code, reason, &failure.to_string());
         match &failure {
             Failure::Invalid(violations) => Self::invalid(violations),
-            Failure::Unplaceable { problems, .. } => Self::unplaceable(problems),
+            Failure::Unplaceable { answer, total } => Self::unplaceable(&answer.problems, *total),
             Failure::Provider(error) => Self::from_provider(error),
             Failure::Forbidden => reply(Code::PermissionDenied, "ACCOUNT_NOT_ALLOWED"),
             Failure::DeadlineExceeded => reply(Code::DeadlineExceeded, "DEADLINE_EXCEEDED"),
@@ -137,9 +137,9 @@ impl ErrorReply {
         reply
     }
 
-    fn unplaceable(problems: &[api::Problem]) -> Self {
+    fn unplaceable(problems: &[api::Problem], total: usize) -> Self {
         let details = problem_details(problems);
-        let listing = Listing { total: problems.len(), shown: details.len() };
+        let listing = Listing { total, shown: details.len() };
         let messages = problems.iter().map(|problem| problem.message.clone());
         let message = listing.message("; ValidatePools gives all", messages, " ");
         let (code, reason) = (Code::FailedPrecondition, "POOLS_CANNOT_BE_PLACED");

@@ -7,11 +7,11 @@ use super::public::wants_public_addresses;
 use super::room::{Load, Room, Site, turn};
 use crate::constraints::SubnetList;
 use crate::context::Context;
+use crate::counts;
 use crate::launch::workload::Workload;
 use crate::names::Name;
 use crate::outcome::Action;
 use crate::placed::Placed;
-use crate::request::NodeCounts;
 use crate::zone_set::ZoneSet;
 
 /// Returns the pools that have chosen zones with too few addresses, each with the zones to avoid.
@@ -121,20 +121,22 @@ fn order_zones(context: &Context<'_>, room: &Room, placed: &mut Placed<'_>) {
     placed.subnets = subnets_of(context, placed);
 }
 
-/// As [`order_zones`]. A per-zone pool's names tie its node pools to zones, so their counts move.
+/// As [`order_zones`]. A per-zone pool's names tie its node pools to zones, so the roomiest get
+/// the nodes that are left over.
 fn deal_counts(context: &Context<'_>, room: &Room, parts: &mut [Placed<'_>]) {
     let fit = |part| fit_by_zone(context, room, part).first().copied().unwrap_or((0, u64::MAX));
     let fits: Vec<(u64, u64)> = parts.iter().map(fit).collect();
     if fits.iter().all(|(nodes, most)| nodes <= most) {
         return;
     }
-    let shares: Vec<NodeCounts> = parts.iter().filter_map(|part| part.counts).collect();
+    let Some(pool) = parts[0].pool else { return };
     let mut roomiest_first: Vec<_> = parts.iter_mut().zip(fits).collect();
     roomiest_first.sort_by_key(|(_, (_, most))| Reverse(*most));
-    for ((part, _), counts) in roomiest_first.into_iter().zip(shares) {
-        part.counts = Some(counts);
-        (part.node_pool.min_nodes, part.node_pool.max_nodes) = (counts.min, counts.max);
-    }
+    counts::deal(
+        context,
+        pool,
+        &mut Vec::from_iter(roomiest_first.into_iter().map(|(part, _)| part)),
+    );
 }
 
 /// The zone that overflows, and those that the pool has not taken and that could do no better.

@@ -47,7 +47,9 @@ impl<'a> Shortfall<'a> {
                 "With the default CNI, each node takes {each}"
             )));
         }
-        larger.remedies(rule).fold(problem, Problem::remedy).at(self.subject().0, self.zones())
+        let other_cni = self.context.cluster.pods.other_cni().filter(|_| each > 1);
+        let remedies = larger.remedies(rule).chain(other_cni.map(str::to_owned));
+        remedies.fold(problem, Problem::remedy).at(self.subject().0, self.zones())
     }
 
     pub(super) fn notice(&self, rule: Rule) -> Notice {

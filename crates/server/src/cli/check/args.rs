@@ -40,9 +40,6 @@ pub(in crate::cli) struct Checking {
     /// Count whatever was not read or not checked as a problem
     #[arg(long)]
     pub(super) strict: bool,
-    /// The output of `aws ec2 describe-availability-zones`, so that a snapshot answers in your zone names
-    #[arg(long, value_name = "FILE")]
-    pub(super) zone_ids: Vec<PathBuf>,
     /// The region of documents that name none
     #[arg(long)]
     pub(super) region: Option<String>,

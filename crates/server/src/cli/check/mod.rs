@@ -11,7 +11,6 @@ mod rewrite;
 mod service;
 mod terminal;
 mod walk;
-mod zone_ids;
 
 use std::collections::BTreeMap;
 use std::pin::pin;
@@ -26,7 +25,7 @@ use zoneplan_check::{Checker, Options, Outcome, Printer, Status};
 use zoneplan_core::Replacements;
 
 use super::{Answer, messages};
-use crate::config::{Loader, Paths, Report};
+use crate::config::{Files, Loader, Paths, Report, zone_ids};
 use crate::invisible::escaped;
 use crate::plugins::Plugins;
 
@@ -40,7 +39,7 @@ pub(super) async fn run(
     mut loader: Loader,
     report: &Report,
 ) -> Option<Answer> {
-    if flags.fix && sources.name_no_source() && flags.zone_ids.is_empty() {
+    if flags.fix && sources.name_no_source() && sources.zone_ids.is_empty() {
         report.error(
             "--fix needs to know your account's zones, whose names may differ by account: \
              pass --live or --providers, or --snapshot or --zone-ids if a recording will do",
@@ -49,7 +48,7 @@ pub(super) async fn run(
     }
     let output = report.check("--dry-run", flags.output())?;
     let excluded = report.check("--exclude", Excluded::new(&flags.exclude))?;
-    let options = options(flags, report)?;
+    let options = options(flags, sources, report)?;
     // The built-in snapshot's only warning is left to the summary, which says what it leaves out.
     let is_builtin = sources.name_no_source() && sources.accounts.is_none();
     let unshown = Report::default();
@@ -93,7 +92,7 @@ pub(super) async fn run(
     }
 }
 
-fn options(flags: &Checking, report: &Report) -> Option<Options> {
+fn options(flags: &Checking, sources: &Paths, report: &Report) -> Option<Options> {
     let mut options = Options::default();
     options.reading.region = flags.region.clone();
     options.reading.parse_request = Some(messages::parse_request);
@@ -103,7 +102,8 @@ fn options(flags: &Checking, report: &Report) -> Option<Options> {
     options.replace = BTreeMap::from_iter(flags.replace.clone());
     let replacements = Replacements::new(&options.replace);
     report.check("--replace", replacements.map_err(|all| all.as_slice()[0].description.clone()))?;
-    options.zone_ids = report.check("--zone-ids", zone_ids::read(&flags.zone_ids))?;
+    let zone_ids = zone_ids::read(&sources.zone_ids, &mut Files::default());
+    options.zone_ids = report.check("--zone-ids", zone_ids)?;
     Some(options)
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::input::Input;
+use super::{Files, read_bounded};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -21,13 +21,17 @@ struct Zone {
 }
 
 /// The IDs of zones, by their names.
-pub(super) fn read(paths: &[PathBuf]) -> Result<BTreeMap<String, String>, String> {
+pub(crate) fn read(
+    paths: &[PathBuf],
+    files: &mut Files,
+) -> Result<BTreeMap<String, String>, String> {
     let mut ids = BTreeMap::new();
     for path in paths {
-        let file = Input::named(path).and_then(|input| input.read());
-        let file = file.map_err(|error| error.to_string())?;
-        let name = file.name();
-        let listing = serde_json::from_str::<Listing>(file.text()).ok();
+        let name = path.display();
+        let bytes = if path == "-" { read_bounded(std::io::stdin()) } else { files.read(path) };
+        let bytes = bytes.map_err(|error| format!("{name}: {error}"))?;
+        // PowerShell's `>` writes UTF-16.
+        let listing = serde_json::from_str::<Listing>(&encoding_rs::UTF_8.decode(&bytes).0).ok();
         let zones = listing.map(|listing| listing.availability_zones).unwrap_or_default();
         if zones.is_empty() {
             return Err(format!(

@@ -4,28 +4,28 @@ use crate::names::MachineType;
 
 /// A type's name without its size: of `m6id.xlarge`, `n2d-standard-4` or `Standard_NC4as_T4_v3`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Series<'a> {
+pub(crate) struct Series<'a> {
     /// What it is for: `m`, `n`, `nc`.
-    pub(super) line: &'a str,
+    pub(crate) line: &'a str,
     /// 6, 2, 3.
-    pub(super) generation: u32,
+    pub(crate) generation: u32,
     /// Its processor and extras: `id`, `d`, `as`.
-    pub(super) letters: Letters,
+    pub(crate) letters: Letters,
     /// A word that marks a variant: none, `standard`, `t4`.
-    pub(super) variant: &'a str,
+    pub(crate) variant: &'a str,
 }
 
 /// A set of lower-case letters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Letters(u32);
+pub(crate) struct Letters(u32);
 
 impl<'a> Series<'a> {
-    pub(super) fn of(machine_type: &'a MachineType) -> Self {
+    pub(crate) fn of(machine_type: &'a MachineType) -> Self {
         Self::parse(machine_type.folded())
     }
 
     /// `name` is in lower case.
-    pub(super) fn parse(name: &'a str) -> Self {
+    pub(crate) fn parse(name: &'a str) -> Self {
         match name.split_once('_') {
             Some((_tier, rest)) => Self::versioned(rest),
             None => Self::numbered(name.split('.').next().unwrap_or(name)),
@@ -70,18 +70,18 @@ fn split_line(word: &str) -> (&str, &str) {
 }
 
 impl Letters {
-    pub(super) fn of(text: &str) -> Self {
+    pub(crate) fn of(text: &str) -> Self {
         let letters = text.bytes().filter(u8::is_ascii_lowercase);
         Self(letters.fold(0, |set, letter| set | 1 << (letter - b'a')))
     }
 
     /// How many are in only one of the two.
-    pub(super) fn differences(self, other: Self) -> u32 {
+    pub(crate) fn differences(self, other: Self) -> u32 {
         (self.0 ^ other.0).count_ones()
     }
 
     /// How many of `among` it has that `other` lacks.
-    pub(super) fn added_to(self, other: Self, among: Self) -> u32 {
+    pub(crate) fn added_to(self, other: Self, among: Self) -> u32 {
         (self.0 & !other.0 & among.0).count_ones()
     }
 }

@@ -1,0 +1,70 @@
+//! How a pool's nodes are dealt over node pools that run.
+
+use zoneplan_core::*;
+
+use crate::support::{lettered, per_zone};
+use crate::world::{World, with};
+
+/// `running` has the counts in the zones from `a` on, where `-` is no node pool and `?` no counts.
+/// Gives the new counts in the same way, with `!` after those that have a notice.
+fn dealt(running: &str, total: &str) -> String {
+    let world = World::new(lettered().offer("vm", "a b c d"));
+    let counts = |text: &str| {
+        let (min, max) = text.split_once("..").unwrap_or((text, text));
+        (min.parse().unwrap_or(0), max.parse().unwrap_or(0))
+    };
+    let parts = Vec::from_iter(running.split(' ').zip('a'..));
+    let mut pool = PoolRequest::from(per_zone(parts.len() as u32, |_| {}));
+    (pool.min_nodes, pool.max_nodes) = counts(total);
+    let mut request = with!(world.request(&[pool], ""), ignore_quotas: true);
+    for (text, zone) in parts.into_iter().filter(|(text, _)| *text != "-") {
+        let mut old = world.request(&[], &format!("user{zone}@{zone}")).existing.remove(0);
+        (old.min_nodes, old.max_nodes) = counts(text);
+        request.existing.push(old);
+    }
+
+    let plan = world.plan(&request).unwrap();
+    let show = |NodePool { name, min_nodes: min, max_nodes: max, .. }: &NodePool| {
+        let mut notices = plan.notices.iter();
+        let is_told = notices
+            .any(|it| it.rule == Rule::NodePoolShrinks && it.node_pool.as_ref() == Some(name));
+        let counts = if min == max { min.to_string() } else { format!("{min}..{max}") };
+        counts + if is_told { "!" } else { "" }
+    };
+    Vec::from_iter(plan.node_pools.iter().map(show)).join(" ")
+}
+
+#[test]
+fn the_same_totals_leave_counts_as_they_run() {
+    assert_eq!(dealt("1 7 2", "10"), "1 7 2");
+    assert_eq!(dealt("0..9 3..4", "3..13"), "0..9 3..4");
+}
+
+#[test]
+fn growth_goes_to_the_smallest_and_shrinking_takes_from_the_largest() {
+    assert_eq!(dealt("1 7 2", "14"), "4 7 3");
+    assert_eq!(dealt("1 7 2", "6"), "1 3 2");
+    assert_eq!(dealt("- - -", "4..8"), "2..3 1..3 1..2");
+    assert_eq!(dealt("1 4000000000", "4294967295"), "294967295 4000000000");
+}
+
+#[test]
+fn one_total_does_not_move_the_other_count() {
+    assert_eq!(dealt("1..1 3..10", "6..11"), "1 5..10");
+    assert_eq!(dealt("0..10 5..6", "5..8"), "0..3 5");
+}
+
+#[test]
+fn a_new_node_pool_gets_its_even_share_from_growth_before_it_takes_any() {
+    assert_eq!(dealt("- 2 2", "5"), "1 2 2");
+    assert_eq!(dealt("1 6 -", "10"), "1 6 3");
+    assert_eq!(dealt("1 5 -", "6"), "1 3! 2");
+}
+
+#[test]
+fn a_running_node_pool_is_left_with_no_node_only_if_its_pool_has_too_few() {
+    assert_eq!(dealt("- 1 1", "2"), "0 1 1");
+    assert_eq!(dealt("- ? ?", "2"), "0 1 1");
+    assert_eq!(dealt("0..1 5..6", "5"), "1 4!");
+    assert_eq!(dealt("1 1 1", "2"), "1 1 0!");
+}

@@ -1,0 +1,157 @@
+//! What counts as a change to a running node pool, and what a change or growth is held to.
+
+use zoneplan_core::Platform::{Aks, Eks, Gardener};
+use zoneplan_core::*;
+
+use crate::support::{lettered, numbered, per_zone, show, texts, words};
+use crate::world::{World, counted, outcome, with};
+
+/// The plan, or the rules of its problems.
+fn answer(world: &World, request: &ClusterRequest) -> String {
+    match world.plan(request) {
+        Ok(plan) => show(&plan),
+        Err(PlanError::Problems(all)) => {
+            Vec::from_iter(all.iter().map(|one| one.rule.name())).join(" ")
+        }
+        Err(other) => other.to_string(),
+    }
+}
+
+fn config(change: impl FnOnce(&mut NodeConfig)) -> NodeConfig {
+    let mut config = NodeConfig::default();
+    change(&mut config);
+    config
+}
+
+#[test]
+fn a_change_of_spot_or_node_config_is_an_update_or_needs_a_replacement() {
+    let world = World::new(lettered());
+    let disk = |size| config(|config| config.disk_gib = size);
+    let public = with!(disk(20), public_address: true);
+    for (running, wanted, is_change) in [
+        ((false, disk(0)), (true, disk(0)), true),
+        ((true, disk(0)), (false, disk(0)), true),
+        ((false, disk(20)), (false, disk(200)), true),
+        ((false, disk(20)), (false, public.clone()), true),
+        ((false, public.clone()), (false, disk(20)), true),
+        ((true, public.clone()), (true, public.clone()), false),
+        ((false, disk(0)), (false, public), false),
+        ((false, disk(20)), (false, disk(0)), false),
+    ] {
+        let pool = with!(counted("p", "any", 1, [0, 0]), spot: wanted.0, node_config: wanted.1);
+        let mut request = world.request(&[pool], "p@a=any");
+        (request.existing[0].spot, request.existing[0].node_config) = running;
+        let on = |platform| answer(&world, &with!(request, platform: platform));
+        let expected =
+            if is_change { ["~p@a", "~p@a", "requires-replacement"] } else { ["p@a"; 3] };
+        assert_eq!([None, Some(Gardener), Some(Eks)].map(on), expected, "{request:?}");
+    }
+}
+
+#[test]
+fn what_existing_leaves_out_is_as_the_pool_says_and_what_it_states_comes_back() {
+    let world = World::new(lettered());
+    let mut request = world.request(&[with!(counted("p", "any", 1, [0, 0]), spot: true)], "p@a");
+    request.existing[0].node_config.disk_gib = 20;
+    let plan = world.plan(&request).unwrap();
+    assert_eq!((show(&plan).as_str(), plan.node_pools[0].node_config.disk_gib), ("p@a", 20));
+}
+
+#[test]
+fn aks_changes_a_pools_mode_in_place_and_nothing_else() {
+    let mut world = World::new(numbered("1"));
+    let conventions = with!(world.cloud.rules.conventions(), system_pools: true);
+    world.cloud.rules = Rules::new(conventions, vec![], vec![]);
+    let changed = |change: fn(&mut NodeConfig)| {
+        let mut request = world.request(&[counted("p", "vm", 1, [0, 0])], "p@1=vm");
+        request.existing[0].node_config.max_pods = 30;
+        change(&mut request.pools[0].node_config);
+        answer(&world, &with!(request, platform: Some(Aks)))
+    };
+    assert_eq!(changed(|config| config.system = true), "~p@1");
+    assert_eq!(changed(|config| config.max_pods = 60), "requires-replacement");
+}
+
+fn aliased() -> World {
+    let mut world =
+        World::new(lettered()).sized("m5.s", 2, "a b").sized("m6.s", 2, "a").sized("m7.s", 8, "a");
+    world.cloud = world.cloud.aliases(&[("m5.{size}", "m6.{size}"), ("mi.{size}", "m7.{size}")]);
+    world
+}
+
+#[test]
+fn aliases_apply_to_what_is_asked_and_not_to_a_real_type_that_runs() {
+    let world = aliased();
+    for (wanted, written, resolved, expected) in [
+        ("m6.s", "m5.s", "", "~p@a"),
+        ("m5.s", "m5.s", "", "p@a"),
+        ("m6.s", "m5.s", "m6.s", "p@a"),
+        ("m7.s", "mi.s", "", "p@a"),
+        ("mi.s", "m7.s", "", "p@a"),
+        ("m7.s", "mi.s", "m6.s", "~p@a"),
+        ("mi.s", "", "m6.s", "~p@a"),
+        // The alias has changed since it was created.
+        ("mi.s", "mi.s", "m6.s", "p@a"),
+    ] {
+        let mut request =
+            world.request(&[counted("p", wanted, 1, [0, 0])], &format!("p@a={written}"));
+        request.existing[0].resolved_machine_types = words(resolved);
+        assert_eq!(answer(&world, &request), expected, "{written} as {resolved}, to {wanted}");
+    }
+    assert_eq!(world.check(&world.request(&[], "p@b=m5.s"), false).verdict.problems, []);
+}
+
+#[test]
+fn a_node_pool_that_stays_behind_its_alias_grows_with_the_type_that_it_runs() {
+    let world = aliased().quota("m", 8, 4);
+    let grown = |nodes, zone| {
+        let mut request =
+            world.request(&[counted("p", "mi.s", 1, [nodes, 0])], &format!("p@{zone}=mi.s"));
+        (request.existing[0].resolved_machine_types, request.existing[0].min_nodes) =
+            (words("m5.s"), 2);
+        answer(&world, &request)
+    };
+    assert_eq!(
+        [grown(4, "b"), grown(5, "b"), grown(4, "c")],
+        ["p@b", "quota-exceeded", "type-not-in-zone"]
+    );
+}
+
+#[test]
+fn what_changes_or_grows_must_pass_the_check_and_what_only_runs_need_not() {
+    let world = World::new(lettered().mark("b", |zone| zone.unavailable = true));
+    let resized = |machine_type, existing, counts| {
+        let pool = with!(counted("p", machine_type, 3, counts), main: true);
+        let mut request = with!(world.request(&[pool], existing), ignore_quotas: true);
+        // A node is missing, as it is in an outage.
+        request.existing[0] =
+            with!(request.existing[0], min_nodes: 3, max_nodes: 6, nodes: Some(2));
+        answer(&world, &request)
+    };
+    for (existing, rule) in [
+        ("p@a,b,c=big", "zone-unavailable"),
+        ("p@a,e,c=big", "type-not-in-zone"),
+        ("p@a,x,c=big", "unknown-zone"),
+    ] {
+        let kept = existing.trim_end_matches("=big");
+        assert_eq!([[3, 6], [2, 4]].map(|counts| resized("big", existing, counts)), [kept; 2]);
+        assert_eq!([[4, 6], [3, 7]].map(|counts| resized("big", existing, counts)), [rule; 2]);
+    }
+    assert_eq!(resized("any", "p@a,b,c=big", [3, 6]), "zone-unavailable");
+}
+
+#[test]
+fn growth_is_held_to_the_types_and_subnets_that_only_existing_gives() {
+    let world = World::new(lettered()).subnet("a", 99).subnet("e", 99);
+    let pool = with!(PoolRequest::from(per_zone(1, |_| {})), machine_types: vec![], min_nodes: 2);
+    let grown = |existing, subnet| {
+        let mut request =
+            with!(world.request(std::slice::from_ref(&pool), existing), ignore_quotas: true);
+        request.existing[0] = with!(request.existing[0], min_nodes: 1, subnets: words(subnet));
+        request
+    };
+    assert_eq!(answer(&world, &grown("usere@e=big", "subnet-e")), "type-not-in-zone");
+    assert_eq!(answer(&world, &grown("usera@a=big", "subnet-gone")), "unknown-subnet");
+    let plan = world.plan(&grown("usera@a=big", "subnet-a")).unwrap();
+    assert_eq!(texts(&outcome(&plan)[0].machine_types), ["big"]);
+}
