@@ -60,6 +60,17 @@ async fn an_answer_lists_problems_first_and_counts_the_findings_that_it_leaves_o
     assert_eq!((counts(&checked), &checked["valid"]), ([9_999, 1], &json!(false)));
     assert_says(&last(&checked), "leaves out 2001 more problems");
 
+    let mut wordy = request(495);
+    for (n, pool) in wordy["cluster"]["pools"].as_array_mut().unwrap().iter_mut().enumerate() {
+        *pool = json!({"name": format!("{n:0253}"), "machineTypes": Vec::from_iter((0..20).map(|n| format!("x{n:0200}")))});
+    }
+    let cut = server.call("ValidatePools", wordy).await.unwrap();
+    let bytes: usize = each(&cut["problems"], "message").iter().map(|message| message.len()).sum();
+    assert_eq!(
+        (bytes.div_ceil(1 << 10), &last(&cut)["rule"]),
+        (4 << 10, &json!("findings-left-out"))
+    );
+
     let refusal = server.call("PlanPools", request(600)).await.unwrap_err();
     assert_eq!(refusal.get_details_error_info().unwrap().metadata["total"], "12000");
 }
@@ -74,8 +85,7 @@ async fn only_the_first_of_very_many_problems_say_why_each_zone_is_unusable() {
     let verdict = server.call("ValidatePools", json!({"cluster": request})).await.unwrap();
     let is_explained = |problem: &&Value| problem["unusableZones"] != json!({});
     let problems = items(&verdict["problems"]);
-    assert_eq!(
-        [problems.len(), problems.iter().take_while(is_explained).count()],
-        [800, 100_000 / 128]
-    );
+    let explained = problems.iter().take_while(is_explained).count();
+    assert_eq!((problems.len(), problems.iter().filter(is_explained).count()), (800, explained));
+    assert!((500..700).contains(&explained), "{explained}");
 }

@@ -39,8 +39,8 @@ pub(crate) struct Context<'a> {
     pub(crate) index: RegionIndex<'a>,
     pub(crate) network: Network<'a>,
     pub(crate) avoided: Avoided<'a>,
-    /// How many zones the problems of the latest draft list, as usable or not.
-    pub(crate) explained_zones: Cell<usize>,
+    /// What the latest draft's problems have spent on listing zones.
+    pub(crate) zone_list_bytes: Cell<usize>,
     /// The position of the first machine that is past the limit on lookups.
     looked_up_below: usize,
 }
@@ -63,7 +63,7 @@ impl<'a> Context<'a> {
             network: Network::new(cluster, facts, &index),
             avoided: Avoided::new(cluster, facts, &index),
             index,
-            explained_zones: Cell::new(0),
+            zone_list_bytes: Cell::new(0),
             looked_up_below: running.nth(limits::MACHINE_TYPES).map_or(usize::MAX, |(at, _)| at),
         }
     }

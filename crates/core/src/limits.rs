@@ -6,8 +6,10 @@ pub const ENTRIES: usize = 50_000;
 pub const REQUEST_BYTES: usize = 4 << 20;
 /// Problems and notices in an answer.
 pub const FINDINGS: usize = 10_000;
-/// Zones that an answer's problems list as usable or unusable, all together.
-pub const EXPLAINED_ZONES: usize = 100_000;
+/// Bytes in their messages, since long names can make each many times its usual size.
+pub const MESSAGE_BYTES: usize = 4 << 20;
+/// Bytes in which its problems list usable and unusable zones.
+pub const ZONE_LIST_BYTES: usize = 4 << 20;
 /// Pools in a cluster.
 pub const POOLS: usize = 1_000;
 /// Node pools that the pools make, and existing ones that no pool claims.

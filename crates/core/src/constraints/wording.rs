@@ -11,6 +11,9 @@ use crate::names::{MachineType, Name, ZoneName, counted, either, list, zone_list
 use crate::region_index::Offer;
 use crate::zone_set::ZoneSet;
 
+/// About what a zone takes in a problem, besides the words on why it is unusable.
+const BYTES_FOR_A_ZONE: usize = 32;
+
 /// A verb for one zone, and for several.
 type Verb = [&'static str; 2];
 
@@ -146,11 +149,10 @@ impl Constraints<'_> {
         cause: String,
         usable: ZoneSet,
     ) -> Problem {
-        let Context { index, explained_zones, .. } = self.context;
+        let Context { index, zone_list_bytes, .. } = self.context;
         let problem =
             Problem { machine_types: self.requested_types(), ..Problem::new(rule, pool, cause) };
-        explained_zones.update(|count| count + index.zones.len());
-        if explained_zones.get() > limits::EXPLAINED_ZONES {
+        if zone_list_bytes.get() > limits::ZONE_LIST_BYTES {
             return problem;
         }
         let mut unusable_zones: BTreeMap<ZoneName, String> = BTreeMap::new();
@@ -163,6 +165,8 @@ impl Constraints<'_> {
                 unusable_zones.insert(index.zones[zone].name.clone(), why);
             }
         }
+        let bytes = unusable_zones.values().map(String::len).sum::<usize>();
+        zone_list_bytes.update(|earlier| earlier + bytes + index.zones.len() * BYTES_FOR_A_ZONE);
         Problem { usable_zones: index.names(usable), unusable_zones, ..problem }
     }
 

@@ -129,7 +129,9 @@ pub struct QuotaNeed {
 }
 
 impl Problem {
-    pub(crate) fn new(rule: Rule, pool: Option<&Name>, cause: String) -> Self {
+    pub(crate) fn new(rule: Rule, pool: Option<&Name>, mut cause: String) -> Self {
+        // A request can have tens of thousands of problems.
+        cause.shrink_to_fit();
         let RuleKind::Problem(kind) = rule.kind() else {
             unreachable!("{rule} gives only notices")
         };
@@ -257,17 +259,28 @@ impl Verdict {
     /// Keeps as many findings as an answer may list, problems first. The last counts the others.
     pub fn shorten(&mut self) {
         let (problems, notices) = (self.problems.len(), self.notices.len());
-        if problems + notices <= limits::FINDINGS {
+        let messages = self.problems.iter().map(|problem| &problem.message);
+        let messages = messages.chain(self.notices.iter().map(|notice| &notice.message));
+        let totals = messages.scan(0, |bytes, message| {
+            *bytes += message.len();
+            Some(*bytes)
+        });
+        let fitting = totals
+            .take(limits::FINDINGS)
+            .take_while(|&bytes| bytes <= limits::MESSAGE_BYTES)
+            .count();
+        if fitting == problems + notices {
             return;
         }
-        self.problems.truncate(limits::FINDINGS - 1);
-        self.notices.truncate(limits::FINDINGS - 1 - self.problems.len());
+        let kept = fitting.min(limits::FINDINGS - 1);
+        self.problems.truncate(kept);
+        self.problems.shrink_to_fit();
+        self.notices.truncate(kept - self.problems.len());
         let more = |count: usize, noun| counted(count as u64, noun);
         let cause = format!(
-            "This answer leaves out {} and {}, since it may list only {} findings",
+            "This answer leaves out {} and {}, since it would be too long",
             more(problems - self.problems.len(), "more problem"),
             more(notices - self.notices.len(), "more notice"),
-            limits::FINDINGS
         );
         self.note(Rule::FindingsLeftOut, None, cause);
     }

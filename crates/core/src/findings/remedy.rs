@@ -1,6 +1,6 @@
 //! What follows a finding's cause.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 /// Advice that gives way to the names of such types, once they are found.
 pub(crate) const ANOTHER_TYPE: &str = "Choose another machine type";
@@ -19,6 +19,11 @@ pub enum Remedy {
 }
 
 impl Remedy {
+    fn sentence(&self) -> &str {
+        let (Self::Advice(sentence) | Self::Remark(sentence) | Self::Condition(sentence)) = self;
+        sentence
+    }
+
     /// For a problem that a change did not bring.
     pub(crate) fn as_before() -> Self {
         Self::Condition("It was so before this change".to_owned())
@@ -39,11 +44,7 @@ impl From<&str> for Remedy {
 
 impl fmt::Display for Remedy {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Advice(sentence) | Self::Remark(sentence) | Self::Condition(sentence) => {
-                formatter.write_str(sentence)
-            }
-        }
+        formatter.write_str(self.sentence())
     }
 }
 
@@ -57,10 +58,9 @@ pub(super) fn add(remedies: &mut Vec<Remedy>, remedy: Remedy) {
 
 /// The one place where a finding's parts become its message.
 pub(super) fn message(cause: &str, remedies: &[Remedy]) -> String {
-    let mut message = format!("{cause}.");
-    for remedy in remedies {
-        // Writing to a string cannot fail.
-        let _ = write!(message, " {remedy}.");
-    }
+    let sentences = [cause].into_iter().chain(remedies.iter().map(Remedy::sentence));
+    let mut message = String::with_capacity(sentences.clone().map(|one| one.len() + 2).sum());
+    message.extend(sentences.flat_map(|sentence| [sentence, ". "]));
+    message.pop();
     message
 }

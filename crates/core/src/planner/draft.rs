@@ -46,7 +46,7 @@ impl<'a> Draft<'a> {
     /// Decides all but the zones of the spanning pools that have a choice.
     pub(super) fn lay_out(context: &'a Context<'a>, preferences: &Preferences) -> Self {
         let cluster = context.cluster;
-        context.explained_zones.set(0);
+        context.zone_list_bytes.set(0);
         let (mut reader, mut verdict) = (ListReader::new(context), Verdict::default());
         let lists =
             reader.read(None, &cluster.allowed_zones, &cluster.excluded_zones, &mut verdict);

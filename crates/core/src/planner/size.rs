@@ -18,16 +18,16 @@ impl Draft<'_> {
             self.violations.add("existing", description);
         }
 
-        // A check does not give back what it only looks at, but it may suggest subnets for that.
-        let is_in_answer = |placed: &Placed<'_>| {
-            !self.context.scope.is_as_written() || placed.node_pool.action != Action::Keep
-        };
         let of_subnets =
             if cluster.planned_subnets.is_empty() { "subnets" } else { "planned_subnets" };
         let with_subnets = self.placed.iter().filter(|placed| {
             placed.subnets.len() > 0 && !placed.subnets.is_ambiguous(network, placed.existing)
         });
         let most = limits::SUBNETS_IN_A_LIST;
+        // A check does not give back what it only looks at.
+        let is_in_answer = |placed: &Placed<'_>| {
+            !self.context.scope.is_as_written() || placed.node_pool.action != Action::Keep
+        };
         if let Some(placed) =
             with_subnets.clone().find(|one| one.subnets.len() > most && is_in_answer(one))
         {
@@ -40,10 +40,9 @@ impl Draft<'_> {
 
         let added = with_subnets.flat_map(|placed| placed.subnets.added(network));
         let added = Size::of_list(added.map(SubnetId::as_str));
-        let answered = self.placed.iter().filter(|placed| is_in_answer(placed));
         let listed =
-            answered.clone().flat_map(|placed| placed.existing).flat_map(|old| &old.subnets);
-        let node_pools = answered.map(|placed| &placed.node_pool).chain(&self.removals);
+            self.placed.iter().flat_map(|placed| placed.existing).flat_map(|old| &old.subnets);
+        let node_pools = self.placed.iter().map(|placed| &placed.node_pool).chain(&self.removals);
         let rest = cluster.size
             + node_pools.map(size_of).sum()
             + Size::of_list(listed.map(SubnetId::as_str));

@@ -488,8 +488,8 @@ fn a_small_request_cannot_ask_for_a_huge_answer() {
     }
 
     let checked = |node_pools| world.try_check(with_planned(&world, node_pools, 200, 3), false);
-    assert!(checked(249).is_ok());
-    let refusal = violations(checked(250));
+    assert!(checked(245).is_ok());
+    let refusal = violations(checked(246));
     assert!(refusal.starts_with(expected), "{refusal}");
 }
 

@@ -1,8 +1,8 @@
 //! CheckCluster.
 
 use zoneplan_core::{
-    Check, CheckReport, ClusterRequest, FactSource, FieldPath, Name, Replacements, Rules, Stage,
-    Violations,
+    Budget, Check, CheckReport, ClusterRequest, FactSource, Facts, FieldPath, Name, PlanError,
+    Replacements, Rules, Stage, Violations,
 };
 use zoneplan_provider::AccountSelector;
 
@@ -67,8 +67,12 @@ impl Providers {
         let api::Cluster { provider, region, account, .. } = &cluster;
         let address = Address { provider, region, account, unnamed: AccountSelector::Any };
         let admitted = self.admit_request(address, request, violations, check).await?;
-        let Checked { mut report, heading, .. } = judge(&admitted, deadline).await?;
-        report.verdict.shorten();
+        let run = |check: &Check, facts: &Facts, budget: &Budget| {
+            let mut report = check.run_within(facts, budget)?;
+            report.verdict.shorten();
+            Ok(report)
+        };
+        let Checked { report, heading, .. } = judge(&admitted, run, deadline).await?;
         Ok(admitted.cost.finish(|| heading.response(report)).await)
     }
 
@@ -84,14 +88,19 @@ impl Providers {
         request.region = region.clone();
         let address = Address { provider, region: &region, account, unnamed: AccountSelector::Any };
         let admitted = self.admit_request(address, request, Violations::default(), check).await?;
-        judge(&admitted, Deadline::default()).await
+        // Its findings are all kept, since its user may ignore any of them.
+        judge(&admitted, Check::run_within, Deadline::default()).await
     }
 }
 
-async fn judge(admitted: &Admitted<'_, Check>, deadline: Deadline) -> Result<Checked, Failure> {
+async fn judge(
+    admitted: &Admitted<'_, Check>,
+    run: fn(&Check, &Facts, &Budget) -> Result<CheckReport, PlanError>,
+    deadline: Deadline,
+) -> Result<Checked, Failure> {
     let (lookup, _) = admitted.look_up(Check::needs, deadline).await?;
 
-    let mut report = admitted.run(Check::run_within, &lookup).await?;
+    let mut report = admitted.run(run, &lookup).await?;
     report.verdict =
         admitted.add_alternatives(Check::alternatives_for, report.verdict, &lookup).await;
     let (cluster, source) = (admitted.checked.cluster(), lookup.source());

@@ -1,6 +1,6 @@
 //! Why a call has no answer.
 
-use zoneplan_core::{PlanError, Problem, Verdict, Violations};
+use zoneplan_core::{PlanError, Verdict, Violations};
 use zoneplan_provider::{Error, ErrorKind};
 
 use super::responses;
@@ -29,9 +29,7 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
-    pub(super) fn unplaceable(problems: Vec<Problem>, source: api::Source) -> Self {
-        let (total, mut verdict) = (problems.len(), Verdict::default());
-        verdict.problems = problems;
+    pub(super) fn unplaceable(verdict: Verdict, total: usize, source: api::Source) -> Self {
         Self::Unplaceable { answer: Box::new(responses::verdict(verdict, source)), total }
     }
 
@@ -58,7 +56,6 @@ impl From<PlanError> for Failure {
     fn from(error: PlanError) -> Self {
         match error {
             PlanError::Malformed(violations) => Self::Invalid(violations),
-            PlanError::Problems(problems) => Self::unplaceable(problems, api::Source::default()),
             outage => Self::Provider(Error::failed(outage)),
         }
     }

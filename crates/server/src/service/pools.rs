@@ -2,7 +2,9 @@
 
 use std::mem::take;
 
-use zoneplan_core::{Cluster, ClusterRequest, Needs, Plan, PlanError, Rules, Verdict, Violations};
+use zoneplan_core::{
+    Budget, Cluster, ClusterRequest, Facts, Needs, Plan, PlanError, Rules, Verdict, Violations,
+};
 use zoneplan_provider::AccountSelector;
 
 use super::lookup::{Lookup, log_cluster};
@@ -19,7 +21,7 @@ impl Providers {
             self.admit_cluster(cluster, AccountSelector::Any, Violations::default(), parse).await?;
         let (lookup, needs) = admitted.look_up(Cluster::needs_to_validate, deadline).await?;
 
-        let verdict = admitted.run(Cluster::validate_within, &lookup).await?;
+        let verdict = admitted.run(validate, &lookup).await?;
         let verdict = admitted.add_alternatives(Cluster::alternatives_for, verdict, &lookup).await;
         let source = lookup.source();
         log_cluster!(
@@ -47,27 +49,18 @@ impl Providers {
         let (cluster, cost) = (&*admitted.checked, admitted.cost);
         let (lookup, needs) = admitted.look_up(Cluster::needs_to_plan, deadline).await?;
 
-        let mut verdict = Verdict::default();
-        let plan = match admitted.run(Cluster::plan_within, &lookup).await {
-            Ok(mut plan) => {
-                verdict.notices = take(&mut plan.notices);
-                Some(plan)
-            }
-            Err(PlanError::Problems(problems)) => {
-                let offered_zones = summaries::offered(lookup.facts(), &needs);
-                log_cluster!(cluster, lookup, offered_zones, "Refused to plan pools.");
-                verdict.problems = problems;
-                None
-            }
-            Err(error) => return Err(error.into()),
-        };
+        let Planned { plan, verdict, problems } = admitted.run(plan, &lookup).await?;
+        if plan.is_none() {
+            let offered_zones = summaries::offered(lookup.facts(), &needs);
+            log_cluster!(cluster, lookup, offered_zones, "Refused to plan pools.");
+        }
         let verdict = admitted.add_alternatives(Cluster::alternatives_for, verdict, &lookup).await;
         let answer = || match plan {
             Some(mut plan) => {
                 plan.notices = verdict.notices;
                 Ok(report(cluster, plan, &lookup))
             }
-            None => Err(Failure::unplaceable(verdict.problems, lookup.source())),
+            None => Err(Failure::unplaceable(verdict, problems, lookup.source())),
         };
         cost.finish(answer).await
     }
@@ -85,6 +78,33 @@ impl Providers {
 
 fn parse(request: ClusterRequest, rules: &Rules) -> Result<Cluster, Violations> {
     Cluster::from_request(&request, rules)
+}
+
+/// Findings are cut at once, so that a result is small while it waits for its next turn.
+fn validate(cluster: &Cluster, facts: &Facts, budget: &Budget) -> Result<Verdict, PlanError> {
+    let mut verdict = cluster.validate_within(facts, budget)?;
+    verdict.shorten();
+    Ok(verdict)
+}
+
+struct Planned {
+    /// Without its notices. Unset if there are problems.
+    plan: Option<Plan>,
+    verdict: Verdict,
+    /// How many there are, with those that `verdict` leaves out.
+    problems: usize,
+}
+
+fn plan(cluster: &Cluster, facts: &Facts, budget: &Budget) -> Result<Planned, PlanError> {
+    let (mut plan, mut verdict) = (None, Verdict::default());
+    match cluster.plan_within(facts, budget) {
+        Ok(sound) => verdict.notices = take(&mut plan.insert(sound).notices),
+        Err(PlanError::Problems(problems)) => verdict.problems = problems,
+        Err(error) => return Err(error),
+    }
+    let problems = verdict.problems.len();
+    verdict.shorten();
+    Ok(Planned { plan, verdict, problems })
 }
 
 fn report(cluster: &Cluster, plan: Plan, lookup: &Lookup<'_>) -> api::PlanPoolsResponse {

@@ -12,26 +12,18 @@ use zoneplan_provider::{Gathered, Origin};
 use crate::api;
 
 pub(super) fn plan(plan: Plan, source: api::Source) -> api::PlanPoolsResponse {
-    let mut findings = Verdict::default();
-    findings.notices = plan.notices;
-    findings.shorten();
     api::PlanPoolsResponse {
         node_pools: plan.node_pools.iter().map(node_pool).collect(),
         removals: plan.removals.iter().map(node_pool).collect(),
         zones: plan.zones.iter().map(zone).collect(),
         discovered_zones: discovered(&plan.discovered),
-        notices: findings.notices.into_iter().map(notice).collect(),
+        notices: plan.notices.into_iter().map(notice).collect(),
         source: Some(source),
         quotas: plan.quotas.into_iter().map(quota).collect(),
     }
 }
 
-pub(super) fn verdict(mut verdict: Verdict, source: api::Source) -> api::ValidatePoolsResponse {
-    verdict.shorten();
-    whole_verdict(verdict, source)
-}
-
-fn whole_verdict(verdict: Verdict, source: api::Source) -> api::ValidatePoolsResponse {
+pub(super) fn verdict(verdict: Verdict, source: api::Source) -> api::ValidatePoolsResponse {
     api::ValidatePoolsResponse {
         valid: verdict.problems.is_empty(),
         problems: verdict.problems.into_iter().map(problem).collect(),
@@ -41,14 +33,13 @@ fn whole_verdict(verdict: Verdict, source: api::Source) -> api::ValidatePoolsRes
     }
 }
 
-/// With every finding, since the check of a file has one place for each.
 pub(super) fn report(
     id: &str,
     report: CheckReport,
     source: api::Source,
 ) -> api::CheckClusterResponse {
     let api::ValidatePoolsResponse { valid, problems, notices, source, quotas } =
-        whole_verdict(report.verdict, source);
+        verdict(report.verdict, source);
     api::CheckClusterResponse {
         id: id.to_owned(),
         valid,
