@@ -37,6 +37,8 @@ const LEAST_ANSWERED: f64 = 0.99;
 /// One connection gets only half of the memory, so each load is dealt over several.
 const CONNECTIONS: usize = 4;
 const HOLD: Duration = Duration::from_secs(5);
+/// How the types start that the operator allows in no region.
+const KEPT_OUT: &str = "out";
 const HUNG: &str = "aws/us-east-1";
 
 struct Load {
@@ -44,6 +46,7 @@ struct Load {
     calls: usize,
     cluster: fn(Wire) -> Value,
     conduct: Conduct,
+    method: &'static str,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,8 +63,8 @@ enum Conduct {
     Alone,
 }
 
-const LOADS: [Load; 10] = [
-    load("256 legal requests of 1.6 MB", 256, Conduct::Repeats, |_| legal("wide/big")),
+const LOADS: [Load; 14] = [
+    load("256 legal requests of 1.4 MB", 256, Conduct::Repeats, |_| legal("wide/big")),
     load("1,000 of those", 1_000, Conduct::Repeats, |_| legal("wide/big")),
     load("64 of those on a hung cloud", 64, Conduct::Waits, |_| legal(HUNG)),
     load("16 of 4 MiB of empty `remove_pools`", 16, Conduct::Repeats, |wire| {
@@ -70,8 +73,8 @@ const LOADS: [Load; 10] = [
         cluster["removePools"] = json!(vec![""; 4_190_000 / entry_bytes]);
         cluster
     }),
-    load("16 with 640,000 bad zones", 16, Conduct::Repeats, |_| {
-        running("wide/big", 5_000, 4, &vec!["!".to_owned(); 128])
+    load("16 with 49,000 bad zones", 16, Conduct::Repeats, |_| {
+        running("wide/big", 385, 4, &vec!["!".to_owned(); 128])
     }),
     load("1,000 whose answers are never read", 1_000, Conduct::NeverReads, |_| {
         flood::with_a_long_answer(50)
@@ -80,6 +83,13 @@ const LOADS: [Load; 10] = [
     load("100 of 300 given up in a pause", 300, Conduct::GivesUp, |_| small("wide/big")),
     load("16 of the largest legal request", 16, Conduct::Repeats, largest),
     load("The largest legal request, alone", 1, Conduct::Alone, largest),
+    load("16 with the largest answer, a validation's", 16, Conduct::Repeats, refused)
+        .to("ValidatePools"),
+    load("16 with the largest answer, a check's", 16, Conduct::Repeats, misplaced)
+        .to("CheckCluster"),
+    load("The largest answer, a validation's, alone", 1, Conduct::Alone, refused)
+        .to("ValidatePools"),
+    load("The largest answer, a check's, alone", 1, Conduct::Alone, misplaced).to("CheckCluster"),
 ];
 
 const fn load(
@@ -88,7 +98,7 @@ const fn load(
     conduct: Conduct,
     cluster: fn(Wire) -> Value,
 ) -> Load {
-    Load { name, calls, cluster, conduct }
+    Load { name, calls, cluster, conduct, method: "PlanPools" }
 }
 
 fn numbered(zones: usize) -> Vec<String> {
@@ -96,12 +106,36 @@ fn numbered(zones: usize) -> Vec<String> {
 }
 
 fn legal(place: &str) -> Value {
-    running(place, 4_999, 4, &numbered(80))
+    running(place, 4_999, 253, &numbered(9))
 }
 
-/// Every zone in every node pool, and names that fill the rest of 4 MiB.
-fn largest(wire: Wire) -> Value {
-    running("wide/big", 4_999, if wire == Wire::Grpc { 253 } else { 155 }, &numbered(128))
+/// The most entries, with names that fill the rest of 4 MiB.
+fn largest(_: Wire) -> Value {
+    let zones = Vec::from_iter((0..9).map(|zone| format!("{zone:x>22}")));
+    let mut cluster = running("wide/big", 4_999, 253, &zones);
+    for node_pool in cluster["existing"].as_array_mut().expect("a list") {
+        node_pool["pool"] = node_pool["name"].clone();
+    }
+    cluster
+}
+
+/// Each type of each pool is a problem, which repeats both their names and lists 128 zones.
+fn refused(_: Wire) -> Value {
+    let types = Vec::from_iter((0..20).map(|number| format!("{KEPT_OUT}{number:0180}")));
+    let pool = |number| json!({"name": format!("{number:0253}"), "machineTypes": types});
+    let mut cluster = small("wide/big");
+    cluster["pools"] = (0..1_000).map(pool).collect();
+    cluster
+}
+
+/// The most node pools, each with several problems and with zones that the region lacks.
+fn misplaced(_: Wire) -> Value {
+    let zones = ["x".repeat(253)];
+    let mut cluster = running("wide/big", 4_999, 253, &zones);
+    for node_pool in cluster["existing"].as_array_mut().expect("a list") {
+        node_pool["machineTypes"] = (0..8).map(|number| format!("{KEPT_OUT}{number}")).collect();
+    }
+    cluster
 }
 
 /// How each call ended, and how long it took.
@@ -113,12 +147,19 @@ async fn timed(call: impl Future<Output = Ending>) -> (Ending, Duration) {
 }
 
 impl Load {
+    const fn to(self, method: &'static str) -> Self {
+        Self { method, ..self }
+    }
+
     async fn run(&self, server: &Server, wire: Wire, body: &Bytes) -> Endings {
         let connections = if self.conduct == Conduct::GivesUp { 1 } else { CONNECTIONS };
         let mut flooders =
             join_all((0..connections).map(|_| Flooder::connect(&server.address, wire))).await;
-        if self.conduct == Conduct::Waits {
-            flooders.iter_mut().for_each(|flooder| flooder.timeout = HOLD);
+        for flooder in &mut flooders {
+            flooder.method = self.method;
+            if self.conduct == Conduct::Waits {
+                flooder.timeout = HOLD;
+            }
         }
         let callers = flooders.iter().cycle().take(self.calls);
         match self.conduct {
@@ -210,8 +251,9 @@ fn p99(endings: &Endings, wanted: Ending) -> String {
 async fn measure(load: &Load, wire: Wire, program: Option<&PathBuf>) -> bool {
     let ec2 = Fake::start(Ec2::default()).await;
     ec2.break_when(|call| HUNG.ends_with(&call.region).then_some(Fault::Hang));
-    let mut setup =
-        Setup::aws(&ec2.url).file("providers", format!("{AWS_DISCOVERY}\n{}", flood::WIDE));
+    let rule = format!("{{regionsSupportingMachine: {{{KEPT_OUT}: {{other: }}}}, ");
+    let wide = flood::WIDE.replacen('{', &rule, 1);
+    let mut setup = Setup::aws(&ec2.url).file("providers", format!("{AWS_DISCOVERY}\n{wide}"));
     setup.program = program.cloned().unwrap_or(setup.program);
     let server = setup.serve().await;
     let body = wire.body(&(load.cluster)(wire));

@@ -23,6 +23,8 @@ const ADDRESSES_IN_A_SUBNET: usize = 1_000;
 pub(crate) struct Shape {
     pub(crate) call: &'static str,
     region: &'static str,
+    /// The share of its pools and unclaimed node pools that it has, so as to be within the limits.
+    percent: usize,
     pools: usize,
     /// For each pool.
     types: usize,
@@ -32,6 +34,8 @@ pub(crate) struct Shape {
     running: bool,
     /// Node pools that belong to no pool.
     unclaimed: usize,
+    /// They are removed, and have volumes.
+    removed: bool,
     /// A check is given them as `before` too.
     before: bool,
     subnets: usize,
@@ -51,15 +55,23 @@ pub(crate) struct Shape {
     max_surge: u32,
 }
 
+impl Shape {
+    pub(crate) fn scaled(self, percent: usize) -> Self {
+        Self { percent, ..self }
+    }
+}
+
 pub(crate) const PLAIN: Shape = Shape {
     call: "PlanPools",
     region: REAL,
+    percent: 100,
     pools: limits::POOLS,
     types: 1,
     zones: 1,
     per_zone: false,
     running: false,
     unclaimed: 0,
+    removed: false,
     before: false,
     subnets: 0,
     listed_subnets: 0,
@@ -90,15 +102,23 @@ const MOST_OF_ALL: Shape = Shape {
     ..LARGE_CHECK
 };
 
-/// Where a search begins: a small request with much to try, a large one, a large check, and three
-/// that are near the limit of size, by their types, their subnets and their zones.
-pub(crate) const STARTS: [Shape; 6] = [
+/// Where a search begins: a small request with much to try, a large one, a large check, three that
+/// spend their entries on types, subnets and zones, and one with the most node pools.
+pub(crate) const STARTS: [Shape; 7] = [
     Shape { pools: 19, spot: true, ..TIGHT },
     Shape { region: WIDE, types: 20, zones: 5, ..TIGHT },
     LARGE_CHECK,
     MOST_OF_ALL,
     Shape { types: 1, listed_subnets: 56, ..MOST_OF_ALL },
     Shape { types: 1, unknown_zones: true, before: false, ..MOST_OF_ALL },
+    Shape {
+        region: WIDE,
+        zones: 5,
+        per_zone: true,
+        running: true,
+        subnets: WIDE_ZONES,
+        ..LARGE_CHECK
+    },
 ];
 
 /// The steps that a search can take.
@@ -111,6 +131,7 @@ pub(crate) const CHANGES: &[fn(&mut Shape)] = &[
     |shape| shape.per_zone ^= true,
     |shape| shape.running ^= true,
     |shape| shape.unclaimed = limits::NODE_POOLS - shape.unclaimed,
+    |shape| shape.removed ^= true,
     |shape| shape.subnets = if shape.subnets == WIDE_ZONES { 64 } else { WIDE_ZONES },
     |shape| (shape.subnets, shape.planned) = (PLANNED_SUBNETS, true),
     |shape| shape.listed_subnets = if shape.listed_subnets == 0 { 12 } else { 0 },
@@ -172,7 +193,9 @@ impl Stock {
 
     /// As a gRPC body. Every call's request has the cluster as its first field.
     pub(crate) fn request(&self, shape: Shape) -> Bytes {
-        let Shape { region, pools, zones, .. } = shape;
+        let Shape { region, zones, .. } = shape;
+        let [pools, unclaimed] =
+            [shape.pools, shape.unclaimed].map(|all| all * shape.percent / 100);
         let types = |number: usize, count: usize| {
             self.types.iter().skip(number * 7 % (self.types.len() - count)).take(count)
         };
@@ -215,8 +238,11 @@ impl Stock {
             let zones = if shape.per_zone { 1 } else { zones };
             node_pool(format!("r{number}"), number, zones).with_pool(format!("p{number}-"))
         });
-        let unclaimed =
-            (0..shape.unclaimed).map(|number| node_pool(format!("u{number}"), number, 3));
+        let removed =
+            (0..if shape.removed { unclaimed } else { 0 }).map(|number| format!("u{number}"));
+        let unclaimed = (0..unclaimed).map(|number| {
+            node_pool(format!("u{number}"), number, 3).with_has_volumes(shape.removed)
+        });
         let shortage = |number: usize| {
             let short = types(number, limits::MACHINE_TYPES_PER_POOL);
             Shortage::default().with_zone(zone(region, number)).with_machine_types(short)
@@ -227,6 +253,7 @@ impl Stock {
             .with_region(region)
             .with_pools((0..pools).map(pool))
             .with_existing(running.chain(unclaimed))
+            .with_remove_pools(removed)
             .with_shortages((0..shape.shortages).map(shortage))
             .with_max_alternatives(shape.alternatives);
         for number in 0..shape.subnets {

@@ -98,14 +98,32 @@ impl Bench {
         median(samples)
     }
 
+    /// As much of a shape as the limits allow.
+    async fn largest_legal(&self, shape: Shape) -> Shape {
+        let (mut legal, mut refused, mut percent) = (0, 101, 100);
+        while refused - legal > 1 {
+            match self.request(shape.scaled(percent)).is_answered().await {
+                true => legal = percent,
+                false => refused = percent,
+            }
+            percent = (legal + refused) / 2;
+        }
+        shape.scaled(legal)
+    }
+
     /// Keeps each change that makes the request costlier.
     async fn climb(&self, start: Shape) -> (f64, Shape) {
+        let start = self.largest_legal(start).await;
         let mut worst = (self.cost(start, 1).await, start);
         assert!(worst.0 > 0.0, "the server does not take {start:?}");
         for change in (0..repeats(2)).flat_map(|_| CHANGES) {
             let mut shape = worst.1;
             change(&mut shape);
-            let cost = if shape == worst.1 { 0.0 } else { self.cost(shape, 1).await };
+            if shape == worst.1 {
+                continue;
+            }
+            let shape = self.largest_legal(shape).await;
+            let cost = self.cost(shape, 1).await;
             if cost > worst.0 * GAIN {
                 worst = (cost, shape);
             }
