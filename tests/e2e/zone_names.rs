@@ -151,11 +151,19 @@ async fn a_request_in_names_is_planned_only_as_far_as_that_holds_under_any_names
         (format!("{}, {}", pinned("m6i.large", "us-east-1a"), running("us-east-1a")), ""),
         (format!("{}, {}", pinned("m4.large", "use1-az1"), "excludedZones: [us-east-1b]"), "depends-on-zone-names"),
         (format!("{}, {}", pinned("m4.large", "us-east-1d"), running("use1-az1")), "depends-on-zone-names"),
+        // The control plane needs a second zone, which may be the one that EKS refuses.
+        (format!("platform: PLATFORM_EKS, {}", pinned("m4.large", "us-east-1a")), "depends-on-zone-names"),
         // Accounts have two zones there, under three letters.
         (format!("region: us-west-1, {}", pinned("m5.large", "us-west-1a")), ""),
         ("region: us-west-1, excludedZones: [us-west-1a], pools: [{name: p, machineTypes: [m5.large]}]".into(), "depends-on-zone-names"),
     ] {
         assert_eq!(rules(&fields).await, expected, "{fields}");
+    }
+    let plan = server.plan(&pinned("m4.large", "us-east-1a")).await;
+    assert_eq!(each(&plan["zones"], "id"), [""]);
+    for zone_ids in ["use1-az4: us-east-1a", "us-west-2a: use1-az4"] {
+        let answer = server.try_plan(&format!("{TRAINING}, zoneIds: {{{zone_ids}}}")).await;
+        assert_malformed(answer, "cannot be the name of");
     }
     let with_names =
         format!("{}, zoneIds: {{us-east-1e: use1-az1}}", pinned("m6i.large", "us-east-1e"));

@@ -114,7 +114,7 @@ impl<S: Service> Checker<S> {
         cluster: &ClusterCheck,
     ) -> Result<Checked, Unanswered> {
         let (request, stage) = (&cluster.request, self.stage(subject, cluster));
-        let knows_new_nodes = is_known(&stage) || request.existing.is_empty();
+        let knows_new_nodes = stage.says_what_is_wanted() || request.existing.is_empty();
         let answer = self.ask(subject, cluster, stage, ALTERNATIVES).await?;
         let machine_types = request.machine_types().filter(|_| !self.options.replace.is_empty());
         let machine_types = machine_types.map(str::to_owned).collect();
@@ -155,7 +155,7 @@ impl<S: Service> Checker<S> {
         let request = &cluster.request;
         match (&request.stage, &self.base) {
             // Such a document is its own base.
-            (stage, _) if is_known(stage) => stage.clone(),
+            (stage, _) if stage.says_what_is_wanted() => stage.clone(),
             (_, Some(base)) => match base.find(subject) {
                 Some(Request::Cluster(former)) => Stage::Changed(Box::new(former.request.clone())),
                 // A further file for `eksctl create nodegroup`: its node pools are new, and its cluster is not.
@@ -196,7 +196,7 @@ impl<S: Service> Checker<S> {
             };
             self.service.check(Question { target: &subject.target, request, validate }).await
         };
-        let base = self.base.as_ref().filter(|_| !is_known(&cluster.request.stage));
+        let base = self.base.as_ref().filter(|_| !cluster.request.stage.says_what_is_wanted());
         let mut is_base_broken = stage == Stage::New && base.is_some_and(|base| base.has_errors);
         let mut answer = ask_at(stage).await;
         if let (Err(Unanswered::Malformed(violations)), Some(_)) = (&answer, base)
@@ -212,10 +212,6 @@ impl<S: Service> Checker<S> {
 
 fn is_in_base(violation: &Violation) -> bool {
     violation.path.steps().first() == Some(&Step::Key("before".into()))
-}
-
-fn is_known(stage: &Stage) -> bool {
-    matches!(stage, Stage::New | Stage::Changed(_))
 }
 
 pub(crate) fn take_findings(answer: &mut Answer, subject: &Subject) -> Vec<Finding> {

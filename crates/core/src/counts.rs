@@ -2,43 +2,58 @@
 
 use crate::context::Context;
 use crate::findings::{Notice, Rule, Verdict};
-use crate::outcome::Action;
 use crate::placed::Placed;
 use crate::request::{NodeCounts, Pool};
+
+/// What one node pool starts from.
+struct Start {
+    counts: NodeCounts,
+    /// The lowest maximum that costs it no node, or that gives a new one its share.
+    wanted_max: u32,
+}
 
 /// Gives each of a pool's node pools its counts. Among equals, the first get a node more.
 pub(crate) fn deal(context: &Context<'_>, pool: &Pool, parts: &mut [&mut Placed<'_>]) {
     let Some(total) = pool.counts else { return };
-    let (count, running) =
-        (parts.len(), parts.iter().filter(|part| part.existing.is_some()).count());
-    let even = total.share(count.saturating_sub(1), count);
+    let even = total.share(parts.len().saturating_sub(1), parts.len());
     // One that does not say what it has is taken to have its share of the pool as that runs.
+    let running = parts.iter().filter(|part| part.existing.is_some()).count();
     let mut shares = (0..running).map(|position| total.share(position, running));
-    let now = |part: &&mut Placed<'_>| {
-        let Some(existing) = part.existing else { return even };
-        let share = shares.next();
-        pool.counts_of(existing).or(share).unwrap_or(even)
+    let start = |part: &&mut Placed<'_>| {
+        let Some(existing) = part.existing else {
+            return Start { counts: even, wanted_max: even.max };
+        };
+        let share = shares.next().unwrap_or(even);
+        let most = existing.counts.map_or(u32::MAX, |counts| counts.max);
+        let wanted_max = existing.nodes.unwrap_or(0).min(most);
+        Start { counts: pool.counts_of(existing).unwrap_or(share), wanted_max }
     };
-    let now: Vec<NodeCounts> = parts.iter().map(now).collect();
+    let starts: Vec<Start> = parts.iter().map(start).collect();
     let platform = context.cluster.platform;
     let needs_a_node =
         platform.is_some_and(|platform| platform.parts_that_need_a_node(1, 1).is_some());
-    for (part, counts) in parts.iter_mut().zip(dealt(&now, total, needs_a_node)) {
+    for (part, counts) in parts.iter_mut().zip(dealt(&starts, total, needs_a_node)) {
         part.counts = Some(counts);
         (part.node_pool.min_nodes, part.node_pool.max_nodes) = (counts.min, counts.max);
     }
 }
 
-/// The counts nearest to `now` that add up to `total`. A maximum that is not zero stays so if it can.
-fn dealt(now: &[NodeCounts], total: NodeCounts, each_needs_a_node: bool) -> Vec<NodeCounts> {
-    let mins = Vec::from_iter(now.iter().map(|counts| counts.min));
-    let maxes = Vec::from_iter(now.iter().map(|counts| counts.max));
+/// The counts nearest to `starts` that add up to `total`.
+fn dealt(starts: &[Start], total: NodeCounts, each_needs_a_node: bool) -> Vec<NodeCounts> {
+    let mins = Vec::from_iter(starts.iter().map(|start| start.counts.min));
+    let maxes = Vec::from_iter(starts.iter().map(|start| start.counts.max));
     // The minimums shrink before the maximums and grow after them, so that neither forces the other.
     let shrunk = sum(mins.iter().copied()).min(total.min.into()) as u32;
     let mins = resized(&mins, |_| (0, u32::MAX), shrunk);
-    let one = |at: usize| u32::from(each_needs_a_node || maxes[at] > 0);
-    let floors: [&dyn Fn(usize) -> u32; 2] = [&|at| mins[at].max(one(at)), &one];
-    let floor = floors.into_iter().find(|floor| sum((0..now.len()).map(floor)) <= total.max.into());
+    // A maximum of zero is on purpose only if the others add up to the total.
+    let keeps_zeros = !each_needs_a_node && sum(maxes.iter().copied()) == total.max.into();
+    let one = |at: usize| u32::from(maxes[at] > 0 || !keeps_zeros);
+    // As far as the total allows, a maximum leaves room for a node, the minimum and the running nodes.
+    let with_min = |at: usize| one(at).max(mins[at]);
+    let floors: [&dyn Fn(usize) -> u32; 3] =
+        [&|at| with_min(at).max(starts[at].wanted_max), &with_min, &one];
+    let floor =
+        floors.into_iter().find(|floor| sum((0..starts.len()).map(floor)) <= total.max.into());
     let maxes = resized(&maxes, |at| (floor.map_or(0, |floor| floor(at)), u32::MAX), total.max);
     let mins = resized(&mins, |at| (0, maxes[at]), total.min);
     mins.into_iter().zip(maxes).map(|(min, max)| NodeCounts { min, max }).collect()
@@ -78,43 +93,50 @@ fn sum(counts: impl Iterator<Item = u32>) -> u64 {
 /// Says which running node pools lose nodes for another reason than that their pool does, or lose all.
 pub(crate) fn note_shrinking(placed: &[Placed<'_>], verdict: &mut Verdict) {
     for parts in Placed::by_pool(placed).filter(|parts| parts.len() > 1) {
-        let Some((pool, total)) = parts[0].pool.and_then(|pool| Some((pool, pool.counts?))) else {
-            continue;
-        };
-        let running = parts.iter().filter_map(|part| {
-            let existing = part.existing?;
-            let nodes_only = existing.nodes.map(|nodes| NodeCounts { min: 0, max: nodes });
-            Some((&part.node_pool, existing.counts.or(nodes_only)?, part.counts?))
-        });
-        let new = parts.iter().filter(|part| part.node_pool.action == Action::Create);
-        let moves = |figure: fn(&NodeCounts) -> u32| {
-            sum(running.clone().map(|(_, old, _)| figure(&old))) <= figure(&total).into()
-                || new.clone().flat_map(|part| &part.counts).any(|counts| figure(counts) > 0)
-        };
-        let (moves_min, moves_max) = (moves(|counts| counts.min), moves(|counts| counts.max));
-
-        for (node_pool, old, counts) in running {
-            let falls = [
-                ("min_nodes", old.min, counts.min, moves_min),
-                ("max_nodes", old.max, counts.max, moves_max || counts.max == 0),
-            ];
-            let falls = falls.into_iter().filter(|&(_, old, new, is_told)| is_told && new < old);
-            let falls = Vec::from_iter(
-                falls.map(|(key, old, new, _)| format!("{key} from {old} to {new}")),
-            );
-            if falls.is_empty() {
-                continue;
-            }
-            let why = match new.clone().next() {
-                _ if counts.max == 0 => "which leaves it no node",
-                Some(_) => "to give a new node pool its share",
-                None => "so that each of the pool's node pools has a node",
-            };
-            let cause =
-                format!("Node pool {} lowers its {}, {why}", node_pool.name, falls.join(" and "));
-            let notice = Notice::new(Rule::NodePoolShrinks, Some(&pool.name), cause)
-                .remedy("To keep its nodes, raise the pool's counts");
-            verdict.notices.push(notice.at(&node_pool.name, node_pool.zones.clone()));
+        if let Some(pool @ Pool { counts: Some(total), .. }) = parts[0].pool {
+            verdict.notices.extend(shrinking(pool, *total, parts));
         }
     }
+}
+
+fn shrinking(pool: &Pool, total: NodeCounts, parts: &[Placed<'_>]) -> Vec<Notice> {
+    // What each is known to have had. Nodes that run tell only how high its maximum was at least.
+    let had = |part: &Placed<'_>| {
+        let existing = part.existing?;
+        Some(existing.counts.unwrap_or(NodeCounts { min: 0, max: existing.nodes.unwrap_or(0) }))
+    };
+    let (old, new) =
+        (parts.iter().filter_map(had), parts.iter().filter(|part| part.existing.is_none()));
+    let moves = |figure: fn(NodeCounts) -> u32| {
+        sum(old.clone().map(figure)) <= figure(total).into()
+            || new.clone().flat_map(|part| part.counts).any(|counts| figure(counts) > 0)
+    };
+    let (moves_min, moves_max) = (moves(|counts| counts.min), moves(|counts| counts.max));
+    // With such a total, the new node pools' shares leave the others what they have.
+    let enough = |had: u64| (had * parts.len() as u64).div_ceil(old.clone().count().max(1) as u64);
+    let min = enough(sum(old.clone().map(|counts| counts.min))).max(total.min.into());
+    let max = enough(sum(old.clone().map(|counts| counts.max.max(1)))).max(total.max.into());
+
+    let notice = |part: &Placed<'_>| {
+        let (old, now, name) = (had(part)?, part.counts?, &part.node_pool.name);
+        let falls = [
+            ("min_nodes", old.min, now.min, moves_min),
+            ("max_nodes", old.max, now.max, moves_max || now.max == 0),
+        ];
+        let falls = falls.into_iter().filter(|&(_, old, now, is_told)| is_told && now < old);
+        let falls = falls.map(|(key, old, now, _)| format!("{key} from {old} to {now}"));
+        let falls = Some(Vec::from_iter(falls).join(" and ")).filter(|text| !text.is_empty())?;
+        let why = match new.clone().next() {
+            _ if now.max == 0 => "which leaves it no node",
+            Some(_) => "to give a new node pool its share",
+            None => "so that each of the pool's node pools has a node",
+        };
+        let cause = format!("Node pool {name} lowers its {falls}, {why}");
+        let advice = format!(
+            "To keep its nodes, give the pool a min_nodes of {min} and a max_nodes of {max}"
+        );
+        let notice = Notice::new(Rule::NodePoolShrinks, Some(&pool.name), cause).remedy(advice);
+        Some(notice.at(name, part.node_pool.zones.clone()))
+    };
+    parts.iter().filter_map(notice).collect()
 }

@@ -22,6 +22,8 @@ pub struct NodeConfig {
     pub public_address: bool,
     /// It is in a system node pool of AKS.
     pub system: bool,
+    /// Its flags are meant, even if nothing in it is set.
+    pub is_stated: bool,
 }
 
 impl NodeConfig {
@@ -30,7 +32,7 @@ impl NodeConfig {
     }
 
     /// The fields that it would change on nodes that have `running`. A value that either leaves out
-    /// is no change. A flag cannot be left out, except with all the rest of `running`.
+    /// is no change. A flag is left out only together with all the rest.
     pub(crate) fn changes_from(
         &self,
         running: &Self,
@@ -49,7 +51,7 @@ impl NodeConfig {
             ("public_address", self.public_address != running.public_address),
             ("system", self.system != running.system),
         ];
-        let is_stated = running.is_given();
+        let is_stated = self.is_given() && running.is_given();
         fields.into_iter().filter_map(move |(name, differs)| (is_stated && differs).then_some(name))
     }
 
@@ -58,15 +60,15 @@ impl NodeConfig {
         fn or<T: Clone + Default + PartialEq>(own: &T, other: &T) -> T {
             if *own == T::default() { other.clone() } else { own.clone() }
         }
+        if !self.is_given() {
+            return other.clone();
+        }
         Self {
             architecture: self.architecture.or(other.architecture),
-            efa: self.efa || other.efa,
-            ebs_optimized: self.ebs_optimized || other.ebs_optimized,
             disk_type: or(&self.disk_type, &other.disk_type),
             disk_gib: or(&self.disk_gib, &other.disk_gib),
             max_pods: or(&self.max_pods, &other.max_pods),
-            public_address: self.public_address || other.public_address,
-            system: self.system || other.system,
+            ..*self
         }
     }
 }

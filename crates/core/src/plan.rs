@@ -30,6 +30,10 @@ impl Cluster {
         let node_pools: Vec<_> = placed.map(|one| one.into_node_pool(&context.network)).collect();
 
         let mut zones = index.zones_of(draft.used);
+        if facts.has_unvouched_names(&self.region) {
+            let known = facts.zone_ids(&self.zone_ids);
+            zones.iter_mut().filter(|zone| !known.settles(zone)).for_each(|zone| zone.id = None);
+        }
         let running = node_pools.iter().filter(|node_pool| node_pool.action != Action::Create);
         let gone: BTreeSet<_> = running
             .flat_map(|node_pool| &node_pool.zones)

@@ -8,14 +8,14 @@ use crate::field_path::FieldPath;
 use crate::findings::{Problem, ProblemKind, Remedy, Rule, Verdict};
 use crate::names::Name;
 use crate::platform::Platform;
-use crate::request::{Cluster, Existing, Tool, ZoneSource};
+use crate::request::{Cluster, Existing, ZoneSource};
 
 impl NodePoolCheck<'_> {
     /// Reports each change that the platform cannot make to the node pool that runs.
     pub(super) fn check_change(&self, verdict: &mut Verdict) {
         let (cluster, now) = (self.context.cluster, self.existing);
         let before = now.before.as_deref().filter(|_| now.replacement.is_none());
-        let platform = cluster.platform.filter(|_| cluster.layout.tool != Some(Tool::Terraform));
+        let platform = cluster.platform_that_judges_changes();
         let Some((before, platform)) = before.zip(platform) else { return };
         let field = |key| FieldPath::node_pool(now.index).key(key);
         let mut refuse = |change: &str, field: FieldPath| {

@@ -58,7 +58,7 @@ pub(super) fn locate<'a>(
     let running = located.layout.before.as_deref().map(Running::new);
     for node_pool in &mut existing {
         locator.place(node_pool);
-        node_pool.before = running.as_ref().and_then(|running| running.past_of(node_pool));
+        node_pool.before = running.as_ref().and_then(|running| running.past_of(node_pool, cluster));
     }
     let located = located.with_existing(existing)?;
     Ok(Cow::Owned(match located.with_zone_names(facts)? {
@@ -83,12 +83,18 @@ impl<'a> Running<'a> {
     }
 
     /// What runs under a node pool's name, with its machines as the changed cluster numbers them.
-    fn past_of(&self, node_pool: &Existing) -> Option<Box<Existing>> {
+    fn past_of(&self, node_pool: &Existing, changed: &Cluster) -> Option<Box<Existing>> {
         let &(old, hardware) = self.by_name.get(&node_pool.name)?;
         let machines: Vec<_> =
             hardware.machines.iter().map(|&at| self.before.machines[at]).collect();
+        // The same names on both sides are no change, whatever their aliases say now.
+        let has_same_names = node_pool.asked_as.is_none()
+            && self.before.cluster.types_as_given(old) == changed.types_as_given(node_pool);
         let hardware = match machines[..] {
             [] => node_pool.hardware.clone(),
+            _ if has_same_names => {
+                Hardware { machines: node_pool.hardware.machines.clone(), ..hardware.clone() }
+            }
             _ => Hardware { machines, ..hardware.clone() },
         };
         Some(Box::new(Existing { hardware, ..old.clone() }))

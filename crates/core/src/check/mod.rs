@@ -118,9 +118,7 @@ impl Check {
         {
             node_pool.layout.seen_machines.clear();
         }
-        let scope = Scope::AsWritten {
-            not_created: matches!(request.stage, Stage::New | Stage::Changed(_)),
-        };
+        let scope = Scope::AsWritten { not_created: request.stage.says_what_is_wanted() };
         if let Stage::Changed(before) = std::mem::take(&mut request.stage) {
             let before = validate(&before, rules).map_err(Violations::in_before)?;
             cluster.layout.before = Some(Arc::new(Before::new(before, &mut cluster.machines)));

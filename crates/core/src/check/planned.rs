@@ -33,7 +33,11 @@ pub(super) fn check(
         silent |= check.run(&[], &mut own).silent;
         own.problems.extend(context.network.unknown_subnets_of(context, running));
         context.budget.spend(planner::cost::of_problems(context, &own.problems));
-        found.extend(own.problems.into_iter().map(|problem| of_pool(problem, pool, running)));
+        found.extend(
+            own.problems
+                .into_iter()
+                .map(|problem| of_pool(problem, pool, running, placed.node_pool.action)),
+        );
     }
 
     if !found.is_empty() {
@@ -82,10 +86,10 @@ fn as_planned(context: &Context<'_>, placed: &Placed<'_>, running: &Existing) ->
 }
 
 /// The same problem for a caller, who changes the pool and not the node pool.
-fn of_pool(mut problem: Problem, pool: &Pool, running: &Existing) -> Problem {
+fn of_pool(mut problem: Problem, pool: &Pool, running: &Existing, action: Action) -> Problem {
     if problem.rule == Rule::RequiresReplacement {
         let is_about_spot = problem.field == FieldPath::node_pool(running.index).key("spot");
-        problem = problem.only_remedy(planner::advice_to_replace(&pool.name));
+        problem = problem.only_remedy(planner::advice_to_replace(&pool.name, running));
         if is_about_spot && pool.spot {
             problem.add_remedy("If it runs on spot machines already, set its `spot` in `existing`");
         }
@@ -93,6 +97,9 @@ fn of_pool(mut problem: Problem, pool: &Pool, running: &Existing) -> Problem {
         problem = problem.only_remedy(
             "Leave the pool as it runs until the zone is back, and put further nodes in a new pool",
         );
+    }
+    if action == Action::Keep && running.counts.is_none() {
+        problem.add_remedy("If it does not grow, give its min_nodes and max_nodes in `existing`");
     }
     let is_about_existing = problem.is_about_existing && pool.hardware.machines.is_empty();
     Problem { field: FieldPath::default(), is_about_existing, ..problem }

@@ -10,6 +10,8 @@ use crate::placed::Placed;
 use crate::request::Cluster;
 use crate::zone_set::ZoneSet;
 
+const GIVE_NAMES: &str = "Give your account's names in `zone_ids` or with --zone-ids";
+
 /// `requested` is the cluster with its zones as the request gives them.
 pub(super) fn check(
     checker: &Checker<'_>,
@@ -25,11 +27,14 @@ pub(super) fn check(
     {
         return;
     }
+    for problem in verdict.problems.iter_mut().filter(|one| one.rule == Rule::DependsOnZoneNames) {
+        problem.add_remedy(GIVE_NAMES);
+    }
     let problem = |pool: Option<&Name>, opening: String, zones: Vec<ZoneName>| {
         let cause =
             format!("{opening}, and each account has its own names for the zones of {region}");
         let problem = Problem::new(Rule::DependsOnZoneNames, pool, cause)
-            .remedy("Give your account's names in `zone_ids` or with --zone-ids, as `aws ec2 describe-availability-zones` tells them")
+            .remedy(format!("{GIVE_NAMES}, as `aws ec2 describe-availability-zones` tells them"))
             .remedy("Or give every zone by its ID");
         Problem { zones, ..problem }
     };
@@ -52,6 +57,7 @@ pub(super) fn check(
     let given = index.set_of(requested.own_zones().chain(requested.listed_zones()));
     let refused =
         BTreeSet::from_iter(verdict.problems.iter().flat_map(|problem| problem.pool.clone()));
+    let is_new = requested.existing().next().is_none();
     for parts in Placed::by_pool(placed) {
         let Some(pool) = parts[0].pool.filter(|pool| !refused.contains(&pool.name)) else {
             continue;
@@ -60,7 +66,8 @@ pub(super) fn check(
         let request = ZoneRequest::new(&pool.hardware, &Selection::ANYWHERE);
         let constraints = Constraints::new(context, request);
         let mut bad = (index.all - constraints.offered()) | index.closed() | listed_by_id;
-        if pool.zones.is_empty() && pool.inherited_zones.is_empty() {
+        // A running cluster has its control plane, and a pool may then name a zone that EKS refuses.
+        if is_new || (pool.zones.is_empty() && pool.inherited_zones.is_empty()) {
             bad |= constraints.ruled_out_by(Reason::RefusedByPlatform);
         }
         let may_be_bad = checker.mapping.given(zones, &[]).most_in(bad) > 0;

@@ -62,10 +62,7 @@ impl<'a> Mapping<'a> {
             return Self { context, uncertain: ZoneSet::EMPTY };
         }
         let known = facts.zone_ids(&cluster.zone_ids);
-        let is_unknown = |at: usize| {
-            let Zone { name, id, .. } = &index.zones[at];
-            !known.has(name) && id.as_ref() != Some(name)
-        };
+        let is_unknown = |at: usize| !known.settles(&index.zones[at]);
         Self { context, uncertain: (index.all - index.special).filter(is_unknown) }
     }
 

@@ -62,6 +62,16 @@ impl ZoneIds {
         for (name, id) in given {
             let [name, id] = [name, id].map(|text| violations.parse::<ZoneName>("zone_ids", text));
             let Some((name, id)) = name.zip(id) else { continue };
+            let mut regions = MAPPED_FOR_EACH_ACCOUNT.iter();
+            let is_foreign = regions.any(|(region, start, _)| {
+                id.as_str().starts_with(start) && !name.as_str().starts_with(region)
+            });
+            if name.is_spelt_as_id() || is_foreign {
+                let description = format_args!(
+                    "{name} cannot be the name of {id}: give each zone's name, and then its ID"
+                );
+                violations.add("zone_ids", description);
+            }
             if let Some(other) =
                 names.insert(id.clone(), name.clone()).filter(|other| *other != name)
             {
@@ -76,6 +86,11 @@ impl ZoneIds {
 
     pub(crate) fn has(&self, name: &ZoneName) -> bool {
         self.0.contains_key(name)
+    }
+
+    /// Whether the zone has its name in the account, or goes by its ID.
+    pub(crate) fn settles(&self, zone: &Zone) -> bool {
+        self.has(&zone.name) || zone.id.as_ref() == Some(&zone.name)
     }
 
     fn name_of(&self, zone: &Zone) -> Option<&ZoneName> {

@@ -52,13 +52,13 @@ impl Options<'_> {
                 "cleared",
             )
         };
-        if let Some(Existing { name, zones, .. }) = misfit {
+        if let Some(running @ Existing { name, zones, .. }) = misfit {
             let cause = format!(
                 "Pool {pool} runs {name}, a node pool of a pool that {shape}, so per_zone cannot be {change}"
             );
             let problem = self
                 .problem(Rule::RequiresReplacement, cause, self.usable)
-                .remedy(replacement::advice(pool));
+                .remedy(replacement::advice(pool, running));
             verdict.problems.push(problem.at(name, zones.clone()));
         }
         misfit.is_none()

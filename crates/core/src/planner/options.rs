@@ -182,10 +182,11 @@ impl<'a> Options<'a> {
         if node_pool.machine_types.is_empty() {
             node_pool.machine_types = context.cluster.types_as_given(existing);
         }
-        if !member.is_changed {
-            // What only `existing` says must not be lost when the plan is sent back.
-            node_pool.spot |= existing.spot;
-            node_pool.node_config = node_pool.node_config.or(&existing.hardware.config);
+        // What only `existing` says must not be lost when the plan is applied, or sent back.
+        node_pool.spot = pool.stated_spot().unwrap_or(existing.spot);
+        node_pool.node_config = node_pool.node_config.or(&existing.hardware.config);
+        if member.retyped {
+            node_pool.node_config.architecture = pool.hardware.config.architecture;
         }
         node_pool.has_volumes = existing.has_volumes;
         node_pool

@@ -107,11 +107,13 @@ fn check_counts(
             && (!takes_system_components(placed) || covered.contains(&zone_set(placed)))
     };
 
-    for placed in placed.iter().filter(|_| context.scope.is_as_written()) {
+    let has_own_counts = |placed: &Placed<'_>| placed.counts.is_none() && placed.is_touched();
+    for placed in placed.iter().filter(|one| context.scope.is_as_written() || has_own_counts(one)) {
         let Some(Existing { name, zones, counts: Some(counts), .. }) = placed.existing else {
             continue;
         };
         let (subject, pool) = (format_args!("Node pool {name}"), placed.node_pool.pool.as_ref());
+        let zones = if has_own_counts(placed) { &placed.node_pool.zones } else { zones };
         let problem = counts_problem(platform, subject, pool, counts.max, 1, zones.len());
         let problem = problem.filter(|_| !is_waived(placed));
         verdict.problems.extend(problem.map(|problem| problem.at(name, Vec::new())));

@@ -5,11 +5,17 @@ use super::{Draft, running};
 use crate::constraints::Reason;
 use crate::findings::{Problem, Rule};
 use crate::names::{Name, ZoneName};
+use crate::request::Existing;
 
 /// The way out of a change that running node pools cannot take.
-pub(crate) fn advice(pool: &Name) -> String {
+pub(crate) fn advice(pool: &Name, running: &Existing) -> String {
+    // Once the pool is left out, nothing else would tell whose the node pool is.
+    let claim = match running.pool.is_none() && running.name != *pool {
+        true => format!("Give its node pools `pool: {pool}` in `existing`. "),
+        false => String::new(),
+    };
     format!(
-        "Add a pool of another name with `replaces: {pool}`, so that it gets the same zones, then remove this one"
+        "{claim}Add a pool of another name with `replaces: {pool}`, so that it gets the same zones, then remove this one"
     )
 }
 

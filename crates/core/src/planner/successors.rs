@@ -40,6 +40,8 @@ struct Successors<'a> {
     of_pool: HashMap<&'a Name, Presence<'a>>,
     /// By the pool or node pool that they replace.
     replacing: HashMap<&'a Name, Presence<'a>>,
+    /// A change to `existing` may take a node pool out of only some of its zones.
+    itself: HashMap<&'a Name, Presence<'a>>,
     /// A change to `existing` has no `replaces`, so whatever it creates counts for what it removes.
     created: Presence<'a>,
 }
@@ -52,11 +54,15 @@ impl<'a> Successors<'a> {
             let is_chosen = placed.earlier_zones() < placed.node_pool.zones.len();
             let is_known = !(is_chosen && context.is_borrowed())
                 && placed.existing.is_none_or(|existing| has_known_zones(context, existing));
-            let zones = is_known.then_some(&placed.node_pool.zones[..]);
+            let has_no_nodes = placed.counts.is_some_and(|counts| counts.max == 0);
+            let zones = if has_no_nodes { &[][..] } else { &placed.node_pool.zones[..] };
+            let zones = is_known.then_some(zones);
             let replaced = placed.pool.and_then(|pool| pool.replaces.as_ref());
             successors.add(placed.node_pool.pool.as_ref(), replaced, zones);
             if placed.existing.is_none_or(|existing| context.is_new(existing)) {
                 successors.created.add(zones);
+            } else if context.cluster.layout.before.is_some() {
+                successors.itself.entry(&placed.node_pool.name).or_default().add(zones);
             }
         }
         // A pool that has a problem may have no zones yet.
@@ -87,7 +93,8 @@ impl<'a> Successors<'a> {
             .pool
             .into_iter()
             .flat_map(|pool| [self.of_pool.get(pool), self.replacing.get(pool)]);
-        let all = of_its_pool.chain([self.replacing.get(old.name)]).flatten();
+        let all =
+            of_its_pool.chain([self.replacing.get(old.name), self.itself.get(old.name)]).flatten();
         old.zones
             .iter()
             .filter(|zone| !all.clone().any(|one| one.may_have(zone)))
@@ -111,10 +118,20 @@ impl Draft<'_> {
         for old in self.removals.iter().filter(|old| !never_ran.contains(&old.name)) {
             let (name, pool, has_volumes) = (&old.name, old.pool.as_ref(), old.has_volumes);
             let old = Removed { name, pool, zones: &old.zones, has_volumes };
-            let advice = "Move their data first, or add a pool that `replaces` it in every zone";
+            let advice = match [name]
+                .into_iter()
+                .chain(pool)
+                .any(|it| successors.replacing.contains_key(it))
+            {
+                true => {
+                    "Its replacement has no nodes there: move their data first, or add another pool that `replaces` it in every zone"
+                }
+                false => "Move their data first, or add a pool that `replaces` it in every zone",
+            };
             old.report(successors.vacated_by(&old), advice, &mut verdict);
         }
-        for old in left_out(context) {
+        let removed: HashSet<&Name> = self.removals.iter().map(|old| &old.name).collect();
+        for old in at_stake(context).into_iter().filter(|old| !removed.contains(old.name)) {
             let mut vacated = successors.vacated_by(&old);
             vacated.retain(|zone| !successors.created.may_have(zone));
             let advice =
@@ -125,10 +142,13 @@ impl Draft<'_> {
     }
 }
 
-/// The node pools of `before` that a change leaves out or creates anew, by name.
-fn left_out<'a>(context: &Context<'a>) -> Vec<Removed<'a>> {
+/// The node pools of `before` that a change may take out of a zone, by name. One that stays is among
+/// them unless its platform would refuse that anyway.
+fn at_stake<'a>(context: &Context<'a>) -> Vec<Removed<'a>> {
     let Some(before) = &context.cluster.layout.before else { return Vec::new() };
-    let staying = context.cluster.existing().filter(|node_pool| node_pool.replacement.is_none());
+    let staying = context.cluster.existing().filter(|node_pool| {
+        node_pool.replacement.is_none() && context.cluster.platform_that_judges_changes().is_some()
+    });
     let staying: HashSet<&Name> = staying.map(|node_pool| &node_pool.name).collect();
     let gone = before.cluster.existing().filter(|old| !staying.contains(&old.name));
     let removed = |Existing { name, pool, zones, has_volumes, .. }: &'a Existing| Removed {
@@ -146,7 +166,8 @@ fn has_known_zones(context: &Context<'_>, node_pool: &Existing) -> bool {
     let Existing { zones, layout, .. } = node_pool;
     let is_picked =
         context.cluster.layout.tool_picks_zones && layout.zone_source == ZoneSource::Cluster;
-    !(node_pool.is_zonal() && zones.is_empty()) && layout.unlocated.is_empty() && !is_picked
+    let is_in_none = !node_pool.is_zonal() && context.cluster.conventions.non_zonal_pools;
+    (is_in_none || !zones.is_empty()) && layout.unlocated.is_empty() && !is_picked
 }
 
 impl Removed<'_> {

@@ -46,6 +46,7 @@ impl Existing {
         requests: &'a [NodePoolRequest],
         region: Option<&Region>,
         conventions: Conventions,
+        meaning: Meaning,
         table: &mut MachineTable<'a>,
         parser: &SubnetParser,
         violations: &mut Violations,
@@ -54,7 +55,7 @@ impl Existing {
         let requests = violations.at_most("existing", requests, limits::EXISTING);
         for (index, request) in requests.iter().enumerate() {
             let Some(mut existing) =
-                Self::validate(index, request, conventions, table, parser, violations)
+                Self::validate(index, request, conventions, meaning, table, parser, violations)
             else {
                 continue;
             };
@@ -80,6 +81,7 @@ impl Existing {
         index: usize,
         request: &'a NodePoolRequest,
         conventions: Conventions,
+        meaning: Meaning,
         table: &mut MachineTable<'a>,
         parser: &SubnetParser,
         violations: &mut Violations,
@@ -91,7 +93,7 @@ impl Existing {
             let (field, most) = (format_args!("{field}.{key}"), limits::MACHINE_TYPES_PER_POOL);
             table.add_all(field, names, meaning, most, violations)
         };
-        let written = add("machine_types", &request.machine_types, Meaning::Running);
+        let written = add("machine_types", &request.machine_types, meaning);
         let resolved =
             add("resolved_machine_types", &request.resolved_machine_types, Meaning::Resolved);
         let (machines, asked_as) = match resolved.is_empty() {
@@ -174,9 +176,9 @@ impl Existing {
         })
     }
 
-    /// Whether its nodes are spot machines, if it says. Giving their types, it says that too.
+    /// Whether its nodes are spot machines, if it says.
     pub(crate) fn stated_spot(&self) -> Option<bool> {
-        (self.spot || !self.hardware.machines.is_empty()).then_some(self.spot)
+        self.hardware.stated_spot(self.spot)
     }
 
     /// The nodes that it has, if it says.

@@ -20,6 +20,13 @@ pub enum Stage {
     Changed(Box<ClusterRequest>),
 }
 
+impl Stage {
+    /// Whether `existing` is known to be what is wanted, and not what runs.
+    pub fn says_what_is_wanted(&self) -> bool {
+        matches!(self, Self::New | Self::Changed(_))
+    }
+}
+
 /// When a node pool is created, if it takes the place of the running one of its name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]

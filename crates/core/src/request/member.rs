@@ -45,10 +45,9 @@ impl Member {
             || node_pool.asked_as.as_ref().is_some_and(|names| are_same(names.iter(), requested));
         let retyped = (has_other_types && !keeps_its_types) || changes_accelerator(running, wanted);
 
-        let describes_nodes = !wanted.machines.is_empty() || pool.spot || wanted.config.is_given();
-        let is_reconfigured = node_pool.stated_spot().is_some_and(|spot| spot != pool.spot)
+        let is_changed = retyped
+            || node_pool.stated_spot().zip(pool.stated_spot()).is_some_and(|(old, new)| old != new)
             || wanted.config.changes_from(&running.config).next().is_some();
-        let is_changed = retyped || (describes_nodes && is_reconfigured);
         Self { node_pool, retyped, is_changed, has_own_types: has_other_types && keeps_its_types }
     }
 }

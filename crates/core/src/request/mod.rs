@@ -116,6 +116,7 @@ impl Cluster {
             &request.existing,
             region.as_ref(),
             conventions,
+            if request.stage.says_what_is_wanted() { Meaning::Asked } else { Meaning::Running },
             &mut table,
             &parser,
             violations,
@@ -226,6 +227,11 @@ impl Cluster {
     /// The planned subnets of a group. There are none without one.
     pub(crate) fn subnets_of(&self, group: Option<SubnetGroup>) -> impl Iterator<Item = &Planned> {
         self.planned_subnets.iter().filter(move |subnet| group.is_some() && subnet.group == group)
+    }
+
+    /// Its platform, unless its tool has settled which changes can be made in place.
+    pub(crate) fn platform_that_judges_changes(&self) -> Option<Platform> {
+        self.platform.filter(|_| self.layout.tool != Some(Tool::Terraform))
     }
 
     /// Whether non-zonal node pools may stand in for a per-zone pool's missing zones.

@@ -18,6 +18,11 @@ pub(crate) struct Hardware {
 }
 
 impl Hardware {
+    /// A `spot` that is false may only be left out, unless the types are given with it.
+    pub(super) fn stated_spot(&self, spot: bool) -> Option<bool> {
+        (spot || !self.machines.is_empty()).then_some(spot)
+    }
+
     pub(super) fn validate(
         parent: impl Display,
         machines: Vec<usize>,

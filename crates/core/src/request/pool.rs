@@ -125,23 +125,29 @@ impl Pool {
         if member.hardware.machines.is_empty() { &self.hardware } else { &member.hardware }
     }
 
-    /// The nodes that a member has, if that can be told. Beside node pools that give counts, one
-    /// that gives none had a share of zero.
-    pub(crate) fn nodes_of(&self, member: &Existing) -> Option<u32> {
-        let has_counts = || self.members.iter().any(|other| other.node_pool.counts.is_some());
-        member.running_nodes().or_else(|| has_counts().then_some(0))
-    }
-
-    /// A member's counts, if they can be told. One that gives only its nodes has just those.
+    /// A member's counts, if they can be told. Beside node pools that give counts, one that says
+    /// nothing of its nodes had a share of zero.
     pub(crate) fn counts_of(&self, member: &Existing) -> Option<NodeCounts> {
-        member.counts.or_else(|| self.nodes_of(member).map(|min| NodeCounts { min, max: min }))
+        let has_counts = || self.members.iter().any(|other| other.node_pool.counts.is_some());
+        member.counts.or_else(|| (member.nodes.is_none() && has_counts()).then(NodeCounts::default))
     }
 
-    /// Whether a member is known to have lower counts than these.
+    /// The nodes that a member has, if that can be told.
+    pub(crate) fn nodes_of(&self, member: &Existing) -> Option<u32> {
+        member.nodes.or_else(|| Some(self.counts_of(member)?.min))
+    }
+
+    /// Whether a member is known to have less than these counts.
     pub(crate) fn grows(&self, member: &Existing, wanted: NodeCounts) -> bool {
-        let has_max = member.counts.is_some() || member.nodes.is_none();
-        self.counts_of(member)
-            .is_some_and(|old| wanted.min > old.min || (has_max && wanted.max > old.max))
+        match self.counts_of(member) {
+            Some(old) => wanted.min > old.min || wanted.max > old.max,
+            None => member.nodes.is_some_and(|nodes| wanted.min > nodes),
+        }
+    }
+
+    /// Whether its nodes are spot machines, if it says.
+    pub(crate) fn stated_spot(&self) -> Option<bool> {
+        self.hardware.stated_spot(self.spot)
     }
 
     /// Whether it gets node pools or nodes of a new kind, wherever they go. What a running node
@@ -190,7 +196,9 @@ fn spanning_zones(
         refuse("zone_count", format!("0 {ALWAYS_ZONAL}"));
     }
     let usual = if spec.main || spec.high_availability { HIGHLY_AVAILABLE } else { 1 };
-    let wanted = spec.zone_count.unwrap_or(usual);
+    // A replacement's count is that of the old zones, which its minimum may not be held against.
+    let of_replacement = spec.min_zone_count.filter(|_| !spec.replaces.trim().is_empty());
+    let wanted = spec.zone_count.unwrap_or(usual.max(of_replacement.unwrap_or(0)));
     (wanted, minimum(spec, wanted, refuse).unwrap_or(wanted))
 }
 

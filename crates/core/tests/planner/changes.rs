@@ -58,7 +58,8 @@ fn a_change_that_the_platform_cannot_make_in_place_is_found() {
         let expected =
             (!field.is_empty()).then(|| format!("requires-replacement@ab existing[0].{field}"));
         assert_eq!(world.found(&request), Vec::from_iter(expected), "{platform} {after}");
-        assert_eq!(world.found(&with!(request, tool: Some(Tool::Terraform))), NONE);
+        let in_terraform = with!(request, tool: Some(Tool::Terraform));
+        assert_eq!(world.report(&in_terraform).verdict.problems, []);
         request.existing[0].replacement = Some(Replacement::AfterRemoval);
         assert_eq!(world.report(&request).verdict.problems, []);
     }
@@ -77,6 +78,8 @@ fn a_zone_that_no_new_node_pool_follows_into_is_vacated() {
     assert_eq!(found("db2@a,d=big web@b=any"), ["?zone-vacated@b"]);
     assert_eq!(found("db2@b,a=big web@b=any"), NONE);
     assert_eq!(found("web@b=any"), ["?zone-vacated@ab"]);
+    let narrowed = with!(world.changed(Eks, "db@a,b=any", "db@a=any"), platform: None);
+    assert_eq!(world.found(&narrowed), ["?zone-vacated@b existing[0].name"]);
     let mut of_one_pool = world.changed(Eks, "db/x@a,b=any db/y@b=any", "db/y@b=any");
     assert_eq!(world.found(&of_one_pool), ["?zone-vacated@a"]);
     let Stage::Changed(before) = &mut of_one_pool.stage else { unreachable!() };

@@ -5,8 +5,8 @@ use zoneplan_core::*;
 use crate::support::{lettered, per_zone};
 use crate::world::{World, with};
 
-/// `running` has the counts in the zones from `a` on, where `-` is no node pool and `?` no counts.
-/// Gives the new counts in the same way, with `!` after those that have a notice.
+/// `running` has the counts in the zones from `a` on, where `-` is no node pool and `?` no counts,
+/// and the nodes that run may follow `=`. Gives the new counts in the same way, with `!` after those that have a notice.
 fn dealt(running: &str, total: &str) -> String {
     let world = World::new(lettered().offer("vm", "a b c d"));
     let counts = |text: &str| {
@@ -19,11 +19,19 @@ fn dealt(running: &str, total: &str) -> String {
     let mut request = with!(world.request(&[pool], ""), ignore_quotas: true);
     for (text, zone) in parts.into_iter().filter(|(text, _)| *text != "-") {
         let mut old = world.request(&[], &format!("user{zone}@{zone}")).existing.remove(0);
-        (old.min_nodes, old.max_nodes) = counts(text);
+        let (text, nodes) = text.split_once('=').unwrap_or((text, ""));
+        ((old.min_nodes, old.max_nodes), old.nodes) = (counts(text), nodes.parse().ok());
         request.existing.push(old);
     }
 
     let plan = world.plan(&request).unwrap();
+    for notice in plan.notices.iter().filter(|notice| notice.rule == Rule::NodePoolShrinks) {
+        let advice = notice.remedies[0].to_string();
+        let mut figures = advice.split(' ').filter_map(|word| word.parse().ok());
+        let mut raised = request.clone();
+        raised.pools[0] = with!(raised.pools[0], min_nodes: figures.next().unwrap(), max_nodes: figures.next().unwrap());
+        assert_eq!(world.plan(&raised).unwrap().notices, [], "{advice}");
+    }
     let show = |NodePool { name, min_nodes: min, max_nodes: max, .. }: &NodePool| {
         let mut notices = plan.notices.iter();
         let is_told = notices
@@ -67,4 +75,19 @@ fn a_running_node_pool_is_left_with_no_node_only_if_its_pool_has_too_few() {
     assert_eq!(dealt("- ? ?", "2"), "0 1 1");
     assert_eq!(dealt("0..1 5..6", "5"), "1 4!");
     assert_eq!(dealt("1 1 1", "2"), "1 1 0!");
+}
+
+#[test]
+fn a_lower_maximum_spares_the_nodes_that_run_if_it_can() {
+    assert_eq!(dealt("1..10=10 1..10=1", "2..12"), "1..10 1..2");
+    assert_eq!(dealt("1..10=10 1..10=9", "2..12"), "1..6 1..6");
+    assert_eq!(dealt("1..4=4 1..4=3 -", "2..8"), "1..3! 1..3! 0..2");
+}
+
+#[test]
+fn a_node_pool_that_gives_no_maximum_keeps_room_for_a_node() {
+    assert_eq!(dealt("?=3 ?=3 ?=0", "0..6"), "0..2! 0..2! 0..2");
+    assert_eq!(dealt("?=4 ?=3 ?=0", "3..9"), "1..4 1..3 1..2");
+    assert_eq!(dealt("3..9 ? ?", "3..8"), "3..6 0..1 0..1");
+    assert_eq!(dealt("3..9 ? ?", "3..9"), "3..9 0 0");
 }

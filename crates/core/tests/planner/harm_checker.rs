@@ -44,8 +44,15 @@ fn no_zone_is_vacated_in_silence(request: &ClusterRequest, plan: &Plan) {
                     [pool_of(gone), gone.name.as_str()].contains(&&*pool.replaces)
                 })
         };
+        let has_nodes = |other: &&NodePool| {
+            other.max_nodes > 0
+                || !request
+                    .pools
+                    .iter()
+                    .any(|pool| pool.name == pool_of(other) && pool.max_nodes > 0)
+        };
         let followed = BTreeSet::from_iter(
-            plan.node_pools.iter().filter(follows).flat_map(|other| &other.zones),
+            plan.node_pools.iter().filter(follows).filter(has_nodes).flat_map(|other| &other.zones),
         );
         let vacated = &BTreeSet::from_iter(&gone.zones) - &followed;
         let noticed = notices(plan, Rule::ZoneVacated, gone).flat_map(|notice| &notice.zones);

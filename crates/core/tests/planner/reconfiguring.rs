@@ -35,7 +35,9 @@ fn a_change_of_spot_or_node_config_is_an_update_or_needs_a_replacement() {
         ((false, disk(20)), (false, public.clone()), true),
         ((false, public.clone()), (false, disk(20)), true),
         ((true, public.clone()), (true, public.clone()), false),
-        ((false, disk(0)), (false, public), false),
+        ((false, disk(0)), (false, public.clone()), false),
+        ((false, public.clone()), (false, disk(0)), false),
+        ((false, public), (false, with!(disk(0), is_stated: true)), true),
         ((false, disk(20)), (false, disk(0)), false),
     ] {
         let pool = with!(counted("p", "any", 1, [0, 0]), spot: wanted.0, node_config: wanted.1);
@@ -55,6 +57,17 @@ fn what_existing_leaves_out_is_as_the_pool_says_and_what_it_states_comes_back() 
     request.existing[0].node_config.disk_gib = 20;
     let plan = world.plan(&request).unwrap();
     assert_eq!((show(&plan).as_str(), plan.node_pools[0].node_config.disk_gib), ("p@a", 20));
+
+    request = world.request(&[counted("p", "any", 1, [0, 0])], "p@a=big");
+    let running = config(|config| (config.disk_gib, config.public_address) = (20, true));
+    request.existing[0].node_config = with!(running, architecture: Some(Architecture::Arm64));
+    assert_eq!(world.plan(&request).unwrap().node_pools[0].node_config, running);
+
+    let typeless =
+        with!(PoolRequest::from(per_zone(1, |_| {})), machine_types: vec![], node_config: running);
+    request = with!(world.request(&[typeless], "usera@a=any"), platform: Some(Eks));
+    request.existing[0].spot = true;
+    assert!(world.plan(&request).unwrap().node_pools[0].spot);
 }
 
 #[test]
@@ -154,4 +167,41 @@ fn growth_is_held_to_the_types_and_subnets_that_only_existing_gives() {
     assert_eq!(answer(&world, &grown("usera@a=big", "subnet-gone")), "unknown-subnet");
     let plan = world.plan(&grown("usera@a=big", "subnet-a")).unwrap();
     assert_eq!(texts(&outcome(&plan)[0].machine_types), ["big"]);
+}
+
+#[test]
+fn a_checked_change_asks_by_alias_and_is_no_change_under_the_same_name() {
+    let world = aliased();
+    let found = |old, new| world.found(&world.changed(Eks, old, new));
+    assert_eq!([found("p@a=m6.s", "p@a=m5.s"), found("p@a=m5.s", "p@a=m5.s")], [[""; 0]; 2]);
+    assert_eq!(found("p@a=m5.s", "p@a=m6.s"), ["requires-replacement@a existing[0].machine_types"]);
+}
+
+#[test]
+fn more_zones_are_held_to_a_maximum_that_only_existing_gives() {
+    let world = World::new(lettered());
+    let mut request = world.request(&[counted("p", "any", 2, [0, 0])], "p@a=any");
+    request.existing[0].max_nodes = 1;
+    assert_eq!(answer(&world, &with!(request, platform: Some(Gardener))), "max-nodes-too-low");
+}
+
+#[test]
+fn a_refusal_says_what_existing_leaves_open() {
+    let world = World::new(lettered().offer("vm", "a").mark("b", |zone| zone.unavailable = true));
+    let mut request = world.request(&[counted("p", "any", 1, [3, 0])], "p@b=any");
+    (request.ignore_quotas, request.existing[0].nodes) = (true, Some(2));
+    assert!(
+        world
+            .problem(&request)
+            .message
+            .ends_with("give its min_nodes and max_nodes in `existing`.")
+    );
+    request.existing[0].min_nodes = 3;
+    assert_eq!(answer(&world, &request), "p@b");
+
+    let asks_for_pool = |existing| {
+        let request = world.request(&[per_zone(1, |_| {}).into()], existing);
+        world.problem(&with!(request, platform: Some(Eks))).message.contains("`pool: user`")
+    };
+    assert_eq!([asks_for_pool("usera@a=big"), asks_for_pool("user/usera@a=big")], [true, false]);
 }

@@ -200,6 +200,10 @@ fn only_its_own_pool_or_a_replacement_is_a_successor() {
     assert_eq!(found(&[pinned("gpu", "r-1d")], "db@d", "db"), ["zone-vacated r-1d"]);
     assert_eq!(found(&[replacing("db", "any", 1)], "db/x@d new@d", "db"), [""; 0]);
     assert_eq!(found(&[], "db/x@d,e db/y@d", "x"), ["zone-vacated r-1e"]);
+    let layout = Some(with!(PerZoneSpec::default(), pool_count: 2));
+    let one_node =
+        with!(replacing("db", "any", 1), zone_count: None, per_zone: layout, max_nodes: 1);
+    assert_eq!(found(&[one_node], "db@d,e", "db"), ["zone-vacated r-1e"]);
 }
 
 #[test]
@@ -226,7 +230,7 @@ fn a_removal_that_would_strand_volumes_is_refused_beside_any_other_problem() {
 fn a_replacement_with_no_count_gets_every_zone_and_keeps_them_in_silence() {
     let world = World::new(lettered());
     let pool = with!(replacing("db", "any", 1), zone_count: None);
-    for pool in [with!(pool, high_availability: true), pool] {
+    for pool in [with!(pool, high_availability: true), with!(pool, min_zone_count: Some(2)), pool] {
         let mut request = removing(&world, &[pool], "db@f,a,b,d", "db");
         let plan = world.plan(&request).unwrap();
         assert_eq!(show(&plan), "+new@f,a,b,d -db@f,a,b,d");

@@ -61,14 +61,14 @@ fn what_holds_under_every_mapping_is_reported_plainly() {
 
 #[test]
 fn an_account_may_have_a_name_that_the_snapshot_lacks() {
-    let cloud = Cloud::new("us-west-1", ZoneNames::Appended, "a c").offer("any", "a c");
+    let cloud = Cloud::new("us-east-1", ZoneNames::Appended, "a c").offer("any", "a c");
     let mut world = World { source: FactSource::Snapshot, ..World::new(cloud) };
     world.cloud.rules = aws("r-1").cloud.rules;
-    let mut request = world.fresh("g@b,d=any");
+    let mut request = world.fresh("g@b,g=any");
     let expected =
-        ["unknown-zone@d existing[0].zones[1]", "depends-on-zone-names@b existing[0].zones[0]"];
+        ["unknown-zone@g existing[0].zones[1]", "depends-on-zone-names@b existing[0].zones[0]"];
     assert_eq!(world.found(&request), expected);
-    request.zone_ids.insert("us-west-1b".into(), "use1-az1".into());
+    request.zone_ids.insert("us-east-1b".into(), "use1-az1".into());
     assert_eq!(world.found(&request), expected[..1]);
 }
 

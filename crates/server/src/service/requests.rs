@@ -161,8 +161,9 @@ fn node_config(
     config: Option<api::NodeConfig>,
     violations: &mut Violations,
 ) -> NodeConfig {
-    let config = config.unwrap_or_default();
+    let Some(config) = config else { return NodeConfig::default() };
     request!(NodeConfig {
+        is_stated: true,
         architecture: architecture(
             format_args!("{field}.architecture"),
             config.architecture,
