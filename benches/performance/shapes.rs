@@ -26,6 +26,8 @@ pub(crate) struct Shape {
     /// The share of its pools and unclaimed node pools that it has, so as to be within the limits.
     percent: usize,
     pools: usize,
+    /// The digits in each name of a pool or node pool, at least.
+    digits: usize,
     /// For each pool.
     types: usize,
     zones: usize,
@@ -66,6 +68,7 @@ pub(crate) const PLAIN: Shape = Shape {
     region: REAL,
     percent: 100,
     pools: limits::POOLS,
+    digits: 0,
     types: 1,
     zones: 1,
     per_zone: false,
@@ -126,6 +129,7 @@ pub(crate) const CHANGES: &[fn(&mut Shape)] = &[
     |shape| shape.types = if shape.types == 1 { limits::MACHINE_TYPES_PER_POOL } else { 1 },
     |shape| shape.pools = if shape.pools < 100 { 100 } else { limits::POOLS },
     |shape| shape.pools /= 2,
+    |shape| shape.digits = 240 - shape.digits,
     |shape| shape.region = if shape.region == REAL { WIDE } else { REAL },
     |shape| shape.zones = if shape.zones < 5 { 5 } else { WIDE_ZONES - 1 },
     |shape| shape.per_zone ^= true,
@@ -193,7 +197,8 @@ impl Stock {
 
     /// As a gRPC body. Every call's request has the cluster as its first field.
     pub(crate) fn request(&self, shape: Shape) -> Bytes {
-        let Shape { region, zones, .. } = shape;
+        let Shape { region, zones, digits, .. } = shape;
+        let name = |kind: char, number: usize| format!("{kind}{number:0digits$}-");
         let [pools, unclaimed] =
             [shape.pools, shape.unclaimed].map(|all| all * shape.percent / 100);
         let types = |number: usize, count: usize| {
@@ -203,7 +208,7 @@ impl Stock {
         let nodes = (addresses / pools.max(1) / if shape.pod_network { 20 } else { 1 }) as u32;
         let pool = |number: usize| {
             let pool = Pool::default()
-                .with_name(format!("p{number}-"))
+                .with_name(name('p', number))
                 .with_machine_types(types(if shape == PLAIN { 0 } else { number }, shape.types))
                 .with_min_nodes(nodes)
                 .with_max_nodes(2 * nodes)
@@ -236,13 +241,12 @@ impl Stock {
         };
         let running = (0..if shape.running { pools } else { 0 }).map(|number| {
             let zones = if shape.per_zone { 1 } else { zones };
-            node_pool(format!("r{number}"), number, zones).with_pool(format!("p{number}-"))
+            node_pool(name('r', number), number, zones).with_pool(name('p', number))
         });
         let removed =
-            (0..if shape.removed { unclaimed } else { 0 }).map(|number| format!("u{number}"));
-        let unclaimed = (0..unclaimed).map(|number| {
-            node_pool(format!("u{number}"), number, 3).with_has_volumes(shape.removed)
-        });
+            (0..if shape.removed { unclaimed } else { 0 }).map(|number| name('u', number));
+        let unclaimed = (0..unclaimed)
+            .map(|number| node_pool(name('u', number), number, 3).with_has_volumes(shape.removed));
         let shortage = |number: usize| {
             let short = types(number, limits::MACHINE_TYPES_PER_POOL);
             Shortage::default().with_zone(zone(region, number)).with_machine_types(short)

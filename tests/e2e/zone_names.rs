@@ -198,6 +198,8 @@ async fn the_flag_gives_the_accounts_names_to_a_plan_and_to_a_server() {
     server.logged("Reloaded the configuration.").await;
     assert_eq!(layout(&server.plan(TRAINING).await), "+t@use1-az5");
 
-    let refused = Setup::new().file("zone-ids", "{}").run("plan -", &request);
-    assert!(refused.code == 2 && refused.err.contains("lists no zones"), "{}", refused.err);
+    for (text, cause) in [("{}", "lists no zones"), ("{\n// east\n}", "a string at line 2")] {
+        let refused = Setup::new().file("zone-ids", text).run("plan -", &request);
+        assert!(refused.code == 2 && refused.err.contains(cause), "{}", refused.err);
+    }
 }

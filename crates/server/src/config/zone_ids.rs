@@ -7,6 +7,9 @@ use serde::Deserialize;
 
 use super::{Files, read_bounded};
 
+const EXPECTED: &str =
+    "It must be the output of: aws ec2 describe-availability-zones --output json";
+
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Listing {
@@ -31,13 +34,14 @@ pub(crate) fn read(
         let bytes = if path == "-" { read_bounded(std::io::stdin()) } else { files.read(path) };
         let bytes = bytes.map_err(|error| format!("{name}: {error}"))?;
         // PowerShell's `>` writes UTF-16.
-        let listing = serde_json::from_str::<Listing>(&encoding_rs::UTF_8.decode(&bytes).0).ok();
+        let listing = serde_json::from_str::<Listing>(&encoding_rs::UTF_8.decode(&bytes).0);
+        // Other errors quote the file, which may be a secret that was named by mistake.
+        if let Some(error) = listing.as_ref().err().filter(|error| error.is_syntax()) {
+            return Err(format!("{name} is not JSON: {error}. {EXPECTED}"));
+        }
         let zones = listing.map(|listing| listing.availability_zones).unwrap_or_default();
         if zones.is_empty() {
-            return Err(format!(
-                "{name} lists no zones with their IDs. It must be the output of: \
-                 aws ec2 describe-availability-zones --output json"
-            ));
+            return Err(format!("{name} lists no zones with their IDs. {EXPECTED}"));
         }
         for Zone { zone_name, zone_id } in zones {
             if let Some(other) = ids.insert(zone_name.clone(), zone_id.clone())
