@@ -3,60 +3,90 @@
 use crate::context::Context;
 use crate::findings::{Notice, Rule, Verdict};
 use crate::placed::Placed;
-use crate::request::{NodeCounts, Pool};
+use crate::request::{Existing, NodeCounts, Pool};
 
 /// What one node pool starts from.
 struct Start {
     counts: NodeCounts,
     /// The lowest maximum that costs it no node, or that gives a new one its share.
     wanted_max: u32,
+    /// One, unless it is known to be empty and may stay so.
+    least_max: u32,
 }
 
 /// Gives each of a pool's node pools its counts. Among equals, the first get a node more.
 pub(crate) fn deal(context: &Context<'_>, pool: &Pool, parts: &mut [&mut Placed<'_>]) {
     let Some(total) = pool.counts else { return };
-    let even = total.share(parts.len().saturating_sub(1), parts.len());
-    // One that does not say what it has is taken to have its share of the pool as that runs.
-    let running = parts.iter().filter(|part| part.existing.is_some()).count();
-    let mut shares = (0..running).map(|position| total.share(position, running));
-    let start = |part: &&mut Placed<'_>| {
-        let Some(existing) = part.existing else {
-            return Start { counts: even, wanted_max: even.max };
-        };
-        let share = shares.next().unwrap_or(even);
-        let most = existing.counts.map_or(u32::MAX, |counts| counts.max);
-        let wanted_max = existing.nodes.unwrap_or(0).min(most);
-        Start { counts: pool.counts_of(existing).unwrap_or(share), wanted_max }
-    };
-    let starts: Vec<Start> = parts.iter().map(start).collect();
-    let platform = context.cluster.platform;
-    let needs_a_node =
-        platform.is_some_and(|platform| platform.parts_that_need_a_node(1, 1).is_some());
-    for (part, counts) in parts.iter_mut().zip(dealt(&starts, total, needs_a_node)) {
+    let starts = starts(context, pool, parts, total);
+    for (part, counts) in parts.iter_mut().zip(dealt(&starts, total)) {
         part.counts = Some(counts);
         (part.node_pool.min_nodes, part.node_pool.max_nodes) = (counts.min, counts.max);
     }
 }
 
+fn starts(
+    context: &Context<'_>,
+    pool: &Pool,
+    parts: &[&mut Placed<'_>],
+    total: NodeCounts,
+) -> Vec<Start> {
+    let even = total.share(parts.len().saturating_sub(1), parts.len());
+    let known = |part: &Placed<'_>| part.existing.map_or(Some(even), |old| pool.counts_of(old));
+    let known = Vec::from_iter(parts.iter().map(|part| (known(part), part.existing)));
+    let left = |figure: fn(NodeCounts) -> u32| {
+        let taken = sum(known.iter().filter_map(|(counts, _)| *counts).map(figure));
+        u64::from(figure(total)).saturating_sub(taken) as u32
+    };
+    let unknown = known.iter().filter(|(counts, _)| counts.is_none());
+    let nodes = Vec::from_iter(unknown.map(|(_, existing)| existing.and_then(|old| old.nodes)));
+    let mut guesses = guessed(&nodes, left(|counts| counts.min), left(|counts| counts.max));
+
+    let platform = context.cluster.platform;
+    let needs_a_node =
+        platform.is_some_and(|platform| platform.parts_that_need_a_node(1, 1).is_some());
+    let start = |(known, existing): (Option<NodeCounts>, Option<&Existing>)| {
+        let counts = known.or_else(|| guesses.next()).unwrap_or_default();
+        let wanted_max = existing.map_or(counts.max, |old| old.nodes.unwrap_or(0).min(counts.max));
+        let stays_empty = !needs_a_node && known.is_some_and(|counts| counts.max == 0);
+        Start { counts, wanted_max, least_max: u32::from(!stays_empty) }
+    };
+    known.into_iter().map(start).collect()
+}
+
+/// Node pools that give no counts are taken to share `min` and `max`, as far as their `nodes` allow.
+fn guessed(nodes: &[Option<u32>], min: u32, max: u32) -> impl Iterator<Item = NodeCounts> + use<> {
+    let mut maxes = Vec::from_iter(nodes.iter().map(|nodes| nodes.unwrap_or(0)));
+    if sum(maxes.iter().copied()) < max.into() {
+        maxes = resized(&maxes, |_| (0, u32::MAX), max);
+    }
+    let mins = Vec::from_iter(nodes.iter().zip(&maxes).map(|(nodes, &max)| nodes.unwrap_or(max)));
+    at_most(&mins, min).into_iter().zip(maxes).map(|(min, max)| NodeCounts { min, max })
+}
+
 /// The counts nearest to `starts` that add up to `total`.
-fn dealt(starts: &[Start], total: NodeCounts, each_needs_a_node: bool) -> Vec<NodeCounts> {
-    let mins = Vec::from_iter(starts.iter().map(|start| start.counts.min));
-    let maxes = Vec::from_iter(starts.iter().map(|start| start.counts.max));
+fn dealt(starts: &[Start], total: NodeCounts) -> Vec<NodeCounts> {
     // The minimums shrink before the maximums and grow after them, so that neither forces the other.
-    let shrunk = sum(mins.iter().copied()).min(total.min.into()) as u32;
-    let mins = resized(&mins, |_| (0, u32::MAX), shrunk);
-    // A maximum of zero is on purpose only if the others add up to the total.
-    let keeps_zeros = !each_needs_a_node && sum(maxes.iter().copied()) == total.max.into();
-    let one = |at: usize| u32::from(maxes[at] > 0 || !keeps_zeros);
-    // As far as the total allows, a maximum leaves room for a node, the minimum and the running nodes.
-    let with_min = |at: usize| one(at).max(mins[at]);
-    let floors: [&dyn Fn(usize) -> u32; 3] =
-        [&|at| with_min(at).max(starts[at].wanted_max), &with_min, &one];
-    let floor =
-        floors.into_iter().find(|floor| sum((0..starts.len()).map(floor)) <= total.max.into());
-    let maxes = resized(&maxes, |at| (floor.map_or(0, |floor| floor(at)), u32::MAX), total.max);
+    let mins = at_most(&Vec::from_iter(starts.iter().map(|start| start.counts.min)), total.min);
+    let mut maxes = Vec::from_iter(starts.iter().map(|start| start.counts.max));
+    // A maximum gives up its spare room first, then running nodes, its minimum, and its last node.
+    let least = |at: usize| starts[at].least_max;
+    let with_min = |at: usize| least(at).max(mins[at]);
+    let floors: [&dyn Fn(usize) -> u32; 4] =
+        [&|at| with_min(at).max(starts[at].wanted_max), &with_min, &least, &|_| 0];
+    for floor in floors {
+        let floor = Vec::from_iter((0..starts.len()).map(floor));
+        if sum(floor.iter().copied()) <= total.max.into() {
+            maxes = resized(&maxes, |at| (floor[at], u32::MAX), total.max);
+            break;
+        }
+        maxes.iter_mut().zip(floor).for_each(|(max, floor)| *max = floor.min(*max));
+    }
     let mins = resized(&mins, |at| (0, maxes[at]), total.min);
     mins.into_iter().zip(maxes).map(|(min, max)| NodeCounts { min, max }).collect()
+}
+
+fn at_most(counts: &[u32], total: u32) -> Vec<u32> {
+    resized(counts, |_| (0, u32::MAX), sum(counts.iter().copied()).min(total.into()) as u32)
 }
 
 /// Brings `counts` to `total` within each one's `bounds`, by adding to the smallest or taking from

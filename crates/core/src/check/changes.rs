@@ -18,7 +18,7 @@ impl NodePoolCheck<'_> {
         let platform = cluster.platform_that_judges_changes();
         let Some((before, platform)) = before.zip(platform) else { return };
         let field = |key| FieldPath::node_pool(now.index).key(key);
-        let mut refuse = |change: &str, field: FieldPath| {
+        let refusal = |change: &str, field: FieldPath| {
             let name = &now.name;
             let cause = format!(
                 "Node pool {name} needs {change}, which {platform} cannot give a running node pool"
@@ -27,10 +27,9 @@ impl NodePoolCheck<'_> {
                 .remedy("Add a node pool of another name, then remove this one")
                 .field(field);
             let machine_types = cluster.types_of(self.hardware);
-            verdict
-                .problems
-                .push(self.located(Problem { machine_types, ..problem }, before.zones.clone()));
+            self.located(Problem { machine_types, ..problem }, before.zones.clone())
         };
+        let mut refuse = |change: &str, field| verdict.problems.push(refusal(change, field));
 
         let resolved = |hardware| -> BTreeSet<_> {
             cluster.machines_of(hardware).map(|machine| &machine.resolved).collect()
@@ -38,7 +37,10 @@ impl NodePoolCheck<'_> {
         let is_in_place = before.layout.updates_in_place || now.layout.updates_in_place;
         let is_retyped = !self.hardware.machines.is_empty()
             && resolved(self.hardware) != resolved(&before.hardware);
-        let mut fields = self.hardware.config.changes_from(&before.hardware.config);
+        // A file does not state this one: it follows from how far the file describes its VPC.
+        let is_stated = |key: &&str| *key != "public_address" || cluster.layout.tool.is_none();
+        let mut fields =
+            self.hardware.config.changes_from(&before.hardware.config).filter(is_stated);
         if is_retyped && !platform.updates_in_place() {
             refuse("another machine type", field("machine_types"));
         } else if is_retyped && is_in_place {
@@ -53,7 +55,13 @@ impl NodePoolCheck<'_> {
             refuse(if now.spot { "spot machines" } else { "on-demand machines" }, field("spot"));
         }
         if let Some(change) = self.change_of_zones(before, platform) {
-            refuse(change, field(if now.layout.lists_zones() { "zones" } else { "subnets" }));
+            let key = if now.layout.lists_zones() { "zones" } else { "subnets" };
+            let (problem, mapping) = (refusal(change, field(key)), &self.checker.mapping);
+            let zones = self.context.index.set_of(before.zones.iter().chain(&now.zones));
+            verdict.problems.push(match mapping.are_mixed([before, now]) {
+                true => mapping.qualify(problem, zones),
+                false => problem,
+            });
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::eksctl::Pick;
 use super::node_pool::NodePoolCheck;
-use super::zone_names::{GivenZones, Mapping};
+use super::zone_names::Mapping;
 use super::{as_written, control_plane, layout, locate, planned};
 use crate::constraints::Selection;
 use crate::context::Context;
@@ -12,7 +12,7 @@ use crate::findings::{Problem, ProblemKind, Verdict};
 use crate::names::{MachineType, Name};
 use crate::outcome::PlanError;
 use crate::planner::{self, Draft};
-use crate::request::{Cluster, Existing};
+use crate::request::Cluster;
 use crate::zone_set::ZoneSet;
 
 /// What the rules share, for one cluster.
@@ -35,12 +35,6 @@ impl<'a> Checker<'a> {
             if is_full { named } else { pick.candidates }
         });
         Self { context, lists, mapping: Mapping::new(context), pick, pickable }
-    }
-
-    /// Some of a node pool's zones, as far as its own spelling of them tells which they are.
-    pub(super) fn given(&self, node_pool: &Existing, zones: ZoneSet) -> GivenZones {
-        let of_subnets = &self.context.cluster.layout.subnet_zone_ids;
-        self.mapping.given(zones, node_pool.layout.zone_ids.as_ref().unwrap_or(of_subnets))
     }
 }
 

@@ -175,7 +175,7 @@ impl Pick {
                 let problem = Problem::new(Rule::EksctlPicksOtherZones, None, cause)
                     .remedy("Use those, or give the cluster availabilityZones")
                     .at(name, zones);
-                checker.mapping.qualify_unless_certain(problem, checker.given(group, here), bad, 1)
+                checker.mapping.qualify_unless_certain(problem, checker.mapping.given_by(group, here), bad, 1)
             })
         };
         ordinary_groups(context.cluster).filter_map(problem).collect()

@@ -1,6 +1,7 @@
 //! From how node pools get their zones to the zones and subnets that they have.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -89,7 +90,8 @@ impl<'a> Running<'a> {
             hardware.machines.iter().map(|&at| self.before.machines[at]).collect();
         // The same names on both sides are no change, whatever their aliases say now.
         let has_same_names = node_pool.asked_as.is_none()
-            && self.before.cluster.types_as_given(old) == changed.types_as_given(node_pool);
+            && BTreeSet::from_iter(self.before.cluster.types_as_given(old))
+                == BTreeSet::from_iter(changed.types_as_given(node_pool));
         let hardware = match machines[..] {
             [] => node_pool.hardware.clone(),
             _ if has_same_names => {

@@ -5,6 +5,7 @@ use crate::facts::FactSource;
 use crate::findings::{Notice, Problem, Remedy, Rule, Verdict};
 use crate::names::{ZoneName, list};
 use crate::offerings::Zone;
+use crate::request::Existing;
 use crate::zone_set::ZoneSet;
 
 /// Says that a problem holds only if `zones` have the same names in the cluster's account.
@@ -75,9 +76,27 @@ impl<'a> Mapping<'a> {
         GivenZones { exact, by_name, free: self.uncertain - exact }
     }
 
+    /// Some of a node pool's zones, as far as its own spelling of them tells which they are.
+    pub(super) fn given_by(&self, node_pool: &Existing, zones: ZoneSet) -> GivenZones {
+        let of_subnets = &self.context.cluster.layout.subnet_zone_ids;
+        self.given(zones, node_pool.layout.zone_ids.as_ref().unwrap_or(of_subnets))
+    }
+
     /// Whether the cluster's account may have a zone of this name, although the facts have none.
     pub(super) fn may_have(&self, zone: &ZoneName) -> bool {
         !self.uncertain.is_empty() && self.context.index.region.may_have_zone(zone)
+    }
+
+    /// Whether some of these node pools give such zones by ID and some by name, so that only the
+    /// snapshot says which are the same.
+    pub(super) fn are_mixed<'e>(&self, node_pools: impl IntoIterator<Item = &'e Existing>) -> bool {
+        let (mut has_ids, mut has_names) = (false, false);
+        for node_pool in node_pools {
+            let given = self.given_by(node_pool, self.context.index.set_of(&node_pool.zones));
+            has_ids |= !(given.exact & self.uncertain).is_empty();
+            has_names |= !given.by_name.is_empty();
+        }
+        has_ids && has_names
     }
 
     pub(super) fn qualify(&self, problem: Problem, zones: ZoneSet) -> Problem {
@@ -111,17 +130,25 @@ impl<'a> Mapping<'a> {
         if self.uncertain.is_empty() {
             return;
         }
+        let Context { cluster, index, .. } = self.context;
+        let before = cluster.layout.before.iter().flat_map(|before| before.cluster.existing());
+        let is_mixed = self.are_mixed(cluster.existing().chain(before));
         let problems = std::mem::take(&mut verdict.problems).into_iter();
         verdict.problems.extend(problems.map(|problem| match problem.rule {
             Rule::TooFewZones | Rule::ControlPlaneZones | Rule::TypeNotInZone => {
                 self.qualify_shortfall(problem)
             }
             Rule::UnknownZone => self.qualify_unknown(problem),
+            Rule::VolumeStranded if is_mixed => {
+                let zones = index.set_of(&problem.zones);
+                self.qualify(problem, zones)
+            }
             _ => problem,
         }));
-        let index = &self.context.index;
-        let is_withdrawal = |notice: &&mut Notice| notice.rule == Rule::OfferingWithdrawn;
-        for notice in verdict.notices.iter_mut().filter(is_withdrawal) {
+        let depends_on_names = |notice: &&mut Notice| {
+            notice.rule == Rule::OfferingWithdrawn || (is_mixed && notice.rule == Rule::ZoneVacated)
+        };
+        for notice in verdict.notices.iter_mut().filter(depends_on_names) {
             let zones = index.set_of(&notice.zones) & self.uncertain;
             if !zones.is_empty() {
                 notice.add_remedy(condition(zones.iter().map(|at| &index.zones[at])));

@@ -78,7 +78,7 @@ impl NodePoolCheck<'_> {
         let candidates = index.set_of(&existing.layout.candidates);
         let (zones, count) =
             if candidates.is_empty() { (here, 1) } else { (candidates, candidates.len()) };
-        let given = checker.given(existing, zones);
+        let given = checker.mapping.given_by(existing, zones);
         let is_certain = given.fewest_in(lacking) >= count;
         let proven = index.set_of(self.seen_zones()) & given.by_name;
 
@@ -113,7 +113,7 @@ impl NodePoolCheck<'_> {
                 without_subnet,
             ));
         }
-        let unproven = checker.given(existing, zones - proven);
+        let unproven = checker.mapping.given_by(existing, zones - proven);
         !unproven.by_name.is_empty() && unproven.most_in(lacking) >= count
     }
 

@@ -14,6 +14,8 @@ struct Removed<'a> {
     pool: Option<&'a Name>,
     zones: &'a [ZoneName],
     has_volumes: bool,
+    /// It is one of `before`, and not of `existing`.
+    is_in_before: bool,
 }
 
 /// The zones of some node pools that stay or come.
@@ -55,14 +57,14 @@ impl<'a> Successors<'a> {
             let is_known = !(is_chosen && context.is_borrowed())
                 && placed.existing.is_none_or(|existing| has_known_zones(context, existing));
             let has_no_nodes = placed.counts.is_some_and(|counts| counts.max == 0);
-            let zones = if has_no_nodes { &[][..] } else { &placed.node_pool.zones[..] };
-            let zones = is_known.then_some(zones);
+            let own = is_known.then_some(&placed.node_pool.zones[..]);
+            let zones = own.map(|zones| if has_no_nodes { &[] } else { zones });
             let replaced = placed.pool.and_then(|pool| pool.replaces.as_ref());
             successors.add(placed.node_pool.pool.as_ref(), replaced, zones);
             if placed.existing.is_none_or(|existing| context.is_new(existing)) {
                 successors.created.add(zones);
             } else if context.cluster.layout.before.is_some() {
-                successors.itself.entry(&placed.node_pool.name).or_default().add(zones);
+                successors.itself.entry(&placed.node_pool.name).or_default().add(own);
             }
         }
         // A pool that has a problem may have no zones yet.
@@ -117,7 +119,7 @@ impl Draft<'_> {
         let never_ran: HashSet<&Name> = never_ran.map(|node_pool| &node_pool.name).collect();
         for old in self.removals.iter().filter(|old| !never_ran.contains(&old.name)) {
             let (name, pool, has_volumes) = (&old.name, old.pool.as_ref(), old.has_volumes);
-            let old = Removed { name, pool, zones: &old.zones, has_volumes };
+            let old = Removed { name, pool, zones: &old.zones, has_volumes, is_in_before: false };
             let advice = match [name]
                 .into_iter()
                 .chain(pool)
@@ -156,6 +158,7 @@ fn at_stake<'a>(context: &Context<'a>) -> Vec<Removed<'a>> {
         pool: pool.as_ref(),
         zones,
         has_volumes: *has_volumes,
+        is_in_before: true,
     };
     let mut gone = Vec::from_iter(gone.filter(|old| has_known_zones(context, old)).map(removed));
     gone.sort_by_key(|old| old.name);
@@ -181,9 +184,10 @@ impl Removed<'_> {
             zone_list(&vacated)
         );
         if self.has_volumes {
+            let list = if self.is_in_before { " in `before`" } else { "" };
             let problem = Problem::new(Rule::VolumeStranded, pool, cause)
                 .remedy(advice)
-                .remedy("To remove it all the same, clear its `has_volumes`");
+                .remedy(format!("To remove it all the same, clear its `has_volumes`{list}"));
             verdict.problems.push(problem.at(name, vacated));
         } else {
             let notice = Notice::new(Rule::ZoneVacated, pool, cause).remedy(advice);

@@ -125,11 +125,12 @@ impl Pool {
         if member.hardware.machines.is_empty() { &self.hardware } else { &member.hardware }
     }
 
-    /// A member's counts, if they can be told. Beside node pools that give counts, one that says
-    /// nothing of its nodes had a share of zero.
+    /// A member's counts, if they can be told. Beside node pools that give counts, one that gives
+    /// none and shows no nodes had a share of zero.
     pub(crate) fn counts_of(&self, member: &Existing) -> Option<NodeCounts> {
         let has_counts = || self.members.iter().any(|other| other.node_pool.counts.is_some());
-        member.counts.or_else(|| (member.nodes.is_none() && has_counts()).then(NodeCounts::default))
+        let shows_no_nodes = member.nodes.unwrap_or(0) == 0;
+        member.counts.or_else(|| (shows_no_nodes && has_counts()).then(NodeCounts::default))
     }
 
     /// The nodes that a member has, if that can be told.

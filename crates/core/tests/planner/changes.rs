@@ -4,7 +4,7 @@ use zoneplan_core::Platform::{Eks, Gardener};
 use zoneplan_core::*;
 
 use crate::checks::{NONE, before, east, suggested};
-use crate::world::{World, with};
+use crate::world::{World, counted, with};
 
 /// One node pool of `m2` in zone a, which grows from `nodes[0]` to `nodes[1]`.
 fn growing(world: &World, nodes: [u32; 2]) -> ClusterRequest {
@@ -85,6 +85,7 @@ fn a_zone_that_no_new_node_pool_follows_into_is_vacated() {
     let Stage::Changed(before) = &mut of_one_pool.stage else { unreachable!() };
     before.existing[0].has_volumes = true;
     assert_eq!(world.found(&of_one_pool), ["volume-stranded@a"]);
+    assert!(world.report(&of_one_pool).verdict.problems[0].message.ends_with("in `before`."));
     let mut replaced = world.changed(Eks, "db@a,b=any", "db@a=big");
     replaced.existing[0].replacement = Some(Replacement::BeforeRemoval);
     assert_eq!(world.found(&replaced), ["?zone-vacated@b existing[0].name"]);
@@ -130,4 +131,29 @@ fn a_change_that_launches_nothing_needs_no_cloud_for_its_quotas() {
     };
     assert_eq!([rules([4, 4]), rules([4, 3])], [[], []]);
     assert_eq!(rules([4, 5]), [Rule::QuotaUnchecked]);
+}
+
+#[test]
+fn a_node_pool_that_stays_empty_vacates_nothing() {
+    let world = east();
+    let mut request = world.changed(Eks, "k/ka@a=any k/kb@b=any", "k/ka@a=any k/kb@b=any");
+    let layout = with!(PerZoneSpec::default(), pool_count: 2);
+    request.pools =
+        vec![with!(counted("k", "any", 1, [0, 2]), zone_count: None, per_zone: Some(layout))];
+    let Stage::Changed(before) = &mut request.stage else { unreachable!() };
+    (before.existing[0].max_nodes, request.existing[0].max_nodes) = (2, 2);
+    assert_eq!(world.found(&with!(request, platform: None, ignore_quotas: true)), NONE);
+}
+
+#[test]
+fn a_public_address_is_a_change_only_where_the_caller_states_it() {
+    let world = east();
+    let mut request = world.changed(Eks, "w@a=any", "w@a=any");
+    request.existing[0].node_config.is_stated = true;
+    before(&mut request).existing[0].node_config.public_address = true;
+    assert_eq!(
+        world.found(&request),
+        ["requires-replacement@a existing[0].node_config.public_address"]
+    );
+    assert_eq!(world.report(&with!(request, tool: Some(Tool::Eksctl))).verdict.problems, []);
 }

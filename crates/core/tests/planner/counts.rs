@@ -80,14 +80,30 @@ fn a_running_node_pool_is_left_with_no_node_only_if_its_pool_has_too_few() {
 #[test]
 fn a_lower_maximum_spares_the_nodes_that_run_if_it_can() {
     assert_eq!(dealt("1..10=10 1..10=1", "2..12"), "1..10 1..2");
+    assert_eq!(dealt("1..10=10 1..10=1", "2..10"), "1..9 1");
     assert_eq!(dealt("1..10=10 1..10=9", "2..12"), "1..6 1..6");
     assert_eq!(dealt("1..4=4 1..4=3 -", "2..8"), "1..3! 1..3! 0..2");
 }
 
 #[test]
 fn a_node_pool_that_gives_no_maximum_keeps_room_for_a_node() {
-    assert_eq!(dealt("?=3 ?=3 ?=0", "0..6"), "0..2! 0..2! 0..2");
-    assert_eq!(dealt("?=4 ?=3 ?=0", "3..9"), "1..4 1..3 1..2");
-    assert_eq!(dealt("3..9 ? ?", "3..8"), "3..6 0..1 0..1");
+    assert_eq!(dealt("?=3 ?=3 ?=0", "0..6"), "0..3 0..2! 0..1");
+    assert_eq!(dealt("?=4 ?=3 ?=0", "3..9"), "2..4 1..3 0..2");
+}
+
+#[test]
+fn node_pools_that_give_only_their_nodes_keep_them() {
+    assert_eq!(dealt("?=1 ?=5", "6"), "1 5");
+    assert_eq!(dealt("?=8 ?=1 ?=1", "9..12"), "7..8 1..2 1..2");
+    assert_eq!(dealt("5..8 ?=1", "6..10"), "5..8 1..2");
+    assert_eq!(dealt("3..8 ?=5", "4..20"), "3..8 1..12");
+    assert_eq!(dealt("0..8 ?=1 -", "0..9"), "0..5! 0..1 0..3");
+}
+
+#[test]
+fn an_empty_node_pool_stays_so_until_its_pool_grows() {
     assert_eq!(dealt("3..9 ? ?", "3..9"), "3..9 0 0");
+    assert_eq!(dealt("0..5 0..5 ?=0", "0..10"), "0..5 0..5 0");
+    assert_eq!(dealt("0..5 0..5 ?", "0..8"), "0..4 0..4 0");
+    assert_eq!(dealt("0..5 ? ?", "0..6"), "0..5 0..1 0");
 }

@@ -174,6 +174,7 @@ fn a_checked_change_asks_by_alias_and_is_no_change_under_the_same_name() {
     let world = aliased();
     let found = |old, new| world.found(&world.changed(Eks, old, new));
     assert_eq!([found("p@a=m6.s", "p@a=m5.s"), found("p@a=m5.s", "p@a=m5.s")], [[""; 0]; 2]);
+    assert_eq!(found("p@a=m5.s,any", "p@a=any,m5.s"), [""; 0]);
     assert_eq!(found("p@a=m5.s", "p@a=m6.s"), ["requires-replacement@a existing[0].machine_types"]);
 }
 

@@ -164,3 +164,20 @@ fn a_plain_problem_and_an_uncounted_pass_hold_in_every_account() {
     runner(400).run(&cases, test).unwrap();
     assert_eq!(verdicts.borrow().len(), 3);
 }
+
+#[test]
+fn only_the_accounts_names_tell_whether_a_zone_by_id_and_one_by_name_are_the_same() {
+    let world = snapshot("us-east-1");
+    let found = |before, platform| {
+        let mut request = world.changed(Platform::Eks, before, "db@a=any");
+        let Stage::Changed(before) = &mut request.stage else { unreachable!() };
+        before.existing[0].has_volumes = true;
+        let problems = world.report(&with!(request, platform: platform)).verdict.problems;
+        Vec::from_iter(problems.into_iter().map(|problem| problem.rule))
+    };
+    assert_eq!(found("db@b=any", None), [Rule::VolumeStranded]);
+    assert_eq!(found("db@b=any", Some(Platform::Eks)), [Rule::RequiresReplacement]);
+    for platform in [None, Some(Platform::Eks)] {
+        assert_eq!(found("db@use1-az2=any", platform), [Rule::DependsOnZoneNames]);
+    }
+}

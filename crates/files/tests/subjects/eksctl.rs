@@ -13,7 +13,8 @@ managedNodeGroups: [{}]",
     let [mpi, bare] = &cluster.existing[..] else { panic!() };
     let config = &mpi.node_config;
     assert_eq!((config.efa, config.ebs_optimized, config.max_pods), (true, true, 58));
-    assert_eq!(bare.node_config, Default::default());
+    let config = &bare.node_config;
+    assert_eq!((config.efa, config.ebs_optimized, config.max_pods), (false, false, 0));
     assert_eq!(
         [mpi.self_managed, bare.self_managed, mpi.has_made_up_name, bare.has_made_up_name],
         [true, false, false, true]
@@ -195,4 +196,16 @@ fn beside_windows_nodes_the_addresses_of_pods_are_named_as_unchecked() {
     };
     assert_eq!(found("Bottlerocket"), (true, vec![]));
     assert_eq!(found("WindowsServer2022CoreContainer"), (false, vec!["value-unchecked"]));
+}
+
+#[test]
+fn a_flag_that_is_left_out_is_off_but_a_placeholder_states_nothing() {
+    let is_stated = |fields: &str| {
+        let text = eksctl(&format!("nodeGroups:\n- {{name: a, {fields}}}"));
+        subject(&text).cluster().unwrap().request.existing[0].node_config.is_stated
+    };
+    assert_eq!(
+        ["", "efaEnabled: false", "efaEnabled: '${EFA}'"].map(is_stated),
+        [true, true, false]
+    );
 }

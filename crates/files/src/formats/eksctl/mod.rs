@@ -171,9 +171,13 @@ impl Group<'_> {
     ) {
         let (group, path, config) =
             (self.fields.optional(), path.key("node_config"), &mut node_pool.node_config);
-        config.efa = cluster.field(&path, "efa", group.get("efaEnabled")).is_true();
-        config.ebs_optimized =
-            cluster.field(&path, "ebs_optimized", group.get("ebsOptimized")).is_true();
+        let mut flag = |name, key| {
+            let field = cluster.field(&path, name, group.get(key));
+            if field.is_present() { field.flag() } else { Some(false) }
+        };
+        let flags = [flag("efa", "efaEnabled"), flag("ebs_optimized", "ebsOptimized")];
+        config.is_stated = flags.iter().all(Option::is_some);
+        [config.efa, config.ebs_optimized] = flags.map(Option::unwrap_or_default);
         config.max_pods =
             cluster.field(&path, "max_pods", group.get("maxPodsPerNode")).number().unwrap_or(0);
         let image = group.get("amiFamily");
