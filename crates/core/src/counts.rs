@@ -17,8 +17,12 @@ struct Start {
 /// Gives each of a pool's node pools its counts. Among equals, the first get a node more.
 pub(crate) fn deal(context: &Context<'_>, pool: &Pool, parts: &mut [&mut Placed<'_>]) {
     let Some(total) = pool.counts else { return };
-    let starts = starts(context, pool, parts, total);
-    for (part, counts) in parts.iter_mut().zip(dealt(&starts, total)) {
+    // Most pools are one node pool, which leaves nothing to weigh.
+    let shares = match parts {
+        [_] => vec![total],
+        _ => dealt(&starts(context, pool, parts, total), total),
+    };
+    for (part, counts) in parts.iter_mut().zip(shares) {
         part.counts = Some(counts);
         (part.node_pool.min_nodes, part.node_pool.max_nodes) = (counts.min, counts.max);
     }
@@ -99,14 +103,13 @@ fn resized(counts: &[u32], bounds: impl Fn(usize) -> (u32, u32), total: u32) -> 
     let at_level = |level: u32| ranges.iter().map(move |&(least, most)| level.clamp(least, most));
 
     // The highest level to which all can be brought, found a bit at a time.
-    let bits = (0..u32::BITS - total.leading_zeros()).rev().map(|bit| 1 << bit);
-    let level =
-        bits.fold(
-            0,
-            |level, bit| {
-                if sum(at_level(level | bit)) <= total.into() { level | bit } else { level }
-            },
-        );
+    let mut level = 0;
+    for bit in (0..u32::BITS - total.leading_zeros()).rev() {
+        let higher = level | 1 << bit;
+        if sum(at_level(higher)) <= total.into() {
+            level = higher;
+        }
+    }
     let mut rest = total - sum(at_level(level)) as u32;
     let with_rest = |(count, next): (u32, u32)| {
         let more = rest.min(next - count);

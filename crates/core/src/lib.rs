@@ -120,7 +120,7 @@ pub use specification::{
     Specifications,
 };
 pub use spread::{
-    ReplicaGroup, Spread, SpreadConstraint, SpreadSpec, Strategy, ZONE_LABEL, spread,
+    ReplicaGroup, Spread, SpreadConstraint, SpreadSpec, Strategy, ZONE_ID_LABEL, ZONE_LABEL, spread,
 };
 pub use violation::{Violation, Violations};
 pub use zone_entry::{TypePattern, ZoneEntry};

@@ -1,7 +1,6 @@
 //! From how node pools get their zones to the zones and subnets that they have.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -13,7 +12,9 @@ use crate::field_path::FieldPath;
 use crate::findings::{Problem, Rule};
 use crate::names::{Name, SubnetId, ZoneName};
 use crate::region_index::RegionIndex;
-use crate::request::{Before, Cluster, Existing, Hardware, Planned, Tool, ZoneSource};
+use crate::request::{
+    Before, Cluster, Existing, Hardware, Planned, Tool, ZoneSource, are_same_types,
+};
 use crate::violation::Violations;
 
 /// The cluster with each subnet's zone by name, and each node pool's zones, subnets and past. Its
@@ -90,8 +91,10 @@ impl<'a> Running<'a> {
             hardware.machines.iter().map(|&at| self.before.machines[at]).collect();
         // The same names on both sides are no change, whatever their aliases say now.
         let has_same_names = node_pool.asked_as.is_none()
-            && BTreeSet::from_iter(self.before.cluster.types_as_given(old))
-                == BTreeSet::from_iter(changed.types_as_given(node_pool));
+            && are_same_types(
+                self.before.cluster.types_as_given(old).iter(),
+                changed.types_as_given(node_pool).iter(),
+            );
         let hardware = match machines[..] {
             [] => node_pool.hardware.clone(),
             _ if has_same_names => {

@@ -84,8 +84,13 @@ impl ZoneIds {
         violations.finish(Some(Self(names.into_iter().map(|(id, name)| (name, id)).collect())))
     }
 
-    pub(crate) fn has(&self, name: &ZoneName) -> bool {
+    fn has(&self, name: &ZoneName) -> bool {
         self.0.contains_key(name)
+    }
+
+    /// Whether a zone is given by a name whose ID is not known.
+    pub(crate) fn lacks(&self, zone: &ZoneName) -> bool {
+        !zone.is_spelt_as_id() && !self.has(zone)
     }
 
     /// Whether the zone has its name in the account, or goes by its ID.
@@ -155,7 +160,7 @@ impl Facts {
     /// [The same](Self::named_for), for a request that has no `zone_ids` and gives these zones.
     pub(crate) fn named_as(&self, region: &Region, given: &[ZoneName]) -> Cow<'_, Self> {
         self.named_for(region, &ZoneIds::default(), |known| {
-            given.iter().any(|zone| !zone.is_spelt_as_id() && !known.has(zone))
+            given.iter().any(|zone| known.lacks(zone))
         })
     }
 

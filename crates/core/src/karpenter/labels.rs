@@ -3,14 +3,13 @@
 use super::request::Karpenter;
 use crate::names::MachineType;
 use crate::specification::Specification;
+pub(super) use crate::spread::{ZONE_ID_LABEL as ZONE_ID, ZONE_LABEL as ZONE};
 
 pub(super) const ARCHITECTURE: &str = "kubernetes.io/arch";
 pub(super) const OS: &str = "kubernetes.io/os";
 pub(super) const INSTANCE_TYPE: &str = "node.kubernetes.io/instance-type";
 pub(super) const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";
 pub(super) const REGION: &str = "topology.kubernetes.io/region";
-pub(super) const ZONE: &str = "topology.kubernetes.io/zone";
-pub(super) const ZONE_ID: &str = "topology.k8s.aws/zone-id";
 
 const OLD_KEYS: [(&str, &str); 5] = [
     ("beta.kubernetes.io/arch", ARCHITECTURE),

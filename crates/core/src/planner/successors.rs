@@ -120,15 +120,12 @@ impl Draft<'_> {
         for old in self.removals.iter().filter(|old| !never_ran.contains(&old.name)) {
             let (name, pool, has_volumes) = (&old.name, old.pool.as_ref(), old.has_volumes);
             let old = Removed { name, pool, zones: &old.zones, has_volumes, is_in_before: false };
-            let advice = match [name]
-                .into_iter()
-                .chain(pool)
-                .any(|it| successors.replacing.contains_key(it))
-            {
-                true => {
-                    "Its replacement has no nodes there: move their data first, or add another pool that `replaces` it in every zone"
-                }
-                false => "Move their data first, or add a pool that `replaces` it in every zone",
+            let is_replaced =
+                [name].into_iter().chain(pool).any(|it| successors.replacing.contains_key(it));
+            let advice = if is_replaced {
+                "Its replacement has no nodes there: move their data first, or add another pool that `replaces` it in every zone"
+            } else {
+                "Move their data first, or add a pool that `replaces` it in every zone"
             };
             old.report(successors.vacated_by(&old), advice, &mut verdict);
         }

@@ -35,14 +35,17 @@ impl Member {
         let running = &node_pool.hardware;
         let resolved = |&at: &usize| &machines[at].resolved;
         let has_other_types = !running.machines.is_empty()
-            && !are_same(
+            && !are_same_types(
                 running.machines.iter().map(resolved),
                 wanted.machines.iter().map(resolved),
             );
         let requested = wanted.machines.iter().map(|&at| &machines[at].requested);
         // A changed alias rolls no nodes.
         let keeps_its_types = wanted.machines.is_empty()
-            || node_pool.asked_as.as_ref().is_some_and(|names| are_same(names.iter(), requested));
+            || node_pool
+                .asked_as
+                .as_ref()
+                .is_some_and(|names| are_same_types(names.iter(), requested));
         let retyped = (has_other_types && !keeps_its_types) || changes_accelerator(running, wanted);
 
         let is_changed = retyped
@@ -52,7 +55,8 @@ impl Member {
     }
 }
 
-fn are_same<'a>(
+/// In any order.
+pub(crate) fn are_same_types<'a>(
     left: impl Iterator<Item = &'a MachineType> + Clone,
     right: impl Iterator<Item = &'a MachineType> + Clone,
 ) -> bool {

@@ -28,7 +28,7 @@ use foldhash::HashSet;
 pub use input::{ClusterRequest, NodePoolRequest, PerZoneSpec, PoolRequest, ShortageRequest};
 pub use layout::{ControlPlane, PlannedSubnet, Replacement, Stage, SubnetGroup, Tool, ZoneSource};
 pub(crate) use machines::{MachineTable, Meaning};
-pub(crate) use member::Member;
+pub(crate) use member::{Member, are_same_types};
 pub(crate) use needs::TypeNeeds;
 pub use nodes::Purchase;
 pub(crate) use nodes::{Hardware, NodeCounts, share, validate_config};

@@ -15,14 +15,12 @@ impl Cluster {
     pub(crate) fn in_own_zone_names<'a>(&self, facts: &'a Facts) -> Cow<'a, Facts> {
         facts.named_for(&self.region, &self.zone_ids, |known| {
             // A list that serves every region has names that say nothing of this one.
-            let is_name = |zone: &ZoneName| {
-                !zone.is_spelt_as_id() && !self.conventions.is_foreign(&self.region, zone)
-            };
+            let is_local = |zone: &ZoneName| !self.conventions.is_foreign(&self.region, zone);
             let short = self.shortages.iter().flat_map(|shortage| &shortage.zones);
             let before = self.layout.before.iter().flat_map(|before| before.cluster.own_zones());
             let mut given = self.own_zones().chain(self.listed_zones()).chain(short).chain(before);
             // A tool's file takes names, whether or not it has any yet.
-            self.layout.tool.is_some() || given.any(|zone| is_name(zone) && !known.has(zone))
+            self.layout.tool.is_some() || given.any(|zone| known.lacks(zone) && is_local(zone))
         })
     }
 

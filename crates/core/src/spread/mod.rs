@@ -13,7 +13,7 @@ use crate::violation::Violations;
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
 /// The label that tells the ID of an AWS node's zone.
-const ZONE_ID_LABEL: &str = "topology.k8s.aws/zone-id";
+pub const ZONE_ID_LABEL: &str = "topology.k8s.aws/zone-id";
 
 /// Tells a Deployment's new pods from its old ones, which would otherwise skew a rollout.
 const REVISION_LABEL: &str = "pod-template-hash";

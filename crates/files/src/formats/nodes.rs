@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use zoneplan_core::{Accelerator, ControlPlane, FieldPath, NodePoolRequest, Platform, Rule};
+use zoneplan_core::{
+    Accelerator, ControlPlane, FieldPath, NodePoolRequest, Platform, Rule, ZONE_ID_LABEL,
+};
 
 use super::{Collector, Document, Format, ObjectKind, Sink, aks, defaults};
 use crate::builder::ClusterBuilder;
@@ -24,8 +26,6 @@ const POOL_LABELS: [(&str, Option<Platform>); 6] = [
 const NAME_LABELS: [&str; 2] = ["alpha.eksctl.io/cluster-name", "kubernetes.azure.com/cluster"];
 const REGION_LABELS: [&str; 2] =
     ["topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"];
-/// A label with this key holds a zone's ID, which only the cloud can match to a name.
-pub(super) const ZONE_ID_LABEL: &str = "topology.k8s.aws/zone-id";
 const ZONE_LABELS: [&str; 2] =
     ["topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"];
 const TYPE_LABELS: [&str; 2] =

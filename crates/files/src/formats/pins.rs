@@ -1,6 +1,7 @@
 //! What else in a node pool's description depends on its zones.
 
-use super::nodes::ZONE_ID_LABEL;
+use zoneplan_core::ZONE_ID_LABEL;
+
 use crate::edit::ZoneList;
 use crate::subject::Pin;
 use crate::yaml::{Field, Node};
@@ -48,5 +49,6 @@ pub(super) fn by_name(node_pool: Field<'_>, zones: &ZoneList, region: &str) -> V
         Ok(number) => pin(Some(&zone.value), &format!("{region}-{number}")),
         Err(_) => pin(Some(&zone.value), &zone.value.to_ascii_lowercase()),
     });
+    // That label holds a zone's ID, which only the cloud can match to a name.
     named.chain(pin(None, ZONE_ID_LABEL)).collect()
 }
