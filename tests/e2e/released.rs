@@ -47,6 +47,16 @@ async fn discover(server: &Server, place: &str, machine_type: &str) -> Value {
     server.call("DiscoverZones", request).await.unwrap()
 }
 
+/// A release's providers and accounts, with the secret that one of those names.
+#[track_caller]
+fn loaded_with_no_warning(ec2: &Fake<Ec2>, release: &str) -> Setup {
+    let setup = configured(ec2, release, "accounts.yaml");
+    setup.aws_secret("secret", "key-of-the-secret", "test");
+    let checked = setup.run("check-config", "");
+    assert_eq!((checked.code, checked.err.as_str()), (0, ""));
+    setup
+}
+
 async fn zones(server: &Server, place: &str, machine_type: &str) -> Value {
     discover(server, place, machine_type).await["discoveredZones"][machine_type]["zones"].take()
 }
@@ -54,10 +64,7 @@ async fn zones(server: &Server, place: &str, machine_type: &str) -> Value {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_first_releases_providers_and_accounts_load_with_no_warning_and_mean_the_same() {
     let ec2 = Fake::start(Ec2::default()).await;
-    let setup = configured(&ec2, "c353137", "accounts.yaml");
-    setup.aws_secret("secret", "key-of-the-secret", "test");
-    let checked = setup.run("check-config", "");
-    assert_eq!((checked.code, checked.err.as_str()), (0, ""));
+    let setup = loaded_with_no_warning(&ec2, "c353137");
 
     let server = setup.serve().await;
     let all = json!(["us-east-1a", "us-east-1b", "us-east-1c", "us-east-1d"]);
@@ -200,10 +207,7 @@ fn the_releases_snapshots_lose_nothing_when_read_and_written() {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_third_releases_prices_and_accounts_mean_the_same() {
     let ec2 = Fake::start(Ec2::default()).await;
-    let setup = configured(&ec2, "2c1636b", "accounts.yaml");
-    setup.aws_secret("secret", "key-of-the-secret", "test");
-    let checked = setup.run("check-config", "");
-    assert_eq!((checked.code, checked.err.as_str()), (0, ""));
+    let setup = loaded_with_no_warning(&ec2, "2c1636b");
 
     let request = "account: team-b, region: us-west-2, maxAlternatives: 2, \
                    pools: [{name: p, machineTypes: [m7i.large]}]";

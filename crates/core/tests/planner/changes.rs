@@ -58,8 +58,9 @@ fn a_change_that_the_platform_cannot_make_in_place_is_found() {
         let expected =
             (!field.is_empty()).then(|| format!("requires-replacement@ab existing[0].{field}"));
         assert_eq!(world.found(&request), Vec::from_iter(expected), "{platform} {after}");
-        let in_terraform = with!(request, tool: Some(Tool::Terraform));
-        assert_eq!(world.report(&in_terraform).verdict.problems, []);
+        let vacated = (!after.contains(",b") && !after.contains("@b"))
+            .then_some("?zone-vacated@b existing[0].name");
+        assert_eq!(world.found(&with!(request, tool: Some(Tool::Terraform))), vacated.as_slice());
         request.existing[0].replacement = Some(Replacement::AfterRemoval);
         assert_eq!(world.report(&request).verdict.problems, []);
     }
@@ -82,8 +83,7 @@ fn a_zone_that_no_new_node_pool_follows_into_is_vacated() {
     assert_eq!(world.found(&narrowed), ["?zone-vacated@b existing[0].name"]);
     let mut of_one_pool = world.changed(Eks, "db/x@a,b=any db/y@b=any", "db/y@b=any");
     assert_eq!(world.found(&of_one_pool), ["?zone-vacated@a"]);
-    let Stage::Changed(before) = &mut of_one_pool.stage else { unreachable!() };
-    before.existing[0].has_volumes = true;
+    before(&mut of_one_pool).existing[0].has_volumes = true;
     assert_eq!(world.found(&of_one_pool), ["volume-stranded@a"]);
     assert!(world.report(&of_one_pool).verdict.problems[0].message.ends_with("in `before`."));
     let mut replaced = world.changed(Eks, "db@a,b=any", "db@a=big");
@@ -140,8 +140,8 @@ fn a_node_pool_that_stays_empty_vacates_nothing() {
     let layout = with!(PerZoneSpec::default(), pool_count: 2);
     request.pools =
         vec![with!(counted("k", "any", 1, [0, 2]), zone_count: None, per_zone: Some(layout))];
-    let Stage::Changed(before) = &mut request.stage else { unreachable!() };
-    (before.existing[0].max_nodes, request.existing[0].max_nodes) = (2, 2);
+    before(&mut request).existing[0].max_nodes = 2;
+    request.existing[0].max_nodes = 2;
     assert_eq!(world.found(&with!(request, platform: None, ignore_quotas: true)), NONE);
 }
 

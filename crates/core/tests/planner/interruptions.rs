@@ -198,7 +198,6 @@ impl<'a> Life<'a> {
                 assert!(touched.iter().all(|one| Some(&*one.name) != name), "{}", problem.message);
             }
         }
-        self.count("plan");
         plan.notices.iter().for_each(|notice| self.count(notice.rule.name()));
     }
 }

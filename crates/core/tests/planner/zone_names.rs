@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::{Just, Strategy, any, prop_assert};
 use zoneplan_core::*;
 
-use crate::checks::{NONE, aws, suggested};
+use crate::checks::{NONE, aws, before, suggested};
 use crate::support::{Cloud, runner, words};
 use crate::world::{World, counted, with};
 
@@ -168,10 +168,9 @@ fn a_plain_problem_and_an_uncounted_pass_hold_in_every_account() {
 #[test]
 fn only_the_accounts_names_tell_whether_a_zone_by_id_and_one_by_name_are_the_same() {
     let world = snapshot("us-east-1");
-    let found = |before, platform| {
-        let mut request = world.changed(Platform::Eks, before, "db@a=any");
-        let Stage::Changed(before) = &mut request.stage else { unreachable!() };
-        before.existing[0].has_volumes = true;
+    let found = |old, platform| {
+        let mut request = world.changed(Platform::Eks, old, "db@a=any");
+        before(&mut request).existing[0].has_volumes = true;
         let problems = world.report(&with!(request, platform: platform)).verdict.problems;
         Vec::from_iter(problems.into_iter().map(|problem| problem.rule))
     };
