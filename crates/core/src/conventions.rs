@@ -6,7 +6,6 @@ use crate::platform::Platform;
 
 /// What sets one cloud apart, as far as planning goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
 pub struct Conventions {
     /// How zones are named.
     pub zone_names: ZoneNames,
@@ -46,7 +45,6 @@ pub struct Conventions {
 
 /// The network plugins that give pods addresses of a subnet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum SubnetCni {
     /// The Amazon VPC CNI: a node takes addresses as its pods come, an interface at a time.
     AmazonVpc,
@@ -56,7 +54,6 @@ pub enum SubnetCni {
 
 /// What a cloud's names tell of machine types, beyond their line and generation. All in lower case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
 pub struct TypeNames {
     /// The letters that mark something extra to pay for, as `n` does a faster network in `m6in`.
     pub extras: &'static str,
@@ -68,7 +65,6 @@ pub struct TypeNames {
 
 /// How a zone's name follows from its region and its suffix.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
 pub enum ZoneNames {
     /// No pattern.
     #[default]
@@ -108,16 +104,18 @@ impl Conventions {
         self.zone_names == ZoneNames::Numbered
     }
 
-    /// Turns node labels such as `eastus-1` into zone names, and leaves each zone in once.
+    /// The zone that a node's label such as `eastus-1` stands for, if that is what this is.
+    pub(crate) fn read_label(&self, region: &Region, zone: &ZoneName) -> Option<ZoneName> {
+        let (labelled, number) = self.numbers_zones().then(|| zone.split_label())??;
+        (labelled == region.as_str()).then_some(number)
+    }
+
+    /// Turns such labels into zone names, and leaves each zone in once.
     pub(crate) fn read_labels(&self, region: &Region, zones: &mut Vec<ZoneName>) {
-        if !self.numbers_zones() {
-            return;
+        if self.numbers_zones() {
+            let read = |zone: ZoneName| self.read_label(region, &zone).unwrap_or(zone);
+            *zones = distinct(zones.drain(..).map(read).collect());
         }
-        let read = |zone: ZoneName| match zone.split_label() {
-            Some((labelled, number)) if labelled == region.as_str() => number,
-            _ => zone,
-        };
-        *zones = distinct(zones.drain(..).map(read).collect());
     }
 
     /// Where zones are numbered, a node that is in none is labelled `0`.

@@ -19,7 +19,6 @@ pub struct FieldPath(Vec<Step>);
 
 /// One step of a [`FieldPath`].
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Step {
     /// A field, as the API spells it.
     Key(Cow<'static, str>),
@@ -27,7 +26,29 @@ pub enum Step {
     Index(usize),
 }
 
+/// A pool or a node pool, by its place in the request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Entry {
+    /// One of `pools`.
+    Pool(usize),
+    /// One of `existing`.
+    NodePool(usize),
+}
+
+impl Entry {
+    /// One of its fields.
+    pub fn key(self, key: &'static str) -> FieldPath {
+        match self {
+            Self::Pool(index) => FieldPath::pool(index).key(key),
+            Self::NodePool(index) => FieldPath::node_pool(index).key(key),
+        }
+    }
+}
+
 impl FieldPath {
+    /// The whole request, for what is about no one part of it.
+    pub const WHOLE: Self = Self(Vec::new());
+
     /// A field of the request itself.
     pub fn new(key: &'static str) -> Self {
         Self::default().key(key)

@@ -1,26 +1,23 @@
 //! The zone planner of zoneplan: pure, synchronous and free of any cloud.
 //!
 //! A [`ClusterRequest`] is checked into a [`Cluster`], which says what it [`Needs`] to have looked
-//! up. The caller gathers those [`Facts`], and [`Cluster::plan`] answers with zones or with every
-//! reason why not.
+//! up. The caller gathers those [`Facts`]. The cluster is then resolved against them, its pools
+//! are placed, and the result is verified, for a plan and a check alike.
 //!
 //! ```
 //! use zoneplan_core::*;
 //!
-//! let mut pool = PoolRequest::default();
-//! pool.name = "gpu".into();
-//! pool.machine_types = vec!["g1.large".into()];
-//! let mut request = ClusterRequest::default();
-//! request.region = "north".into();
-//! request.pools = vec![pool];
+//! let nodes = Nodes { machine_types: vec!["g1.large".into()], ..Nodes::default() };
+//! let pools = vec![PoolRequest { name: "gpu".into(), nodes, ..PoolRequest::default() }];
+//! let request = ClusterRequest { region: "north".into(), pools, ..ClusterRequest::default() };
 //!
-//! let cluster = Cluster::from_request(&request, &Rules::default())?;
-//! assert_eq!(cluster.needs_to_plan().offerings, ["g1.large".parse()?]);
+//! let cluster = Cluster::new(request, Call::Plan, &Default::default())?;
+//! assert_eq!(cluster.needs().offerings, ["g1.large".parse()?]);
 //!
 //! let zones = Zones::new([Zone::new("n1".parse()?), Zone::new("n2".parse()?)])?;
 //! let offered = Offered::from([("g1.large".parse()?, ["n2".parse()?].into())]);
 //! let facts = Facts::new(FactSource::OwnAccount, zones, Availability::from(offered));
-//! assert_eq!(cluster.plan(&facts)?.node_pools[0].zones, ["n2".parse()?]);
+//! assert_eq!(cluster.plan(&facts, &Budget::default())?.node_pools[0].zones, ["n2".parse()?]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -36,14 +33,18 @@ pub mod limits;
 mod names;
 mod naming;
 mod node_config;
+mod nodes;
 mod offerings;
 mod platform;
 mod price;
 mod quantity;
-mod rules;
 mod series;
+mod settings;
 mod specification;
+mod state;
+mod tool;
 mod violation;
+mod words;
 mod zone_entry;
 mod zone_set;
 
@@ -55,72 +56,52 @@ mod requirements;
 // The request.
 mod request;
 
-// Constraints.
+// The request beside its facts.
+mod resolve;
+
+// What some nodes ask of a zone, and what they take there.
+mod capacity;
 mod constraints;
-mod context;
-mod region_index;
 
-// Launch.
-mod counts;
-mod launch;
-mod placed;
+// The choice of zones.
+mod place;
 
-// Placement.
-mod planner;
+// The rules.
+mod judge;
+mod verify;
 
-// The check, and the plan that has passed it.
-mod check;
-mod plan;
-
-// The catalogue, and the other calls.
+// Remedies, and the calls.
+mod advise;
+mod answer;
 mod catalogue;
 mod discovery;
 mod karpenter;
 mod spread;
 
-// What only earlier releases' callers use.
-mod released;
-
+pub use advise::Alternatives;
 pub use alias::Alias;
 pub use budget::Budget;
-pub use catalogue::{Alternatives, FoundTypes, TypeSearch, TypeSearchRequest};
-pub use check::{Check, CheckReport, Replacements};
+pub use catalogue::{FoundTypes, TypeSearch, TypeSearchRequest};
 pub use conventions::{Conventions, SubnetCni, TypeNames, ZoneNames};
 pub use discovery::Discovery;
-pub use facts::{
-    AccountNames, Availability, Cards, Catalogue, Draw, FactSource, Facts, Needs, Node, Quota,
-    QuotaRules, QuotaTable, QuotaUnit, Quotas, Reading, Restriction, SelectedSubnets, Subnet,
-    SubnetSelector, SubnetTags, Unread, ZoneIds,
-};
-pub use field_path::{FieldPath, Step};
-pub use findings::{
-    Notice, NoticeKind, NoticeTopic, Problem, ProblemKind, ProblemReason, QuotaNeed, Remedy, Rule,
-    RuleKind, UnknownRule, Verdict,
-};
-pub use karpenter::{
-    Karpenter, KarpenterOffers, KarpenterPool, KarpenterRequest, RequirementRequest,
-};
+pub use facts::*;
+pub use field_path::{Entry, FieldPath, Step};
+pub use findings::*;
+pub use karpenter::*;
 pub use names::{InvalidValue, MachineType, Name, Region, SubnetId, SubnetPath, ZoneName};
 pub use naming::{Naming, Placement, zone_strategy};
 pub use node_config::NodeConfig;
-pub use offerings::{Discovered, MachineOffering, Offered, Offerings, Zone, Zones};
-pub use outcome::{Action, NodePool, Plan, PlanError};
+pub use nodes::{Nodes, Purchase};
+pub use offerings::*;
+pub use outcome::*;
 pub use platform::Platform;
 pub use price::{Price, Prices};
 pub use quantity::quantity;
-pub use released::{ClusterSpec, NodePoolSpec, PoolSpec, Refusal, Vantage, plan, validate};
-pub use request::{
-    Cluster, ClusterRequest, NodePoolRequest, PerZoneSpec, PoolRequest, PoolSet, ShortageRequest,
-};
-pub use request::{ControlPlane, PlannedSubnet, Replacement, Stage, SubnetGroup, Tool, ZoneSource};
-pub use request::{PodAddressing, PodNetwork, Purchase};
-pub use rules::{RegionRule, Rules};
-pub use specification::{
-    Accelerator, Architecture, Attributes, DiskSupport, NetworkInterfaces, Specification,
-    Specifications,
-};
-pub use spread::{
-    ReplicaGroup, Spread, SpreadConstraint, SpreadSpec, Strategy, ZONE_ID_LABEL, ZONE_LABEL, spread,
-};
+pub use request::*;
+pub use settings::{ProviderSettings, RegionRule};
+pub use specification::*;
+pub use spread::*;
+pub use state::State;
+pub use tool::Tool;
 pub use violation::{Violation, Violations};
 pub use zone_entry::{TypePattern, ZoneEntry};

@@ -1,7 +1,7 @@
 //! Checked names. Whatever holds one may put it in a log, a host name or a cloud's filter.
 
 use std::cmp::Ordering;
-use std::fmt::{self, Write};
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
@@ -239,52 +239,4 @@ pub(crate) fn distinct<T: Clone + Eq + Hash>(mut names: Vec<T>) -> Vec<T> {
         names.retain(|name| seen.insert(name.clone()));
     }
     names
-}
-
-/// Names for a sentence: `a, b, c`.
-pub(crate) fn list(names: impl IntoIterator<Item = impl fmt::Display>) -> String {
-    let mut list = String::new();
-    for (position, name) in names.into_iter().enumerate() {
-        let separator = if position == 0 { "" } else { ", " };
-        let _ = write!(list, "{separator}{name}");
-    }
-    list
-}
-
-/// A [`list`] that stays short however many names there are: `a, b, c, d, e, f and 2 more`.
-pub(crate) fn short_list(names: impl IntoIterator<Item = impl fmt::Display>) -> String {
-    const MOST_SHOWN: usize = 6;
-    let mut names = names.into_iter();
-    let shown = list(names.by_ref().take(MOST_SHOWN));
-    match names.count() {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
-}
-
-/// A [`list`] as a choice: `a, b or c`.
-pub(crate) fn either(list: String) -> String {
-    match list.rsplit_once(", ") {
-        Some((first, last)) => format!("{first} or {last}"),
-        None => list,
-    }
-}
-
-/// Zones for a sentence. A bare number would read as a count, so it gets the word before it.
-pub(crate) fn zone_list(zones: &[ZoneName]) -> String {
-    match zones {
-        [only] if only.is_number() => format!("zone {only}"),
-        [first, ..] if first.is_number() => format!("zones {}", list(zones)),
-        _ => list(zones),
-    }
-}
-
-/// `1 zone`, `2 zones`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    let ending = match count {
-        1 => "",
-        _ if noun.ends_with('s') => "es",
-        _ => "s",
-    };
-    format!("{count} {noun}{ending}")
 }

@@ -20,7 +20,6 @@ pub enum Naming {
 
 /// One node pool of a [`zone_strategy`].
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Placement {
     /// The node pool's name.
     pub name: String,

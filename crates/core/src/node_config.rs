@@ -4,7 +4,6 @@ use crate::specification::Architecture;
 
 /// What each node of a pool is set up with. Whatever is left unset, empty or zero is not checked.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct NodeConfig {
     /// Of the node's image.
     pub architecture: Option<Architecture>,

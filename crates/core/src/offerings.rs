@@ -9,15 +9,6 @@ use crate::names::{InvalidValue, MachineType, ZoneName};
 use crate::price::Price;
 use crate::specification::Specification;
 
-/// A region's zones and machine types.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Offerings {
-    /// The region's zones. An offering in any other zone is not usable.
-    pub zones: Zones,
-    /// Where machine types are offered.
-    pub machine_types: Offered,
-}
-
 /// The zones of each machine type, under the cloud's own spelling of it.
 ///
 /// A type that the region lacks has no entry. One with no zones is for non-zonal node pools only.
@@ -25,7 +16,6 @@ pub type Offered = BTreeMap<MachineType, Arc<[ZoneName]>>;
 
 /// An availability zone.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Zone {
     /// As the account calls it.
     pub name: ZoneName,
@@ -72,7 +62,6 @@ impl Deref for Zones {
 
 /// A machine type, and where it can be had.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MachineOffering {
     /// As the cloud spells it.
     pub machine_type: MachineType,
@@ -88,7 +77,6 @@ pub struct MachineOffering {
 
 /// The available zones that offer one machine type.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Discovered {
     /// As requested.
     pub machine_type: MachineType,

@@ -1,15 +1,13 @@
-//! What the planner answers.
+//! What a plan and a check answer.
 
-use crate::findings::{Notice, Problem, QuotaNeed};
+use crate::findings::{Finding, QuotaNeed, Verdict};
 use crate::names::{MachineType, Name, SubnetId, ZoneName};
-use crate::node_config::NodeConfig;
+use crate::nodes::Nodes;
 use crate::offerings::{Discovered, Zone};
-use crate::specification::Accelerator;
 use crate::violation::Violations;
 
 /// What a cluster should have.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Plan {
     /// The main pool's node pools, then the other pools' by name, then the unclaimed ones.
     pub node_pools: Vec<NodePool>,
@@ -20,21 +18,44 @@ pub struct Plan {
     /// The offerings that the plan was made from.
     pub discovered: Vec<Discovered>,
     /// What the caller should know.
-    pub notices: Vec<Notice>,
+    pub notices: Vec<Finding>,
     /// The quotas that the pools draw on, if they give node counts.
     pub quotas: Vec<QuotaNeed>,
 }
 
+/// What a check found.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct CheckReport {
+    /// The problems, notices and quotas.
+    pub verdict: Verdict,
+    /// Zones that would work: for the pools, and for node pools that are yet to be created. A node
+    /// pool has fewer than it is written with only if no other zone works.
+    pub suggestions: Vec<NodePool>,
+    /// Zones that would work for the cluster's own subnets, if those are yet to be made and have a
+    /// problem. `suggestions` then count on them.
+    pub cluster_zones: Option<Vec<ZoneName>>,
+    /// The node pools that `suggestions` leave in a zone with a problem, each with the reason.
+    pub unfixed: Vec<(Name, String)>,
+    /// The cluster's nodes. Unset without counts.
+    pub nodes: Option<u32>,
+    /// How many outlive the loss of the fullest zone. Unset too if a node pool's zones are unknown.
+    pub nodes_after_zone_loss: Option<u32>,
+    /// Set if those are fewer than half, and needlessly so. It is no part of `verdict`, since the
+    /// two counts say the same to a program.
+    pub zone_loss: Option<Finding>,
+    /// How many node pools have no problem only if the account names its zones as the snapshot does.
+    pub passed_by_name: usize,
+}
+
 /// A node pool in a plan.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct NodePool {
     /// Its identity.
     pub name: Name,
     /// The pool that it belongs to, if known.
     pub pool: Option<Name>,
-    /// As requested.
-    pub machine_types: Vec<MachineType>,
+    /// With their types as requested, and its share of its pool's counts.
+    pub nodes: Nodes<Vec<MachineType>>,
     /// In an order that never changes. Empty: non-zonal.
     pub zones: Vec<ZoneName>,
     /// What to do with it.
@@ -43,18 +64,6 @@ pub struct NodePool {
     pub resolved_machine_types: Vec<MachineType>,
     /// The subnets of its zones.
     pub subnets: Vec<SubnetId>,
-    /// Its share of its pool's nodes.
-    pub min_nodes: u32,
-    /// Its share of its pool's most nodes.
-    pub max_nodes: u32,
-    /// Nodes that an upgrade adds for a while.
-    pub max_surge: u32,
-    /// Its nodes are spot machines.
-    pub spot: bool,
-    /// The cards to add to each node.
-    pub accelerator: Option<Accelerator>,
-    /// What each node is set up with.
-    pub node_config: NodeConfig,
     /// As `existing` says, so that a plan that is sent back still says it.
     pub has_volumes: bool,
 }
@@ -74,14 +83,13 @@ pub enum Action {
 
 /// Why a request has no answer.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum PlanError {
     /// The request is at fault, in a way that only the facts could show.
     #[error(transparent)]
     Malformed(#[from] Violations),
     /// The pools cannot be placed.
-    #[error("{}", .0.iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>().join("\n"))]
-    Problems(Vec<Problem>),
+    #[error("{}", Vec::from_iter(.0.iter().map(Finding::message)).join("\n"))]
+    Problems(Vec<Finding>),
     /// The answer depends on something that the cloud did not tell, and may tell later.
     #[error("{0}")]
     Outage(String),

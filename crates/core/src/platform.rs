@@ -11,7 +11,6 @@ const REFUSED_BY_EKS: [(&str, &str); 3] =
 
 /// What will create a cluster's node pools.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Platform {
     /// Gardener, on any cloud.
     Gardener,
@@ -33,7 +32,7 @@ impl Platform {
         refused.filter(|_| self == Self::Eks).map(|(_, id)| *id)
     }
 
-    pub(crate) fn runs_on(self, conventions: Conventions) -> bool {
+    pub(crate) fn runs_on(self, conventions: &Conventions) -> bool {
         self == Self::Gardener || conventions.managed_platform == Some(self)
     }
 

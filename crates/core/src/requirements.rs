@@ -4,9 +4,9 @@
 
 use crate::conventions::Conventions;
 use crate::findings::Rule;
-use crate::names::{either, list};
 use crate::node_config::NodeConfig;
 use crate::specification::{Accelerator, DiskSupport, Specification};
+use crate::words::either;
 
 const SYSTEM_VCPUS: u32 = 2;
 const SYSTEM_MEMORY_MIB: u32 = 4 * 1024;
@@ -34,8 +34,8 @@ pub(crate) struct Requirement {
     pub(crate) wanted: fn(&Asked<'_>) -> String,
     /// It follows the name of a type that fails.
     pub(crate) lack: fn(&Asked<'_>, &Specification) -> String,
-    /// The way out that keeps that type, if there is one.
-    pub(crate) remedy: fn(&Asked<'_>, &Specification) -> Option<String>,
+    /// The way out that keeps all of a pool's types, if there is one.
+    pub(crate) remedy: fn(&Asked<'_>, &[&Specification]) -> Option<String>,
 }
 
 static REQUIREMENTS: [Requirement; 9] = [
@@ -57,7 +57,11 @@ static REQUIREMENTS: [Requirement; 9] = [
         is_met: |asked, machine| Some(machine.architecture? == asked.config.architecture?),
         wanted: |asked| format!("an {} image", text(asked.config.architecture)),
         lack: |_, machine| format!("is {}", text(machine.architecture)),
-        remedy: |_, machine| Some(format!("Give it an {} image", machine.architecture?)),
+        remedy: |_, all| {
+            let first = all.first()?.architecture?;
+            let suits_all = all.iter().all(|machine| machine.architecture == Some(first));
+            suits_all.then(|| format!("Give it an {first} image"))
+        },
     },
     Requirement {
         rule: Rule::TypeLacksEfa,
@@ -87,9 +91,11 @@ static REQUIREMENTS: [Requirement; 9] = [
         is_met: |asked, machine| Some(asked.disk_on(machine)? != DiskSupport::No),
         wanted: |asked| format!("a disk of type {}", asked.config.disk_type),
         lack: |_, _| "takes none".into(),
-        remedy: |_, machine| {
-            let taken = machine.boot_disks.iter().filter(|(_, fit)| **fit == DiskSupport::Yes);
-            let taken = list(taken.map(|(name, _)| name));
+        remedy: |_, all| {
+            let is_taken = |name: &&String| {
+                all.iter().all(|one| one.boot_disks.get(*name) == Some(&DiskSupport::Yes))
+            };
+            let taken = Vec::from_iter(all.first()?.boot_disks.keys().filter(is_taken));
             (!taken.is_empty()).then(|| format!("Use {}", either(taken)))
         },
     },
@@ -107,11 +113,9 @@ static REQUIREMENTS: [Requirement; 9] = [
             let (room, size) = (text(asked.room_on(machine)), asked.config.disk_gib);
             format!("has room for only {room} of its {size} GiB")
         },
-        remedy: |asked, machine| {
-            Some(format!(
-                "Lower it to {} GiB, or use another type of disk",
-                asked.room_on(machine)?
-            ))
+        remedy: |asked, all| {
+            let room = all.iter().filter_map(|machine| asked.room_on(machine)).min()?;
+            Some(format!("Lower it to {room} GiB, or use another type of disk"))
         },
     },
     Requirement {
@@ -124,8 +128,9 @@ static REQUIREMENTS: [Requirement; 9] = [
         lack: |asked, machine| {
             format!("has {} vCPUs, where that allows {}", machine.vcpus, text(asked.most_vcpus()))
         },
-        remedy: |asked, machine| {
-            let enough = asked.accelerator_limits().filter(|(_, most)| machine.vcpus <= *most);
+        remedy: |asked, all| {
+            let vcpus = all.iter().map(|machine| machine.vcpus).max()?;
+            let enough = asked.accelerator_limits().filter(|(_, most)| vcpus <= *most);
             let smaller = format!("a type of up to {} vCPUs", asked.most_vcpus()?);
             Some(match enough.min() {
                 Some((count, _)) => format!("Use {count} of them, or {smaller}"),
@@ -171,6 +176,16 @@ impl<'a> Asked<'a> {
     /// Whether a type is known to do it all, beyond doubt.
     pub(crate) fn is_met_by(self, machine: &Specification) -> bool {
         self.requirements().all(|requirement| (requirement.is_met)(&self, machine) == Some(true))
+    }
+
+    /// What it asks for, where the rule and the types do not tell that.
+    pub(crate) fn values_at(&self, requirement: &Requirement) -> Option<String> {
+        match requirement.field {
+            [.., "disk_type"] => Some(self.config.disk_type.clone()),
+            [.., "disk_gib"] => Some(self.config.disk_gib.to_string()),
+            ["accelerator"] => self.accelerator.map(Accelerator::to_string),
+            _ => None,
+        }
     }
 
     fn has_disk_type(&self) -> bool {

@@ -11,7 +11,6 @@ pub type Specifications = BTreeMap<MachineType, Specification>;
 
 /// The size and kind of one machine type.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Specification {
     /// The vCPUs that a workload gets.
     pub vcpus: u32,
@@ -67,7 +66,6 @@ impl Specification {
 
 /// Whether a machine type takes one type of disk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum DiskSupport {
     /// It does not.
     No,
@@ -85,7 +83,6 @@ impl From<bool> for DiskSupport {
 
 /// The network interfaces of a machine's default network card.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct NetworkInterfaces {
     /// How many it can have.
     pub count: u32,
@@ -148,7 +145,6 @@ impl<Name: AsRef<str>, Value: AsRef<str>> FromIterator<(Name, Value)> for Attrib
 
 /// A processor's instruction set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Architecture {
     /// x86-64.
     Amd64,
@@ -167,7 +163,6 @@ impl fmt::Display for Architecture {
 
 /// The GPUs or other accelerators of one machine.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Accelerator {
     /// As the cloud calls it, such as `nvidia-tesla-t4`. Empty if it does not say.
     pub model: String,

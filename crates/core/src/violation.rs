@@ -9,7 +9,6 @@ use crate::names::{InvalidValue, ZoneName, distinct};
 
 /// One bad field.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Violation {
     /// Its path, such as `pools[2].machine_types[0]`.
     pub field: String,
@@ -71,6 +70,17 @@ impl Violations {
         text: &str,
     ) -> Option<T> {
         if text.trim().is_empty() { None } else { self.parse(field, text) }
+    }
+
+    /// As [`parse`](Self::parse), for a list of [at most](Self::at_most) so many entries.
+    pub(crate) fn parse_all<T: FromStr<Err = InvalidValue>>(
+        &mut self,
+        field: impl Display,
+        texts: &[String],
+        most: usize,
+    ) -> Vec<T> {
+        let texts = self.at_most(&field, texts, most).iter().enumerate();
+        texts.filter_map(|(at, text)| self.parse(format_args!("{field}[{at}]"), text)).collect()
     }
 
     /// The value of another check, or nothing once its violations are recorded here.

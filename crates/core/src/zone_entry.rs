@@ -7,7 +7,6 @@ use crate::names::{InvalidValue, MachineType, Region, ZoneName};
 
 /// Some zones, for some machine types and for some time.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ZoneEntry {
     /// By name, ID or node label.
     pub zones: Vec<ZoneName>,

@@ -3,7 +3,7 @@
 //! No price is known here. But clouds charge for what a machine is, so a distance counts roughly the
 //! percent by which it is more machine, and adds a little for each way in which it is merely other.
 
-use super::Entry;
+use super::candidates::Candidate;
 use crate::conventions::TypeNames;
 use crate::series::{Letters, Series};
 use crate::specification::Specification;
@@ -37,13 +37,13 @@ pub(super) struct Distance<'a> {
 }
 
 impl<'a> Distance<'a> {
-    pub(super) fn from((name, specification): Entry<'a>, names: TypeNames) -> Self {
+    pub(super) fn from((name, specification): Candidate<'a>, names: TypeNames) -> Self {
         let (extras, special_lines) = (Letters::of(names.extras), names.special_lines);
         Self { series: Series::of(name), specification, extras, special_lines }
     }
 
     /// Sorts the nearest first.
-    pub(super) fn to(&self, (name, candidate): Entry<'_>) -> (bool, bool, u32, u32) {
+    pub(super) fn to(&self, (name, candidate): Candidate<'_>) -> (bool, bool, u32, u32) {
         let series = Series::of(name);
         // Being less machine earns nothing: the nearest is wanted, and not the cheapest.
         let excess = self.excess(series, candidate).max(0.0).round() as u32;

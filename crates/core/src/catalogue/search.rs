@@ -1,24 +1,25 @@
 //! A region's machine types that meet some needs.
 
+use super::candidates::{Candidate, offering, permitted};
 use super::stand_in::Originals;
-use super::{Entry, MachineOffering, offering, permitted};
 use crate::facts::{Catalogue, Facts, Needs};
 use crate::limits;
-use crate::names::{MachineType, Region, ZoneName, list};
+use crate::names::{MachineType, Region, ZoneName};
 use crate::node_config::NodeConfig;
+use crate::nodes::validate_config;
+use crate::offerings::MachineOffering;
 use crate::outcome::PlanError;
-use crate::region_index::RegionIndex;
-use crate::request::validate_config;
 use crate::requirements::Asked;
-use crate::rules::Rules;
+use crate::resolve::RegionIndex;
+use crate::settings::ProviderSettings;
 use crate::specification::{Architecture, Specification};
 use crate::violation::Violations;
+use crate::words::list;
 use crate::zone_entry::TypePattern;
 use crate::zone_set::ZoneSet;
 
 /// A search as its sender wrote it. What is left empty or zero narrows nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct TypeSearchRequest {
     /// The region to search.
     pub region: String,
@@ -58,7 +59,6 @@ pub struct TypeSearch {
 
 /// What a [`TypeSearch`] found.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct FoundTypes {
     /// The first of them, up to the limit.
     pub machine_types: Vec<MachineOffering>,
@@ -68,7 +68,10 @@ pub struct FoundTypes {
 
 impl TypeSearch {
     /// Checks the search, and names every bad field.
-    pub fn new(mut request: TypeSearchRequest, rules: &Rules) -> Result<Self, Violations> {
+    pub fn new(
+        mut request: TypeSearchRequest,
+        rules: &ProviderSettings,
+    ) -> Result<Self, Violations> {
         let mut violations = Violations::default();
         let region = violations.parse("region", &request.region);
         let like = violations.optional("like", &request.like);
@@ -76,16 +79,9 @@ impl TypeSearch {
             rules.resolve(&like).map_err(|error| violations.add("like", error)).ok()
         });
         let patterns =
-            violations.at_most("machine_types", &request.machine_types, limits::MACHINE_TYPES);
-        let patterns = patterns
-            .iter()
-            .enumerate()
-            .filter_map(|(index, text)| {
-                violations.parse(format_args!("machine_types[{index}]"), text)
-            })
-            .collect();
+            violations.parse_all("machine_types", &request.machine_types, limits::MACHINE_TYPES);
         let mut zones = violations.zones("zones", &request.zones);
-        let (config, conventions) = (&request.node_config, rules.conventions());
+        let (config, conventions) = (&request.node_config, &rules.conventions);
         request.node_config = validate_config("node_config", config, conventions, &mut violations);
         request.node_config.architecture =
             request.node_config.architecture.or(request.architecture);
@@ -118,18 +114,18 @@ impl TypeSearch {
     }
 
     /// The types that match.
-    pub fn run(&self, facts: &Facts, rules: &Rules) -> Result<FoundTypes, PlanError> {
+    pub fn run(&self, facts: &Facts, rules: &ProviderSettings) -> Result<FoundTypes, PlanError> {
         let facts = &*facts.named_as(&self.region, &self.zones);
         let catalogue = facts.catalogue().map_err(|cause| {
             PlanError::Outage(format!("machine types cannot be listed: {cause}"))
         })?;
-        let index = RegionIndex::new(&self.region, &[], facts);
+        let index = RegionIndex::new(&self.region, &rules.conventions, &[], facts);
         let named = self.named_zones(&index)?;
         let least = (self.request.min_zone_count as usize)
-            .max(usize::from(!rules.conventions().non_zonal_pools));
+            .max(usize::from(!rules.conventions.non_zonal_pools));
 
         let (config, spot) = (&self.request.node_config, self.request.spot);
-        let asked = Asked { config, spot, accelerator: None, conventions: &rules.conventions() };
+        let asked = Asked { config, spot, accelerator: None, conventions: &rules.conventions };
         let like = |name: &MachineType| {
             Originals::new([name.clone()], asked, facts, rules)
                 .ok_or_else(|| unknown_type(name, facts, catalogue, rules))
@@ -144,16 +140,16 @@ impl TypeSearch {
                 && (self.patterns.is_empty()
                     || self.patterns.iter().any(|pattern| pattern.matches(name)))
         });
-        let offered: Vec<(Entry<'_>, ZoneSet)> = matching
+        let offered: Vec<(Candidate<'_>, ZoneSet)> = matching
             .filter_map(|entry| {
                 let machine = permitted(entry.0, rules, &self.region)?;
-                let zones = index.open_to(&index.offer(&machine, facts), named);
+                let zones = index.open_to(&index.offer(&machine), named);
                 (zones.len() >= least && (named - zones).is_empty()).then_some((entry, zones))
             })
             .collect();
         let limit =
             Some(self.request.limit as usize).filter(|&limit| limit > 0).unwrap_or(usize::MAX);
-        let offering = |&(entry, zones): &(Entry<'_>, ZoneSet)| match &originals {
+        let offering = |&(entry, zones): &(Candidate<'_>, ZoneSet)| match &originals {
             Some(originals) => originals.offering(entry, index.names(zones)),
             None => offering(entry, index.names(zones), rules),
         };
@@ -164,7 +160,7 @@ impl TypeSearch {
     }
 
     fn named_zones(&self, index: &RegionIndex<'_>) -> Result<ZoneSet, PlanError> {
-        let find = |zone: &ZoneName| match index.find(zone, true) {
+        let find = |zone: &ZoneName| match index.look_up(zone) {
             Some(found) if index.unreachable.contains(found) => {
                 Err(PlanError::Outage(format!("{zone} did not answer")))
             }
@@ -191,7 +187,7 @@ impl TypeSearch {
     }
 }
 
-fn smallest_first<'a>(catalogue: &'a Catalogue, asked: Asked<'_>) -> Vec<Entry<'a>> {
+fn smallest_first<'a>(catalogue: &'a Catalogue, asked: Asked<'_>) -> Vec<Candidate<'a>> {
     let mut able = Vec::from_iter(catalogue.entries_that(|entry| asked.is_met_by(entry.1)));
     able.sort_by_key(|(_, specification)| (specification.vcpus, specification.memory_mib));
     able
@@ -202,12 +198,12 @@ fn unknown_type(
     like: &MachineType,
     facts: &Facts,
     catalogue: &Catalogue,
-    rules: &Rules,
+    rules: &ProviderSettings,
 ) -> PlanError {
     if let Err(cause) = facts.specifications() {
         return PlanError::Outage(format!("the size of {like} cannot be looked up: {cause}"));
     }
-    let hint = catalogue.explain_unknown(like, rules.conventions().type_names);
+    let hint = catalogue.explain_unknown(like, rules.conventions.type_names);
     let hint = hint.map(|hint| format!(". {hint}")).unwrap_or_default();
     Violations::of("like", format_args!("{like:?} is not a known machine type{hint}")).into()
 }

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use crate::conventions::TypeNames;
 use crate::facts::Catalogue;
-use crate::names::{MachineType, list};
+use crate::names::MachineType;
 use crate::series::Series;
+use crate::words::list;
 
 const MOST_EDITS: usize = 2;
 const MOST_NAMES: usize = 3;
 
 impl Catalogue {
     /// A sentence that says that `name` is retired, or gives its nearest spellings, if any comes near.
-    pub(super) fn explain_unknown(&self, name: &MachineType, names: TypeNames) -> Option<String> {
+    pub(crate) fn explain_unknown(&self, name: &MachineType, names: TypeNames) -> Option<String> {
         let series = Series::of(name);
         if names.retired.iter().any(|retired| Series::parse(retired) == series) {
             let later = list(self.successors(name, series));

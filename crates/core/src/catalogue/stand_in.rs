@@ -1,29 +1,32 @@
 //! Which machine types can take another's place, and in what order to offer them.
 
+use super::candidates::{Candidate, offering};
 use super::distance::Distance;
-use super::{Entry, MachineOffering, drawbacks, offering};
+use super::drawbacks;
 use crate::budget::Budget;
 use crate::facts::{Catalogue, Facts};
-use crate::names::{MachineType, ZoneName, either, list};
+use crate::names::{MachineType, ZoneName};
+use crate::offerings::MachineOffering;
 use crate::requirements::Asked;
-use crate::rules::Rules;
+use crate::settings::ProviderSettings;
 use crate::specification::{Architecture, Specification};
+use crate::words::either;
 
 /// The types that one other is to replace, with what their pool asks of it.
-pub(super) struct Originals<'a> {
+pub(crate) struct Originals<'a> {
     /// Never empty.
     types: Vec<(MachineType, &'a Specification)>,
     asked: Asked<'a>,
-    rules: &'a Rules,
+    rules: &'a ProviderSettings,
 }
 
 impl<'a> Originals<'a> {
     /// Unset if there are none, or if any has no specification.
-    pub(super) fn new(
+    pub(crate) fn new(
         resolved: impl IntoIterator<Item = MachineType>,
         asked: Asked<'a>,
         facts: &'a Facts,
-        rules: &'a Rules,
+        rules: &'a ProviderSettings,
     ) -> Option<Self> {
         let known = |name| facts.specification(&name).map(|specification| (name, specification));
         let types: Vec<_> = resolved.into_iter().map(known).collect::<Option<_>>()?;
@@ -32,15 +35,15 @@ impl<'a> Originals<'a> {
 
     /// The types that can stand in for each of them, best first: those with no drawback, then the
     /// cheapest of those whose price is known, then the nearest.
-    pub(super) fn stand_ins<'c>(&self, catalogue: &'c Catalogue) -> Vec<Entry<'c>> {
+    pub(crate) fn stand_ins<'c>(&self, catalogue: &'c Catalogue) -> Vec<Candidate<'c>> {
         let (first, specification) = &self.types[0];
         let image = self.asked.config.architecture;
-        let is_stand_in = |(name, candidate): &Entry<'_>| {
+        let is_stand_in = |(name, candidate): &Candidate<'_>| {
             self.specifications().all(|original| can_stand_in(candidate, original, image))
                 && (self.types.len() > 1 || *name != first)
                 && self.asked.is_met_by(candidate)
         };
-        let mut found: Vec<Entry<'_>> = catalogue.entries_that(is_stand_in).collect();
+        let mut found: Vec<Candidate<'_>> = catalogue.entries_that(is_stand_in).collect();
         let distance = Distance::from((first, specification), self.asked.conventions.type_names);
         found.sort_by_cached_key(|&(name, candidate)| {
             let has_drawbacks = drawbacks::of(candidate, self.specifications()).next().is_some();
@@ -51,11 +54,11 @@ impl<'a> Originals<'a> {
     }
 
     /// The same, as part of a request's work.
-    pub(super) fn stand_ins_within<'c>(
+    pub(crate) fn stand_ins_within<'c>(
         &self,
         catalogue: &'c Catalogue,
         budget: &Budget,
-    ) -> Vec<Entry<'c>> {
+    ) -> Vec<Candidate<'c>> {
         const READ: usize = 5;
         const RANKED: usize = 60;
         let found = self.stand_ins(catalogue);
@@ -67,14 +70,14 @@ impl<'a> Originals<'a> {
     }
 
     /// A stand-in, with its drawbacks.
-    pub(super) fn offering(&self, entry: Entry<'_>, zones: Vec<ZoneName>) -> MachineOffering {
+    pub(crate) fn offering(&self, entry: Candidate<'_>, zones: Vec<ZoneName>) -> MachineOffering {
         let drawbacks = drawbacks::of(entry.1, self.specifications());
         let drawbacks = drawbacks.map(|drawback| drawback.to_string()).collect();
         MachineOffering { drawbacks, ..offering(entry, zones, self.rules) }
     }
 
     /// The first three as a choice, each with what it would change: `a (costs 5% more) or b`.
-    pub(super) fn choice(&self, offerings: &[MachineOffering]) -> String {
+    pub(crate) fn choice(&self, offerings: &[MachineOffering]) -> String {
         let paid = self.rules.price(&self.types[0].0);
         let describe = |offering: &MachineOffering| {
             let price = offering.hourly_price.zip(paid).map(|(price, paid)| price.against(paid));
@@ -84,7 +87,7 @@ impl<'a> Originals<'a> {
                 false => format!("{} ({})", offering.machine_type, remarks.join("; ")),
             }
         };
-        either(list(offerings.iter().take(3).map(describe)))
+        either(offerings.iter().take(3).map(describe))
     }
 
     fn specifications(&self) -> impl Iterator<Item = &Specification> + Clone {

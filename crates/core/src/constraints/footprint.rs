@@ -1,8 +1,9 @@
 //! How many addresses one node takes.
 
-use crate::context::Context;
 use crate::names::MachineType;
-use crate::request::{Hardware, PodSource};
+use crate::nodes::ValidNodes;
+use crate::request::PodSource;
+use crate::resolve::Resolved;
 use crate::specification::Specification;
 
 /// Both clouds hand out blocks of this size: AWS's prefixes, and Azure's batches of a pod subnet.
@@ -37,13 +38,13 @@ impl Footprint {
 
     /// Where `max_pods` is zero, the platform's default holds.
     pub(crate) fn of(
-        context: &Context<'_>,
-        hardware: &Hardware,
+        resolved: &Resolved<'_>,
+        nodes: &ValidNodes,
         max_pods: u32,
         used_for: SubnetUse,
     ) -> Self {
         let max_pods = Some(u64::from(max_pods)).filter(|pods| *pods > 0);
-        match (context.cluster.pods.source, used_for) {
+        match (resolved.cluster.pods.source, used_for) {
             (_, SubnetUse::Pods) => Self {
                 start: BLOCK,
                 full: max_pods.unwrap_or(USUAL_MAX_PODS).next_multiple_of(BLOCK),
@@ -54,7 +55,7 @@ impl Footprint {
             }
             (PodSource::VpcCni { prefixes, at_start }, SubnetUse::NodeAndPods) => {
                 let cni = VpcCni { prefixes, at_start: at_start.map(u64::from), max_pods };
-                let each = types(context, hardware).map(|(_, size)| cni.footprint(size));
+                let each = types(resolved, nodes).map(|(_, size)| cni.footprint(size));
                 let either = |one: Self, other: Self| Self {
                     start: one.start.min(other.start),
                     full: one.full.max(other.full),
@@ -67,24 +68,23 @@ impl Footprint {
 
     /// A type of which too little is known, so that it is counted as taking less than it does.
     pub(crate) fn unknown_type<'a>(
-        context: &'a Context<'_>,
-        hardware: &'a Hardware,
+        resolved: &'a Resolved<'_>,
+        nodes: &'a ValidNodes,
     ) -> Option<&'a MachineType> {
         let is_needed =
-            matches!(context.cluster.pods.source, PodSource::VpcCni { prefixes: false, .. });
-        let mut types = types(context, hardware).take_while(|_| is_needed);
+            matches!(resolved.cluster.pods.source, PodSource::VpcCni { prefixes: false, .. });
+        let mut types = types(resolved, nodes).take_while(|_| is_needed);
         types.find(|(_, size)| size.and_then(interfaces).is_none()).map(|(name, _)| name)
     }
 }
 
 /// The types without those that the region lacks, which never launch.
 fn types<'a>(
-    context: &'a Context<'_>,
-    hardware: &'a Hardware,
+    resolved: &'a Resolved<'_>,
+    nodes: &'a ValidNodes,
 ) -> impl Iterator<Item = (&'a MachineType, Option<&'a Specification>)> {
-    let offers = context
-        .offers(hardware)
-        .filter(|offer| !offer.machine.wanted || offer.cloud_name.is_some());
+    let offers =
+        resolved.offers(nodes).filter(|offer| !offer.machine.wanted || offer.cloud_name.is_some());
     offers.map(|offer| (&offer.machine.resolved, offer.specification))
 }
 

@@ -9,7 +9,6 @@ use crate::specification::Specifications;
 
 /// Where machine types are offered to one account, and what the cloud said of the other places.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Availability {
     /// Where the account can have each type.
     pub offered: Offered,
@@ -27,7 +26,6 @@ impl From<Offered> for Availability {
 
 /// Where an account may not have a machine type.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Restriction {
     /// Anywhere in the region.
     Region,
@@ -37,7 +35,6 @@ pub enum Restriction {
 
 /// All the machine types of a region.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Catalogue {
     /// Where each is offered.
     pub availability: Arc<Availability>,

@@ -25,7 +25,6 @@ pub type Reading<T> = Result<T, Unread>;
 
 /// Why a fact is not known. It reads as the end of a sentence.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Unread {
     /// Nothing needed it.
     #[error("it was not looked up")]
@@ -43,7 +42,6 @@ pub enum Unread {
 
 /// Who gave the facts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum FactSource {
     /// The cloud, to the cluster's own account.
     OwnAccount,

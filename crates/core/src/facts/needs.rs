@@ -6,7 +6,6 @@ use crate::names::{MachineType, Region, SubnetId};
 
 /// The facts that a request needs besides its region's zones. What is empty is not asked for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Needs {
     /// The region to ask.
     pub region: Region,

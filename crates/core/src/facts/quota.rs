@@ -12,7 +12,6 @@ pub type QuotaTable = BTreeMap<String, Quota>;
 
 /// One of an account's limits, in its [`QuotaUnit`]. Figures beyond `u32` saturate.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Quota {
     /// As a person finds it in the cloud's console.
     pub name: String,
@@ -31,7 +30,6 @@ impl Quota {
 
 /// What a quota counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum QuotaUnit {
     /// Virtual processors.
     Vcpus,
@@ -56,7 +54,6 @@ impl fmt::Display for QuotaUnit {
 
 /// One node, as quotas see it.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub struct Node<'a> {
     /// Its type, with aliases resolved.
     pub machine_type: &'a MachineType,
@@ -96,7 +93,6 @@ impl<'a> Node<'a> {
 
 /// What one node takes of one quota.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Draw {
     /// A key of the [`QuotaTable`]. One that the table lacks is reported as unchecked.
     pub quota: String,
@@ -129,7 +125,6 @@ pub trait QuotaRules: Debug + Send + Sync {
 
 /// An account's quotas, with the rules by which to read them.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Quotas {
     /// Limits and usage.
     pub table: Arc<QuotaTable>,

@@ -6,7 +6,6 @@ use crate::names::{InvalidValue, SubnetId, ZoneName};
 
 /// What the cloud says about a subnet.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Subnet {
     /// Its identifier.
     pub id: SubnetId,
@@ -48,7 +47,6 @@ impl Subnet {
 
 /// One way to find subnets, as a term of Karpenter's `subnetSelectorTerms` gives it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum SubnetSelector {
     /// The subnet with this ID.
     Id(SubnetId),

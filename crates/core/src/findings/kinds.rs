@@ -1,8 +1,16 @@
 //! The kinds by which the API groups rules.
 
-/// The kinds of [`Problem`](super::Problem).
+/// How much a finding weighs, with the kind that the API gives it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
+pub enum Level {
+    /// Something that is certain to fail.
+    Problem(ProblemKind),
+    /// Something to know, or that only may go wrong.
+    Notice(NoticeTopic),
+}
+
+/// The kinds of problem.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ProblemKind {
     /// Fewer zones are usable than the pool needs.
     TooFewZones,
@@ -34,9 +42,8 @@ pub enum ProblemKind {
     VolumesStranded,
 }
 
-/// The kinds of [`Notice`](super::Notice).
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
+/// The kinds of notice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NoticeTopic {
     /// An untouched node pool is in a zone that no longer offers its type.
     OfferingWithdrawn,

@@ -1,66 +1,92 @@
 //! What follows a finding's cause.
 
-use std::fmt;
+use crate::field_path::Entry;
 
-/// Advice that gives way to the names of such types, once they are found.
-pub(crate) const ANOTHER_TYPE: &str = "Choose another machine type";
-pub(crate) const ANOTHER_TYPE_OR_REGION: &str = "Choose another machine type or region";
-
-/// One sentence on a way out, without its full stop.
+/// A way out of a finding, or a word on it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Remedy {
+pub struct Remedy {
+    /// What sort of sentence it is.
+    pub kind: RemedyKind,
+    /// One sentence, without its full stop.
+    pub message: String,
+    /// What following it changes in the request, where that was tried.
+    pub edits: Vec<Edit>,
+}
+
+/// The sorts of [`Remedy`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RemedyKind {
     /// Something to do, such as `Use us-east-1c instead`.
-    Advice(String),
+    Advice,
+    /// Advice to choose another machine type, which gives way once such types are found.
+    AnotherType,
     /// Something that helps to choose, such as `It is allowed in eu-west-1`.
-    Remark(String),
+    Remark,
     /// When the finding holds, such as `This holds if us-east-1d is use1-az1`. It comes last.
-    Condition(String),
+    Condition,
+}
+
+/// New values for one list of a pool or a node pool.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Edit {
+    /// Whose list it is.
+    pub entry: Entry,
+    /// Which of its lists.
+    pub list: List,
+    /// All that the list then holds.
+    pub values: Vec<String>,
+}
+
+/// The lists that an [`Edit`] can set.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum List {
+    /// `machine_types`
+    MachineTypes,
+    /// `zones`
+    Zones,
+    /// `subnets`, which only a node pool has.
+    Subnets,
 }
 
 impl Remedy {
-    fn sentence(&self) -> &str {
-        let (Self::Advice(sentence) | Self::Remark(sentence) | Self::Condition(sentence)) = self;
-        sentence
+    pub(crate) fn another_type(message: &str) -> Self {
+        Self { kind: RemedyKind::AnotherType, ..message.into() }
     }
 
-    /// For a problem that a change did not bring.
-    pub(crate) fn as_before() -> Self {
-        Self::Condition("It was so before this change".to_owned())
+    /// A [`RemedyKind::Remark`].
+    pub fn remark(message: impl Into<String>) -> Self {
+        Self { kind: RemedyKind::Remark, ..message.into().into() }
+    }
+
+    /// A [`RemedyKind::Condition`].
+    pub fn condition(message: impl Into<String>) -> Self {
+        Self { kind: RemedyKind::Condition, ..message.into().into() }
+    }
+
+    /// Whether it says what to do.
+    pub fn is_advice(&self) -> bool {
+        matches!(self.kind, RemedyKind::Advice | RemedyKind::AnotherType)
     }
 }
 
 impl From<String> for Remedy {
-    fn from(advice: String) -> Self {
-        Self::Advice(advice)
+    fn from(message: String) -> Self {
+        Self { kind: RemedyKind::Advice, message, edits: Vec::new() }
     }
 }
 
 impl From<&str> for Remedy {
-    fn from(advice: &str) -> Self {
-        Self::Advice(advice.to_owned())
+    fn from(message: &str) -> Self {
+        message.to_owned().into()
     }
 }
 
-impl fmt::Display for Remedy {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.sentence())
+impl Edit {
+    pub(crate) fn new(
+        entry: Entry,
+        list: List,
+        values: impl IntoIterator<Item = impl ToString>,
+    ) -> Self {
+        Self { entry, list, values: values.into_iter().map(|value| value.to_string()).collect() }
     }
-}
-
-/// Adds a remedy after the others but before any condition, unless it is there already.
-pub(super) fn add(remedies: &mut Vec<Remedy>, remedy: Remedy) {
-    if !remedies.contains(&remedy) {
-        remedies.push(remedy);
-        remedies.sort_by_key(|remedy| matches!(remedy, Remedy::Condition(_)));
-    }
-}
-
-/// The one place where a finding's parts become its message.
-pub(super) fn message(cause: &str, remedies: &[Remedy]) -> String {
-    let sentences = [cause].into_iter().chain(remedies.iter().map(Remedy::sentence));
-    let mut message = String::with_capacity(sentences.clone().map(|one| one.len() + 2).sum());
-    message.extend(sentences.flat_map(|sentence| [sentence, ". "]));
-    message.pop();
-    message
 }

@@ -3,24 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{NoticeTopic, ProblemKind};
-
-/// What a rule usually reports, with the kind that the API gives it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum RuleKind {
-    /// Something that is certain to fail.
-    Problem(ProblemKind),
-    /// Something to know, or that only may go wrong.
-    Notice(NoticeTopic),
-}
+use super::kinds::{Level, NoticeTopic, ProblemKind};
 
 /// Makes [`Rule`] from its table, in which an entry's comment is also its explanation.
 macro_rules! rules {
     ($($(#[doc = $line:literal])+ $rule:ident($name:literal) => $level:ident($kind:ident),)+) => {
         /// The stable name of what a finding is about.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
         pub enum Rule {
             $($(#[doc = $line])+ $rule,)+
         }
@@ -37,9 +26,9 @@ macro_rules! rules {
             }
 
             /// What it usually reports.
-            pub fn kind(self) -> RuleKind {
+            pub fn level(self) -> Level {
                 match self {
-                    $(Self::$rule => RuleKind::$level(rules!(@$level $kind)),)+
+                    $(Self::$rule => Level::$level(rules!(@$level $kind)),)+
                 }
             }
 
@@ -299,7 +288,7 @@ impl Rule {
     /// Whether it says that something was not read or not checked.
     pub fn is_unchecked(self) -> bool {
         use NoticeTopic::{Unchecked, ZoneNamesUnchecked};
-        matches!(self.kind(), RuleKind::Notice(Unchecked | ZoneNamesUnchecked))
+        matches!(self.level(), Level::Notice(Unchecked | ZoneNamesUnchecked))
     }
 }
 

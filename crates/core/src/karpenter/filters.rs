@@ -3,7 +3,7 @@
 use super::offers::KarpenterOffers;
 use crate::field_path::FieldPath;
 use crate::findings::Remedy;
-use crate::names::{counted, list};
+use crate::words::{counted, list};
 use crate::zone_set::ZoneSet;
 
 /// One thing that keeps some types or zones out.

@@ -10,6 +10,8 @@ use crate::facts::{FactSource, Facts};
 use crate::limits;
 use crate::names::{MachineType, Region, ZoneName};
 use crate::offerings::Zone;
+use crate::resolve::{Avoided, Listed, RegionIndex};
+use crate::settings::ProviderSettings;
 use crate::specification::{Specification, Specifications};
 use crate::zone_set::ZoneSet;
 
@@ -23,6 +25,9 @@ pub struct KarpenterOffers {
     pub(super) source: Option<FactSource>,
     /// With no region, one that stands for any.
     pub(super) zones: Vec<Zone>,
+    pub(super) unavailable: ZoneSet,
+    /// What the operator's lists say about each type. Empty if there are none.
+    listed: Vec<Listed>,
     /// Each type with the zones that have it, which are none for another region's.
     types: Vec<(MachineType, Option<Specification>, ZoneSet)>,
     /// Each is worked out when a requirement first needs it.
@@ -39,7 +44,12 @@ pub(super) struct Column {
 
 impl KarpenterOffers {
     /// The offers of a region, from facts that hold its catalogue.
-    pub fn in_region(karpenter: Karpenter, region: &Region, facts: &Facts) -> Self {
+    pub fn in_region(
+        karpenter: Karpenter,
+        region: &Region,
+        facts: &Facts,
+        settings: &ProviderSettings,
+    ) -> Self {
         let Ok(catalogue) = facts.catalogue() else { return Self::unknown(karpenter) };
         let mut zones: Vec<Zone> = facts.zones.iter().take(limits::ZONES - 1).cloned().collect();
         // AKS can also launch a node in no zone, which it labels `0`.
@@ -56,7 +66,13 @@ impl KarpenterOffers {
         }
         let types = types.into_iter().map(|(name, zones)| (name.clone(), zones)).collect();
         let offers = Self::new(karpenter, types, &catalogue.specifications);
-        Self { region: Some(region.clone()), source: Some(facts.source), zones, ..offers }
+        let index = RegionIndex::new(region, &settings.conventions, &[], facts);
+        let avoided = Avoided::new(settings, &[], &index);
+        let has_lists = !settings.excluded.is_empty() || !settings.shortages.is_empty();
+        let machines = offers.types.iter().take_while(|_| has_lists).map(|(name, ..)| name);
+        let listed = machines.map(|name| avoided.listed_for_names([name])).collect();
+        let (region, source) = (Some(region.clone()), Some(facts.source));
+        Self { region, source, zones, unavailable: index.unavailable, listed, ..offers }
     }
 
     /// The offers of all regions together, from a snapshot's catalogue, which describes them all.
@@ -94,7 +110,8 @@ impl KarpenterOffers {
         let types = types.into_iter().filter_map(described).collect();
         let columns = karpenter.type_keys().map(|key| (key, OnceLock::new())).collect();
         let zones = vec![Zone::new(ZoneName::NONE)];
-        Self { karpenter, region: None, source: None, zones, types, columns }
+        let (region, source, unavailable, listed) = Default::default();
+        Self { karpenter, region, source, zones, unavailable, listed, types, columns }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -108,6 +125,14 @@ impl KarpenterOffers {
 
     pub(super) fn zones_of(&self, index: usize) -> ZoneSet {
         self.types[index].2
+    }
+
+    pub(super) fn listed_for(&self, index: usize) -> Listed {
+        self.listed.get(index).copied().unwrap_or_default()
+    }
+
+    pub(super) fn zone_names(&self, zones: ZoneSet) -> Vec<ZoneName> {
+        zones.iter().map(|place| self.zones[place].name.clone()).collect()
     }
 
     pub(super) fn all_zones(&self) -> ZoneSet {

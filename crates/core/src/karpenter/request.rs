@@ -6,7 +6,6 @@ use crate::facts::SubnetSelector;
 
 /// Which Karpenter reads a NodePool. Each has labels of its own, and leaves out some types.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Karpenter {
     /// Karpenter on AWS.
     #[default]
@@ -19,7 +18,6 @@ pub enum Karpenter {
 
 /// A NodePool: a set of allowed machine types, zones and capacity types.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct KarpenterRequest {
     /// Its name.
     pub name: String,
@@ -43,7 +41,6 @@ pub struct KarpenterRequest {
 
 /// One entry of a NodePool's `requirements`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct RequirementRequest {
     /// A node's label.
     pub key: String,

@@ -7,8 +7,8 @@ use std::ops::RangeInclusive;
 use super::request::RequirementRequest;
 use crate::field_path::FieldPath;
 use crate::limits;
-use crate::names::{list, short_list};
 use crate::violation::Violations;
+use crate::words::{list, short_list};
 
 #[derive(Debug, Clone)]
 pub(super) struct Requirement {
@@ -81,6 +81,11 @@ impl Requirement {
                 value.parse().is_ok_and(|number| range.contains(&number))
             }
         }
+    }
+
+    /// Its key, its operator and its values.
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        [&*self.key, self.operator].into_iter().chain(self.values.iter().map(String::as_str))
     }
 
     /// The label without its domain: `instance-family`.

@@ -1,9 +1,5 @@
-//! A NodePool's `limits`, against its smallest type and against the account's quotas.
+//! A NodePool's `limits`, and what one node takes of each.
 
-use std::collections::BTreeMap;
-
-use super::offers::KarpenterOffers;
-use crate::facts::{Node, QuotaUnit, Quotas};
 use crate::field_path::FieldPath;
 use crate::quantity::quantity;
 use crate::specification::Specification;
@@ -57,40 +53,4 @@ impl Limit {
             _ => 0.0,
         }
     }
-}
-
-/// The most vCPUs that the quotas allow some types, and those quotas. Unset if any is not known.
-///
-/// What is in use is left out, since the NodePool's own nodes are among it.
-pub(super) fn most_vcpus(
-    offers: &KarpenterOffers,
-    types: &[usize],
-    spot: bool,
-    quotas: &Quotas,
-) -> Option<BTreeMap<String, u32>> {
-    let mut tightest = BTreeMap::new();
-    let mut shared: Option<BTreeMap<String, u32>> = None;
-    for &index in types {
-        let machine = offers.machine(index);
-        let node = Node { spot, ..Node::new(machine.name, machine.specification?) };
-        let mut draws = quotas.rules.draws(node, &quotas.table);
-        draws.retain(|draw| {
-            quotas.rules.unit(&draw.quota).is_none_or(|unit| unit == QuotaUnit::Vcpus)
-        });
-        let limits =
-            draws.into_iter().map(|draw| Some((quotas.table.get(&draw.quota)?.limit?, draw.quota)));
-        let limits: Vec<(u32, String)> = limits.collect::<Option<_>>()?;
-        let (limit, id) = limits.iter().min()?;
-        tightest.insert(id.clone(), *limit);
-        let all = shared
-            .get_or_insert_with(|| limits.iter().map(|(limit, id)| (id.clone(), *limit)).collect());
-        all.retain(|known, _| limits.iter().any(|(_, id)| id == known));
-    }
-    // A quota that every type draws on, such as a region's total, bounds the sum of the others.
-    let sum: u64 = tightest.values().copied().map(u64::from).sum();
-    let bound = shared?
-        .into_iter()
-        .min_by_key(|(_, limit)| *limit)
-        .filter(|(_, limit)| u64::from(*limit) < sum);
-    Some(bound.map_or(tightest, |bound| [bound].into()))
 }

@@ -5,7 +5,7 @@ use super::offers::{Column, KarpenterOffers};
 use super::request::Karpenter;
 use super::requirement::{Requirement, Test};
 use crate::field_path::FieldPath;
-use crate::findings::{Notice, Remedy, Rule};
+use crate::findings::{Finding, Remedy, Rule};
 
 /// Labels of which only a running account knows the values.
 const DOMAINS: [&str; 3] =
@@ -28,7 +28,7 @@ pub(super) fn unknown_key(
     offers: &KarpenterOffers,
     name: &str,
     requirement: &Requirement,
-) -> Option<Notice> {
+) -> Option<Finding> {
     let key = &requirement.key;
     let of_another = Karpenter::ALL.into_iter().find_map(|other| key.strip_prefix(other.prefix()));
     let translated = of_another
@@ -39,27 +39,26 @@ pub(super) fn unknown_key(
         let is_well_known = domain.ends_with("kubernetes.io") || domain.starts_with("karpenter.");
         offers.keys().find(|known| is_well_known && known.rsplit('/').next() == Some(label))
     };
-    let notice = match nearest(&translated, offers.keys()).or_else(namesake) {
+    Some(match nearest(&translated, offers.keys()).or_else(namesake) {
         Some(meant) => {
             let cause = format!(
                 "NodePool {name} is not narrowed by {key}, which is no label of a machine type"
             );
-            Notice::new(Rule::MisspeltLabel, None, cause)
+            Finding::new(Rule::MisspeltLabel, requirement.field.clone(), cause)
                 .remedy(format!("The nearest spelling is {meant}"))
         }
         None if DOMAINS.iter().any(|domain| key.starts_with(domain)) => {
             unchecked(name, requirement)
         }
         None => return None,
-    };
-    Some(notice.field(requirement.field.clone()))
+    })
 }
 
-pub(super) fn unchecked(name: &str, requirement: &Requirement) -> Notice {
+pub(super) fn unchecked(name: &str, requirement: &Requirement) -> Finding {
     let cause = format!(
         "NodePool {name} was not checked against {requirement}: that label's values are not known"
     );
-    Notice::new(Rule::LabelUnchecked, None, cause).field(requirement.field.clone())
+    Finding::new(Rule::LabelUnchecked, requirement.field.clone(), cause)
 }
 
 /// A value that no type has, beside the one that it is nearly.
@@ -102,14 +101,13 @@ impl<'a> Misspelt<'a> {
         format!("The nearest spelling of {} is {}", self.value, self.meant).into()
     }
 
-    pub(super) fn notice(&self, name: &str) -> Notice {
+    pub(super) fn notice(&self, name: &str) -> Finding {
         let cause = format!(
             "NodePool {name} lists the {} {}, which no known type has",
             self.requirement.short_key(),
             self.value
         );
-        Notice::new(Rule::MisspeltLabel, None, cause)
+        Finding::new(Rule::MisspeltLabel, self.field.clone(), cause)
             .remedy(format!("The nearest spelling is {}", self.meant))
-            .field(self.field.clone())
     }
 }

@@ -1,16 +1,18 @@
 //! The zones that a NodePool's requirements and its class's subnets leave it.
 
-use super::KarpenterPool;
 use super::filters::Filter;
 use super::labels::{REGION, Value, ZONE, ZONE_ID};
 use super::offers::KarpenterOffers;
+use super::pool::KarpenterPool;
 use super::request::Karpenter;
 use super::requirement::Condition;
 use super::spelling;
 use crate::facts::{FactSource, Facts, Unread};
 use crate::field_path::FieldPath;
-use crate::findings::{Notice, Problem, Remedy, Rule, Verdict};
-use crate::names::{ZoneName, list};
+use crate::findings::{Finding, Rule, Verdict};
+use crate::names::ZoneName;
+use crate::verify::unknown_zones;
+use crate::words::list;
 use crate::zone_set::ZoneSet;
 
 /// A region's zones under the labels that one account's nodes get.
@@ -35,7 +37,7 @@ impl<'a> ZoneLabels<'a> {
             let has_id = |(_, id): &(&String, &String)| {
                 zone.id.as_ref().is_some_and(|known| known.as_str() == *id)
             };
-            labels.names.push(match pool.zone_ids.iter().find(has_id) {
+            labels.names.push(match pool.request.zone_ids.iter().find(has_id) {
                 Some((name, _)) => Some(name.clone()),
                 None if offers.karpenter == Karpenter::Aks && zone.name != ZoneName::NONE => {
                     Some(format!("{region}-{}", zone.name))
@@ -43,7 +45,8 @@ impl<'a> ZoneLabels<'a> {
                 None => {
                     labels.uncertain |=
                         ZoneSet::only(place).filter(|_| names_differ && !zone.special);
-                    Some(zone.name.to_string()).filter(|name| !pool.zone_ids.contains_key(name))
+                    Some(zone.name.to_string())
+                        .filter(|name| !pool.request.zone_ids.contains_key(name))
                 }
             });
         }
@@ -68,6 +71,14 @@ impl<'a> ZoneLabels<'a> {
         zones.iter().map(|place| self.known(key, place)).collect()
     }
 
+    /// Some zones, as the account calls them or else as the facts do.
+    pub(super) fn list(&self, zones: ZoneSet) -> String {
+        let name = |place: usize| {
+            self.names[place].as_deref().unwrap_or(self.offers.zones[place].name.as_str())
+        };
+        list(zones.iter().map(name))
+    }
+
     /// The zone that has `value` under the label `key`.
     pub(super) fn find(&self, key: &str, value: &str) -> Option<usize> {
         let wanted = Value::AnyOf(vec![value.to_owned()]);
@@ -84,11 +95,7 @@ impl<'a> ZoneLabels<'a> {
         let (first, all) = (condition.0.first()?, self.offers.all_zones());
         if all.iter().all(|place| self.value(key, place) == Value::Unknown) {
             let remedy = self.offers.region.is_none().then_some("Pass --region");
-            verdict.notices.push(
-                remedy
-                    .into_iter()
-                    .fold(spelling::unchecked(&self.pool.name, first), Notice::remedy),
-            );
+            verdict.add(spelling::unchecked(self.pool.name(), first).remedies(remedy));
         } else if key != REGION {
             let mut missing =
                 condition.named().filter(|(zone, _)| self.find(key, zone).is_none()).peekable();
@@ -108,32 +115,24 @@ impl<'a> ZoneLabels<'a> {
     }
 
     fn report_missing(&self, key: &str, zone: &str, field: FieldPath, verdict: &mut Verdict) {
-        let (name, place) = (&self.pool.name, self.offers.describe());
+        let (name, place) = (self.pool.name(), self.offers.describe());
         let parsed = zone.parse::<ZoneName>().ok().zip(self.offers.region.as_ref());
-        // Only an account that has opted in to a special zone lists it, and a name may be only another account's.
-        let may_exist = self.offers.source != Some(FactSource::OwnAccount)
-            && self.offers.karpenter != Karpenter::Aks
-            && parsed.is_some_and(|(zone, region)| {
-                zone.is_spelt_as_special(region)
-                    || (key == ZONE_ID && zone.as_str().matches('-').count() > 1)
-                    || (!self.uncertain.is_empty() && region.may_have_zone(&zone))
-            });
+        let source = self.offers.source.filter(|_| self.offers.karpenter != Karpenter::Aks);
+        let may_exist = source.zip(parsed).is_some_and(|(source, (zone, region))| {
+            let is_id_of_special = key == ZONE_ID && zone.as_str().matches('-').count() > 1;
+            unknown_zones::may_be_unlisted(source, region, &zone)
+                || (source != FactSource::OwnAccount && is_id_of_special)
+                || (!self.uncertain.is_empty() && region.may_have_zone(&zone))
+        });
         if may_exist {
             let cause =
                 format!("NodePool {name} was not checked in {zone}, which only a live cloud knows");
-            return verdict
-                .notices
-                .push(Notice::new(Rule::ZonesUnchecked, None, cause).field(field));
+            return verdict.add(Finding::new(Rule::ZonesUnchecked, field, cause));
         }
         let known = self.offers.all_zones().iter().filter_map(|place| self.known(key, place));
-        let problem = Problem::new(
-            Rule::UnknownZone,
-            None,
-            format!("NodePool {name} names the zone {zone}, which {place} does not have"),
-        );
-        verdict.problems.push(
-            problem.remedy(Remedy::Remark(format!("Its zones are {}", list(known)))).field(field),
-        );
+        let cause = format!("NodePool {name} names the zone {zone}, which {place} does not have");
+        verdict
+            .add(unknown_zones::problem(field, cause, &Vec::from_iter(known)).with_values([zone]));
     }
 
     /// The zones in which the NodePool's class has a subnet, if they are known.
@@ -142,24 +141,25 @@ impl<'a> ZoneLabels<'a> {
         self.offers.region.as_ref()?;
         let selected = facts.map_or(Err(&Unread::NotAsked), Facts::selected_subnets);
         let names: Vec<&str> = match selected {
-            Ok(selected) if !pool.subnets.is_empty() => {
+            Ok(selected) if !pool.request.subnets.is_empty() => {
                 let found = pool
+                    .request
                     .subnets
                     .iter()
                     .map(|selector| selected.get(selector))
                     .collect::<Option<Vec<_>>>()?;
                 found.into_iter().flatten().map(|subnet| subnet.zone.as_str()).collect()
             }
-            Err(cause @ Unread::Failed(_)) if pool.subnet_zones.is_empty() => {
+            Err(cause @ Unread::Failed(_)) if pool.request.subnet_zones.is_empty() => {
                 let cause = format!(
                     "NodePool {} was not checked against its class's subnets: {cause}",
-                    pool.name
+                    pool.name()
                 );
-                verdict.notices.push(Notice::new(Rule::SubnetsUnchecked, None, cause).field(field));
+                verdict.add(Finding::new(Rule::SubnetsUnchecked, field, cause));
                 return None;
             }
-            _ if pool.subnet_zones.is_empty() => return None,
-            _ => pool.subnet_zones.iter().map(String::as_str).collect(),
+            _ if pool.request.subnet_zones.is_empty() => return None,
+            _ => pool.request.subnet_zones.iter().map(String::as_str).collect(),
         };
         // A subnet in a zone that the facts lack may be where the nodes go.
         let zones: ZoneSet =

@@ -19,7 +19,6 @@ pub struct SubnetId(pub(super) SmolStr);
 
 /// The names in an Azure subnet's resource ID. Each is safe as one segment of a URL's path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SubnetPath<'a> {
     /// The subscription's ID.
     pub subscription: &'a str,

@@ -7,10 +7,11 @@ use super::member::Member;
 use super::pool::Pool;
 use super::replaces;
 use crate::conventions::Conventions;
-use crate::names::{Name, Region, list};
+use crate::names::{Name, Region};
 use crate::naming;
-use crate::rules::Machine;
+use crate::settings::Machine;
 use crate::violation::Violations;
+use crate::words::list;
 
 /// Hands each existing node pool to its pool, and returns those that no pool claims.
 pub(super) fn distribute(
@@ -18,7 +19,7 @@ pub(super) fn distribute(
     region: Option<&Region>,
     pools: &mut [Pool],
     machines: &[Machine],
-    conventions: Conventions,
+    conventions: &Conventions,
     violations: &mut Violations,
 ) -> Vec<Existing> {
     let mut unclaimed = Vec::new();
@@ -39,7 +40,7 @@ pub(super) fn distribute(
                         "must not be empty: this provider has no non-zonal node pools",
                     );
                 }
-                let member = Member::new(node_pool, &pools[owner], machines);
+                let member = Member::new(node_pool, &pools[owner].nodes, machines);
                 pools[owner].members.push(member);
             }
             ref several => violations.add(

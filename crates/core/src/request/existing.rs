@@ -1,16 +1,16 @@
-//! A validated node pool that exists.
+//! A validated node pool of `existing`.
 
-use std::collections::BTreeSet;
-
-use super::checked_layout::NodePoolLayout;
+use super::file_input::{Traits, ZoneSource};
 use super::input::NodePoolRequest;
-use super::layout::{Replacement, ZoneSource};
 use super::machines::{MachineTable, Meaning};
-use super::nodes::{Hardware, NodeCounts, Purchase};
-use super::subnets::SubnetParser;
-use crate::conventions::{Conventions, SubnetCni};
+use super::subnets::PlannedSubnets;
+use crate::conventions::SubnetCni;
+use crate::field_path::Entry;
 use crate::limits;
 use crate::names::{MachineType, Name, Region, SubnetId, ZoneName};
+use crate::nodes::{NodeCounts, ValidNodes};
+use crate::settings::ProviderSettings;
+use crate::state::State;
 use crate::violation::Violations;
 
 #[derive(Debug, Clone)]
@@ -19,142 +19,175 @@ pub(crate) struct Existing {
     pub(crate) index: usize,
     pub(crate) name: Name,
     pub(crate) pool: Option<Name>,
-    /// With no machines if the request does not say.
-    pub(crate) hardware: Hardware,
-    /// Its `machine_types`, if `hardware` has what they were resolved to.
+    pub(crate) state: State<Box<Existing>>,
+    pub(crate) nodes: ValidNodes,
+    /// Its `machine_types`, if `nodes` has what they were resolved to.
     pub(crate) asked_as: Option<Vec<MachineType>>,
+    /// With their aliases resolved.
+    pub(crate) former_types: Vec<MachineType>,
+    pub(crate) location: Location,
+    /// Once it is resolved, by name and however it gets them.
     pub(crate) zones: Vec<ZoneName>,
     pub(crate) subnets: Vec<SubnetId>,
-    pub(crate) counts: Option<NodeCounts>,
-    pub(crate) nodes: Option<u32>,
-    pub(crate) spot: bool,
-    pub(crate) purchase: Option<Purchase>,
-    pub(crate) max_surge: u32,
     pub(crate) pod_subnet: Option<SubnetId>,
-    pub(crate) self_managed: bool,
+    /// As the request gives them.
+    pub(crate) running_nodes: Option<u32>,
+    /// The nodes that were seen in each of its zones, or nothing.
+    pub(crate) nodes_by_zone: Vec<u32>,
     pub(crate) has_volumes: bool,
-    /// What runs under its name, where it is itself yet to be launched.
-    pub(crate) before: Option<Box<Existing>>,
-    pub(crate) replacement: Option<Replacement>,
-    pub(crate) layout: NodePoolLayout,
-    /// Its subnets tell in which zones it is.
-    pub(crate) has_zonal_subnets: bool,
+    pub(crate) traits: Traits,
+}
+
+/// What decides a node pool's zones. The lists but for `by_id` are filled once it is resolved.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Location {
+    /// It gives no zones, and no subnet that is in one.
+    NonZonal,
+    /// It lists them, these by their IDs.
+    Zones { by_id: Vec<ZoneName> },
+    /// It is in those of all its subnets. Of these, the zones are not known.
+    Subnets { unlocated: Vec<SubnetId> },
+    /// It has some of these subnets and zones, and it is not known which.
+    SomeOf { zones: Vec<ZoneName>, subnets: Vec<SubnetId> },
+    /// It is in those of the cluster's `zones` that offer all its types.
+    Cluster { zones: Vec<ZoneName> },
+    /// It is in whichever zones the cluster's tool picks, of which it has an example.
+    Picked,
+    /// Nothing tells.
+    Unknown,
+}
+
+/// What the node pools of one cluster are read against.
+pub(super) struct Surroundings<'a> {
+    pub(super) settings: &'a ProviderSettings,
+    pub(super) region: Option<&'a Region>,
+    pub(super) planned: &'a PlannedSubnets,
+    pub(super) state: State<Box<Existing>>,
+    pub(super) meaning: Meaning,
 }
 
 impl Existing {
-    pub(super) fn validate_all<'a>(
-        requests: &'a [NodePoolRequest],
-        region: Option<&Region>,
-        conventions: Conventions,
-        meaning: Meaning,
-        table: &mut MachineTable<'a>,
-        parser: &SubnetParser,
-        violations: &mut Violations,
-    ) -> Vec<Self> {
-        let (mut all, mut names) = (Vec::new(), BTreeSet::new());
-        let requests = violations.at_most("existing", requests, limits::EXISTING);
-        for (index, request) in requests.iter().enumerate() {
-            let Some(mut existing) =
-                Self::validate(index, request, conventions, meaning, table, parser, violations)
-            else {
-                continue;
-            };
-            if !names.insert(request.name.trim()) {
-                let description = format_args!("{:?} is listed twice", existing.name);
-                violations.add(format_args!("existing[{index}].name"), description);
-            }
-            if let Some(region) = region {
-                conventions.read_labels(region, &mut existing.zones);
-            }
-            existing.zones.retain(|zone| !conventions.means_no_zone(zone));
-            if existing.has_volumes && !existing.is_zonal() && !conventions.non_zonal_pools {
-                let description =
-                    "must not be empty, since has_volumes is set: they tell where its volumes are";
-                violations.add(format_args!("existing[{index}].zones"), description);
-            }
-            all.push(existing);
-        }
-        all
-    }
-
-    fn validate<'a>(
+    pub(super) fn validate<'a>(
         index: usize,
         request: &'a NodePoolRequest,
-        conventions: Conventions,
-        meaning: Meaning,
+        Surroundings { settings, region, planned, state, meaning }: &Surroundings<'_>,
         table: &mut MachineTable<'a>,
-        parser: &SubnetParser,
         violations: &mut Violations,
     ) -> Option<Self> {
-        let field = format_args!("existing[{index}]");
+        let (field, conventions) = (format_args!("existing[{index}]"), &settings.conventions);
         let name = violations.parse(format_args!("{field}.name"), &request.name);
         let pool = violations.optional(format_args!("{field}.pool"), &request.pool);
         let mut add = |key, names, meaning| {
             let (field, most) = (format_args!("{field}.{key}"), limits::MACHINE_TYPES_PER_POOL);
             table.add_all(field, names, meaning, most, violations)
         };
-        let written = add("machine_types", &request.machine_types, meaning);
-        let resolved =
+        let written = add("machine_types", &request.nodes.machine_types, *meaning);
+        let real =
             add("resolved_machine_types", &request.resolved_machine_types, Meaning::Resolved);
-        let (machines, asked_as) = match resolved.is_empty() {
-            true => (written, None),
-            false => {
-                (resolved, Some(written.iter().map(|&at| table.requested(at).clone()).collect()))
-            }
-        };
-        let zones = violations.zones(format_args!("{field}.zones"), &request.zones);
+        let asked_as = (!real.is_empty())
+            .then(|| written.iter().map(|&at| table.machines[at].requested.clone()).collect());
+        let machines = if real.is_empty() { written } else { real };
+
+        let mut zones = violations.zones(format_args!("{field}.zones"), &request.zones);
+        region.inspect(|region| conventions.read_labels(region, &mut zones));
+        zones.retain(|zone| !conventions.means_no_zone(zone));
         let subnets =
-            parser.parse_list(format_args!("{field}.subnets"), &request.subnets, violations);
+            planned.parse_list(format_args!("{field}.subnets"), &request.subnets, violations);
         let pod_subnet = Some(request.pod_subnet.trim()).filter(|text| !text.is_empty());
         let pod_subnet = pod_subnet.and_then(|text| {
             let field = format_args!("{field}.pod_subnet");
             if conventions.subnet_cni != Some(SubnetCni::Azure) {
                 violations.add(field, "is only for Azure CNI");
             }
-            parser.parse(field, text, violations)
+            planned.parse(field, text, violations)
         });
-        let accelerator = request.accelerator.as_ref();
-        let hardware = Hardware::validate(
-            field,
-            machines,
-            accelerator,
-            &request.node_config,
-            conventions,
-            violations,
-        );
-        if let Some(Purchase::Mixed { on_demand_percent: percent @ 101.., .. }) = request.purchase {
-            let description = format_args!("has {percent}% on demand, which is more than all");
-            violations.add(format_args!("{field}.purchase"), description);
+        let nodes = request.nodes.validate(field, machines, conventions, violations);
+
+        let location = match request.zone_source {
+            ZoneSource::Listed if !zones.is_empty() => Location::Zones {
+                by_id: zones.iter().filter(|zone| zone.is_spelt_as_id()).cloned().collect(),
+            },
+            ZoneSource::Listed if subnets.iter().any(|id| planned.is_zonal(id)) => {
+                Location::Subnets { unlocated: Vec::new() }
+            }
+            ZoneSource::Listed => Location::NonZonal,
+            ZoneSource::Cluster => Location::Cluster { zones: Vec::new() },
+            ZoneSource::SomeSubnets => Location::SomeOf { zones: Vec::new(), subnets: Vec::new() },
+            ZoneSource::Unknown => Location::Unknown,
+        };
+        let name = name?;
+        if request.has_volumes && location == Location::NonZonal && !conventions.non_zonal_pools {
+            let description =
+                "must not be empty, since has_volumes is set: they tell where its volumes are";
+            violations.add(format_args!("{field}.zones"), description);
         }
-        let counts = NodeCounts::validate(field, request.min_nodes, request.max_nodes, violations);
+        let nodes_by_zone = match (&request.nodes_by_zone[..], &zones[..], request.running_nodes) {
+            ([], [_], Some(nodes)) if matches!(state, State::Running) => vec![nodes],
+            (seen, ..) if seen.len() == zones.len() => seen.to_vec(),
+            _ => Vec::new(),
+        };
+        let former = request.former_types.iter();
         Some(Self {
             index,
-            name: name?,
+            name,
             pool,
-            hardware,
+            state: state.clone(),
+            nodes,
             asked_as,
+            former_types: former.flat_map(|name| settings.resolve(&name.parse()?)).collect(),
+            location,
             zones,
-            has_zonal_subnets: subnets.iter().any(|id| parser.is_zonal(id)),
             subnets,
-            counts,
-            nodes: request.nodes,
-            spot: request.spot,
-            purchase: request.purchase,
-            max_surge: request.max_surge,
             pod_subnet,
-            self_managed: request.self_managed,
+            running_nodes: request.running_nodes,
+            nodes_by_zone,
             has_volumes: request.has_volumes,
-            before: None,
-            layout: NodePoolLayout::default(),
-            replacement: request.replacement,
+            traits: request.traits,
         })
     }
 
-    /// Whether it is in zones, even if only its subnets could tell in which.
+    pub(crate) fn entry(&self) -> Entry {
+        Entry::NodePool(self.index)
+    }
+
+    /// Whether it is, or may be, yet to be created.
+    pub(crate) fn is_new(&self) -> bool {
+        match self.state {
+            State::Trusted | State::Running => false,
+            State::New | State::MaybeNew => true,
+            State::Changed(_) => self.traits.replacement.is_some(),
+        }
+    }
+
+    /// What runs under its name, where it is itself yet to be launched.
+    pub(crate) fn before(&self) -> Option<&Self> {
+        self.state.before().map(|before| &**before)
+    }
+
+    /// The zones in which it runs already, and which it therefore cannot leave.
+    pub(crate) fn running_zones(&self) -> &[ZoneName] {
+        if self.is_new() { &[] } else { &self.before().unwrap_or(self).zones }
+    }
+
+    /// Whether it is in zones, even if nothing tells in which.
     pub(crate) fn is_zonal(&self) -> bool {
-        !self.zones.is_empty()
-            || self.has_zonal_subnets
-            || self.layout.zone_source != ZoneSource::Listed
+        !matches!(self.location, Location::NonZonal)
+    }
+
+    /// Whether the request lists its zones, so that other zones could be written in their place.
+    pub(crate) fn lists_zones(&self) -> bool {
+        matches!(self.location, Location::Zones { .. })
+    }
+
+    /// Whether one of its zones is a Local Zone or the like.
+    pub(crate) fn is_local(&self, region: &Region) -> bool {
+        self.zones.iter().any(|zone| zone.is_spelt_as_special(region))
+    }
+
+    /// Whether a zone will do that offers just one of its types.
+    pub(crate) fn takes_any_type(&self) -> bool {
+        !self.traits.needs_every_type
+            && !matches!(self.location, Location::Cluster { .. } | Location::Picked)
     }
 
     /// Its nodes' subnets, and its pods'.
@@ -164,25 +197,40 @@ impl Existing {
 
     /// Whether it runs already, and a change gives it no more nodes and no others.
     pub(crate) fn launches_nothing(&self) -> bool {
-        let most = |node_pool: &Self| node_pool.counts.map(|counts| counts.max);
-        self.before.as_deref().is_some_and(|before| {
-            self.replacement.is_none()
-                && self.running_nodes() <= before.running_nodes()
+        let most = |node_pool: &Self| node_pool.counts().map(|counts| counts.max);
+        self.before().is_some_and(|before| {
+            self.traits.replacement.is_none()
+                && self.size() <= before.size()
                 && most(self) <= most(before)
-                && (&self.hardware, self.spot, self.purchase)
-                    == (&before.hardware, before.spot, before.purchase)
-                && (&self.zones, &self.subnets, &self.pod_subnet)
-                    == (&before.zones, &before.subnets, &before.pod_subnet)
+                && self.nodes.is_same_kind(&before.nodes)
+                && (self.nodes.purchase, &self.zones, &self.subnets, &self.pod_subnet)
+                    == (before.nodes.purchase, &before.zones, &before.subnets, &before.pod_subnet)
         })
     }
 
-    /// Whether its nodes are spot machines, if it says.
-    pub(crate) fn stated_spot(&self) -> Option<bool> {
-        self.hardware.stated_spot(self.spot)
+    pub(crate) fn counts(&self) -> Option<NodeCounts> {
+        self.nodes.counts()
     }
 
-    /// The nodes that it has, if it says.
-    pub(crate) fn running_nodes(&self) -> Option<u32> {
-        self.nodes.or(self.counts.map(|counts| counts.min))
+    /// How many nodes it has, if it says.
+    pub(crate) fn size(&self) -> Option<u32> {
+        self.running_nodes.or(self.counts().map(|counts| counts.min))
+    }
+}
+
+impl Location {
+    /// Whether the request itself says where the node pool is, and leaves it to nothing else.
+    pub(crate) fn is_written(&self) -> bool {
+        matches!(self, Self::NonZonal | Self::Zones { .. } | Self::Subnets { .. })
+    }
+
+    /// The subnets whose zones are not known.
+    pub(crate) fn unlocated(&self) -> &[SubnetId] {
+        if let Self::Subnets { unlocated } = self { unlocated } else { &[] }
+    }
+
+    /// The zones from which the node pool's own are chosen.
+    pub(crate) fn candidates(&self) -> &[ZoneName] {
+        if let Self::SomeOf { zones, .. } | Self::Cluster { zones } = self { zones } else { &[] }
     }
 }

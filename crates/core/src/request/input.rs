@@ -1,21 +1,20 @@
 //! A request as its sender wrote it. Nothing here has been checked.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::layout::{
-    ControlPlane, PlannedSubnet, Replacement, Stage, SubnetGroup, Tool, ZoneSource,
-};
-use super::nodes::Purchase;
+use super::file_input::{ControlPlane, PlannedSubnet, Traits, ZoneSource};
 use super::pod_network::PodNetwork;
+use crate::names::ZoneName;
 use crate::naming::Naming;
-use crate::node_config::NodeConfig;
+use crate::nodes::Nodes;
 use crate::platform::Platform;
-use crate::specification::Accelerator;
+use crate::state::State;
+use crate::tool::Tool;
 
 /// The pools that a cluster should have, and what it has today.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ClusterRequest {
     /// Any stable identifier. It breaks ties between zones.
     pub id: String,
@@ -40,9 +39,9 @@ pub struct ClusterRequest {
     /// For a check: the subnets that the control plane is in.
     pub control_plane: ControlPlane,
     /// For a check: whether `existing` runs, is new or is a change.
-    pub stage: Stage,
+    pub state: State<Arc<ClusterRequest>>,
     /// For a check: what reads the cluster's file.
-    pub tool: Option<Tool>,
+    pub tool: Option<&'static Tool>,
     /// The IDs of zones by their names in the cluster's account, as far as known.
     pub zone_ids: BTreeMap<String, String>,
     /// For a check: Gardener's `infrastructureConfig.zoned`, on Azure.
@@ -55,24 +54,39 @@ pub struct ClusterRequest {
     pub ignore_quotas: bool,
     /// Where pods get their addresses.
     pub pod_network: PodNetwork,
+    /// For a check: suggests nothing in the place of a zone that is down, since that may pass.
+    pub keeps_impaired_zones: bool,
 }
 
 impl ClusterRequest {
     /// The machine types of its pools and node pools, as they are written.
     pub fn machine_types(&self) -> impl Iterator<Item = &str> {
-        let existing = self.existing.iter().flat_map(|node_pool| &node_pool.machine_types);
-        existing.chain(self.pools.iter().flat_map(|pool| &pool.machine_types)).map(String::as_str)
+        let existing = self.existing.iter().map(|node_pool| &node_pool.nodes);
+        let all = existing.chain(self.pools.iter().map(|pool| &pool.nodes));
+        all.flat_map(|nodes| &nodes.machine_types).map(String::as_str)
+    }
+
+    /// Whether the cluster's zones are whichever its [`Tool`] picks when it creates the cluster.
+    pub fn leaves_zones_to_its_tool(&self) -> bool {
+        let is_local = |zone: &str| {
+            let given = zone.parse::<ZoneName>().ok().zip(self.region.parse().ok());
+            given.is_none_or(|(zone, region)| zone.is_spelt_as_special(&region))
+        };
+        let mut subnets = self.planned_subnets.iter();
+        self.tool.is_some_and(|tool| tool.picked_zones(&self.region) > 0)
+            && self.control_plane == ControlPlane::AnySubnets
+            && self.subnets.is_empty()
+            && subnets.all(|subnet| subnet.id.is_empty() && is_local(&subnet.zone))
     }
 }
 
 /// Workers that the caller wants.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PoolRequest {
     /// Unique in the cluster.
     pub name: String,
-    /// A zone must offer all of them.
-    pub machine_types: Vec<String>,
+    /// Those of the whole pool. A zone must offer all their types.
+    pub nodes: Nodes,
     /// The cluster's main pool. Needs three zones.
     pub main: bool,
     /// Needs three zones instead of one.
@@ -89,18 +103,6 @@ pub struct PoolRequest {
     pub per_zone: Option<PerZoneSpec>,
     /// The running pool or node pool whose zones this one takes, so that volumes can follow.
     pub replaces: String,
-    /// Nodes in the whole pool, over all its zones.
-    pub min_nodes: u32,
-    /// Zero: as `min_nodes`.
-    pub max_nodes: u32,
-    /// Nodes that an upgrade adds to each of its node pools for a while.
-    pub max_surge: u32,
-    /// Its nodes are spot machines.
-    pub spot: bool,
-    /// Cards to add to each node. Only their model and count are read.
-    pub accelerator: Option<Accelerator>,
-    /// What each node is set up with.
-    pub node_config: NodeConfig,
 }
 
 /// How a pool is laid out as one node pool for each zone.
@@ -118,14 +120,15 @@ pub struct PerZoneSpec {
 
 /// A node pool that exists.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct NodePoolRequest {
     /// Its identity.
     pub name: String,
     /// The pool that it belongs to. Left blank, its name tells.
     pub pool: String,
-    /// Left empty, they are its pool's.
-    pub machine_types: Vec<String>,
+    /// What it leaves out is as its pool says.
+    pub nodes: Nodes,
+    /// How many run now. Unset: `min_nodes`.
+    pub running_nodes: Option<u32>,
     /// The types that really run, to which no alias applies.
     pub resolved_machine_types: Vec<String>,
     /// By name, ID or node label. Empty, and with no subnets: non-zonal.
@@ -134,47 +137,20 @@ pub struct NodePoolRequest {
     pub subnets: Vec<String>,
     /// For a check: how it gets its zones.
     pub zone_source: ZoneSource,
-    /// For a check: the `planned_subnets` that it may use. Each of its zones needs one.
-    pub subnet_group: Option<SubnetGroup>,
-    /// For a check: each of its zones must offer all its types, and not just one of them.
-    pub needs_every_type: bool,
     /// For a check: the nodes seen running in each of `zones`. Empty if they were not seen.
     pub nodes_by_zone: Vec<u32>,
-    /// For a check: it is created anew, and the running node pool of its name is removed.
-    pub replacement: Option<Replacement>,
-    /// For a check: `name` is only for reports, so the platform's rules on names do not hold.
-    pub has_made_up_name: bool,
-    /// For a check: Gardener's `systemComponents.allow` is false.
-    pub no_system_components: bool,
-    /// For a check: Gardener updates its nodes in place, instead of rolling them.
-    pub updates_in_place: bool,
-    /// Its own bounds. Left at zero, they are as its pool says.
-    pub min_nodes: u32,
-    /// Zero: as `min_nodes`.
-    pub max_nodes: u32,
-    /// The nodes that run now. Unset: `min_nodes`.
-    pub nodes: Option<u32>,
-    /// Nodes that an upgrade adds for a while. Left at zero, it is as its pool says.
-    pub max_surge: u32,
-    /// For a check: how its nodes are bought, where `spot` cannot say it.
-    pub purchase: Option<Purchase>,
     /// For a check: the subnet that its pods take from instead of its own, by ID or planned name.
     pub pod_subnet: String,
-    /// For a check: on EKS it is no managed node group, so it asks for public addresses itself.
-    pub self_managed: bool,
-    /// Its nodes are spot machines. Unset along with its types, it is as its pool says.
-    pub spot: bool,
-    /// The cards that each node has been given.
-    pub accelerator: Option<Accelerator>,
-    /// What each node is set up with.
-    pub node_config: NodeConfig,
+    /// For a check: the types that it has, where others have been put in their place to try them.
+    pub former_types: Vec<String>,
+    /// For a check: what else its file says of it.
+    pub traits: Traits,
     /// Its pods have zonal volumes, so it is not removed from a zone in which it has no successor.
     pub has_volumes: bool,
 }
 
 /// A zone that has run out of machines.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ShortageRequest {
     /// By name, ID or node label.
     pub zone: String,

@@ -4,10 +4,10 @@ use std::fmt::Display;
 
 use foldhash::HashMap;
 
-use crate::limits;
 use crate::names::{InvalidValue, MachineType};
-use crate::rules::{Machine, Rules};
+use crate::nodes::Machines;
 use crate::series::Series;
+use crate::settings::{Machine, ProviderSettings};
 use crate::violation::Violations;
 
 /// What a list of machine types stands for, which decides whether aliases apply to it.
@@ -33,8 +33,8 @@ impl Meaning {
 }
 
 pub(crate) struct MachineTable<'a> {
-    rules: &'a Rules,
-    machines: Vec<Machine>,
+    rules: &'a ProviderSettings,
+    pub(crate) machines: Vec<Machine>,
     /// By spelling, because answers give each type back as it was requested.
     positions: HashMap<&'a str, usize>,
     /// For the position of a name that is an alias, that of the real type of the same name.
@@ -45,7 +45,7 @@ pub(crate) struct MachineTable<'a> {
 }
 
 impl<'a> MachineTable<'a> {
-    pub(crate) fn new(rules: &'a Rules) -> Self {
+    pub(crate) fn new(rules: &'a ProviderSettings) -> Self {
         Self {
             rules,
             machines: Vec::new(),
@@ -64,9 +64,9 @@ impl<'a> MachineTable<'a> {
         meaning: Meaning,
         most: usize,
         violations: &mut Violations,
-    ) -> Vec<usize> {
+    ) -> Machines {
         let names = violations.at_most(&field, names, most);
-        let mut added: Vec<usize> = Vec::with_capacity(names.len());
+        let mut added = Machines::with_capacity(names.len());
         for (index, name) in names.iter().enumerate() {
             let position = self
                 .add(name.trim())
@@ -95,28 +95,14 @@ impl<'a> MachineTable<'a> {
             return position;
         }
         *self.unaliased.entry(position).or_insert_with(|| {
-            self.machines.push(self.machines[position].unaliased(self.rules.conventions()));
+            self.machines.push(self.machines[position].unaliased(&self.rules.conventions));
             self.number_of.push(self.number_of[position]);
             self.machines.len() - 1
         })
     }
 
-    pub(crate) fn requested(&self, position: usize) -> &MachineType {
-        &self.machines[position].requested
-    }
-
-    /// Records a violation if it holds more types than a cloud is asked about at once.
-    pub(crate) fn validate_size(&self, field: &str, violations: &mut Violations) {
-        let most = limits::MACHINE_TYPES;
-        if self.numbers.len() > most {
-            violations.add(
-                field,
-                format_args!("have more than the limit of {most} distinct machine types"),
-            );
-        }
-    }
-
-    pub(crate) fn into_machines(self) -> Vec<Machine> {
-        self.machines
+    /// How many types it holds, whatever their spelling.
+    pub(super) fn distinct(&self) -> usize {
+        self.numbers.len()
     }
 }

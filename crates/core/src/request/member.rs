@@ -1,10 +1,9 @@
 //! How a running node pool differs from what its pool asks for.
 
 use super::existing::Existing;
-use super::nodes::Hardware;
-use super::pool::Pool;
 use crate::names::MachineType;
-use crate::rules::Machine;
+use crate::nodes::ValidNodes;
+use crate::settings::Machine;
 
 /// An existing node pool that a pool claims.
 #[derive(Debug, Clone)]
@@ -19,29 +18,28 @@ pub(crate) struct Member {
 }
 
 impl Member {
-    pub(super) fn new(mut node_pool: Existing, pool: &Pool, machines: &[Machine]) -> Self {
-        let wanted = &pool.hardware;
+    pub(super) fn new(mut node_pool: Existing, wanted: &ValidNodes, machines: &[Machine]) -> Self {
         // What was asked for by an alias's name was created as what that resolves to.
         for running in
-            node_pool.hardware.machines.iter_mut().filter(|_| node_pool.asked_as.is_none())
+            node_pool.nodes.machine_types.iter_mut().filter(|_| node_pool.asked_as.is_none())
         {
             let Machine { requested, resolved, .. } = &machines[*running];
             let is_its_alias = |&&at: &&usize| {
                 machines[at].requested == *requested && machines[at].resolved != *resolved
             };
-            *running = *wanted.machines.iter().find(is_its_alias).unwrap_or(running);
+            *running = *wanted.machine_types.iter().find(is_its_alias).unwrap_or(running);
         }
 
-        let running = &node_pool.hardware;
+        let running = &node_pool.nodes;
         let resolved = |&at: &usize| &machines[at].resolved;
-        let has_other_types = !running.machines.is_empty()
+        let has_other_types = running.has_types()
             && !are_same_types(
-                running.machines.iter().map(resolved),
-                wanted.machines.iter().map(resolved),
+                running.machine_types.iter().map(resolved),
+                wanted.machine_types.iter().map(resolved),
             );
-        let requested = wanted.machines.iter().map(|&at| &machines[at].requested);
+        let requested = wanted.machine_types.iter().map(|&at| &machines[at].requested);
         // A changed alias rolls no nodes.
-        let keeps_its_types = wanted.machines.is_empty()
+        let keeps_its_types = !wanted.has_types()
             || node_pool
                 .asked_as
                 .as_ref()
@@ -49,7 +47,7 @@ impl Member {
         let retyped = (has_other_types && !keeps_its_types) || changes_accelerator(running, wanted);
 
         let is_changed = retyped
-            || node_pool.stated_spot().zip(pool.stated_spot()).is_some_and(|(old, new)| old != new)
+            || running.stated_spot().zip(wanted.stated_spot()).is_some_and(|(old, new)| old != new)
             || wanted.config.changes_from(&running.config).next().is_some();
         Self { node_pool, retyped, is_changed, has_own_types: has_other_types && keeps_its_types }
     }
@@ -65,7 +63,7 @@ pub(crate) fn are_same_types<'a>(
 }
 
 /// One that is left out with the types is as the pool says.
-fn changes_accelerator(running: &Hardware, wanted: &Hardware) -> bool {
-    let both_have_types = !running.machines.is_empty() && !wanted.machines.is_empty();
+fn changes_accelerator(running: &ValidNodes, wanted: &ValidNodes) -> bool {
+    let both_have_types = running.has_types() && wanted.has_types();
     running.accelerator != wanted.accelerator && (both_have_types || running.accelerator.is_some())
 }

@@ -1,126 +1,148 @@
 //! What must be looked up for a cluster, and no more.
 
-use foldhash::HashSet;
-
-use super::{Cluster, Existing, Hardware, PodSource, Purchase};
+use super::cluster::{Call, Cluster};
+use super::pod_network::PodSource;
 use crate::facts::Needs;
 use crate::limits;
-use crate::names::MachineType;
-use crate::rules::{self, Machine};
+use crate::nodes::{Purchase, ValidNodes};
+use crate::settings::{self, Machine};
+use crate::state::State;
 
 impl Cluster {
-    /// The machine types whose offerings a plan needs: aliases resolved, each once.
-    pub fn machine_types(&self) -> Vec<MachineType> {
-        rules::to_look_up(self.machines.iter().filter(|machine| machine.wanted), &self.region)
-    }
-
-    /// What [`plan`](Self::plan) needs.
-    pub fn needs_to_plan(&self) -> Needs {
-        let mut needs = Needs::new(self.region.clone(), self.machine_types());
-        needs.subnets = self.all_subnets().into_iter().cloned().collect();
-        let has_sizes =
-            self.planned_subnets.iter().any(|subnet| subnet.range.is_some() || subnet.id.is_some());
-        if matches!(self.pods.source, PodSource::VpcCni { .. })
-            && (has_sizes || !needs.subnets.is_empty())
-        {
-            needs
-                .specifications
-                .extend(self.machines.iter().map(|machine| machine.resolved.clone()));
+    /// The facts that its answer rests on.
+    pub fn needs(&self) -> Needs {
+        let wanted = self.machines.iter().filter(|machine| machine.wanted);
+        let needs = Needs::new(self.region.clone(), settings::to_look_up(wanted, &self.region));
+        let mut list = List { needs, types: Vec::new(), cluster: self };
+        list.add_subnets();
+        list.add_pools();
+        list.add_existing();
+        let mut needs = list.finish();
+        if self.call == Call::Validate {
+            needs.optional_offerings = settings::to_look_up(self.running_machines(), &self.region);
+            needs.optional_offerings.retain(|name| needs.offerings.binary_search(name).is_err());
         }
-        let mut types = TypeNeeds::new(self);
-        for pool in &self.pools {
-            let (hardware, members) = (&pool.hardware, || pool.members.iter());
-            let is_counted = pool.is_counted() && !self.ignore_quotas;
-            let is_looked_up = !pool.is_unchanged_main();
-            needs.cards |= is_looked_up && hardware.accelerator.is_some();
-            if is_counted {
-                types.quotas(hardware, pool.spot);
-                for member in members().filter(|member| member.has_own_types) {
-                    types.quotas(&member.node_pool.hardware, pool.spot || member.node_pool.spot);
-                }
-            } else if (is_looked_up && hardware.machines.len() > 1)
-                || members().any(|member| member.retyped)
-            {
-                types.specifications(hardware);
-            }
-            if self.asked(hardware, pool.spot).is_anything() && (is_looked_up || pool.changes()) {
-                types.specifications(hardware);
-            }
-            for member in members().filter(|member| member.retyped) {
-                types.specifications(&member.node_pool.hardware);
-            }
-        }
-        types.add_to(&mut needs);
-        needs.tidied()
-    }
-
-    /// What [`validate`](Self::validate) needs: a plan's needs, and the types that only run.
-    pub fn needs_to_validate(&self) -> Needs {
-        let mut needs = self.needs_to_plan();
-        needs.optional_offerings = rules::to_look_up(self.running_machines(), &self.region);
-        needs.optional_offerings.retain(|name| needs.offerings.binary_search(name).is_err());
         needs
     }
 
     /// The types that a plan does not look up, as far as one request may ask about them.
-    pub(crate) fn running_machines(&self) -> impl Iterator<Item = &Machine> {
+    fn running_machines(&self) -> impl Iterator<Item = &Machine> {
         self.machines.iter().filter(|machine| !machine.wanted).take(limits::MACHINE_TYPES)
     }
 }
 
-/// What is needed of a cluster's machine types, by their positions, since many node pools share them.
-pub(crate) struct TypeNeeds<'a> {
+struct List<'a> {
     cluster: &'a Cluster,
-    specifications: HashSet<usize>,
-    quotas: HashSet<(usize, bool)>,
-    added_accelerator_quotas: bool,
+    needs: Needs,
+    /// By the machines' positions, since many node pools share them. Empty while nothing is needed.
+    types: Vec<OfType>,
 }
 
-impl<'a> TypeNeeds<'a> {
-    pub(crate) fn new(cluster: &'a Cluster) -> Self {
-        let (specifications, quotas) = Default::default();
-        Self { cluster, specifications, quotas, added_accelerator_quotas: false }
-    }
+#[derive(Clone, Copy, Default)]
+struct OfType {
+    specification: bool,
+    /// On demand, and as spot machines.
+    quotas: [bool; 2],
+}
 
-    pub(crate) fn specifications(&mut self, hardware: &Hardware) {
-        self.specifications.extend(&hardware.machines);
-    }
-
-    pub(crate) fn quotas(&mut self, hardware: &Hardware, spot: bool) {
-        self.specifications(hardware);
-        self.added_accelerator_quotas |= hardware.accelerator.is_some();
-        self.quotas.extend(hardware.machines.iter().map(|&machine| (machine, spot)));
-    }
-
-    /// What a check needs to hold a node pool to its quotas. False if it is not held to them.
-    pub(crate) fn quotas_as_written(
-        &mut self,
-        existing: &Existing,
-        hardware: &Hardware,
-        is_launched: bool,
-    ) -> bool {
-        let launches = !is_launched && existing.running_nodes().is_some();
-        let surges = existing.max_surge > 0 && !self.cluster.layout.may_be_new;
-        if self.cluster.ignore_quotas || !(launches || surges) {
-            return false;
+impl List<'_> {
+    fn add_subnets(&mut self) {
+        let cluster = self.cluster;
+        let has_sizes =
+            cluster.planned.all.iter().any(|subnet| subnet.range.is_some() || subnet.id.is_some());
+        let mut ids = cluster.all_subnets();
+        if matches!(cluster.pods.source, PodSource::VpcCni { .. }) && (has_sizes || !ids.is_empty())
+        {
+            let all = OfType { specification: true, ..OfType::default() };
+            self.types = vec![all; cluster.machines.len()];
         }
-        let is_mixed = matches!(existing.purchase, Some(Purchase::Mixed { .. }));
-        for spot in [false, true].into_iter().filter(|spot| is_mixed || *spot == existing.spot) {
-            self.quotas(hardware, spot);
+        ids.retain(|id| !cluster.is_unknown_key(id));
+        ids.append(&mut cluster.described_subnet_ids());
+        if let Some(before) = cluster.before() {
+            ids.extend(before.all_subnets().into_iter().filter(|id| !before.is_unknown_key(id)));
+            ids.append(&mut before.described_subnet_ids());
         }
-        true
+        self.needs.subnets = ids.into_iter().cloned().collect();
+        self.needs.subnets_are_optional = !cluster.state.is_trusted()
+            && cluster.before().into_iter().chain([cluster]).all(Cluster::describes_all_subnets);
+    }
+
+    fn add_pools(&mut self) {
+        let cluster = self.cluster;
+        for pool in &cluster.pools {
+            let (nodes, is_looked_up) = (&pool.nodes, !pool.is_unchanged_main());
+            let is_counted = pool.is_counted() && !cluster.request.ignore_quotas;
+            self.needs.cards |= is_looked_up && nodes.accelerator.is_some();
+            if is_counted {
+                self.quotas(nodes, nodes.spot);
+            } else if (is_looked_up && nodes.machine_types.len() > 1)
+                || pool.retyped().is_some()
+                || (cluster.asked(nodes).is_anything() && (is_looked_up || pool.changes()))
+            {
+                self.specifications(nodes);
+            }
+            for member in &pool.members {
+                let own = &member.node_pool.nodes;
+                if is_counted && member.has_own_types {
+                    self.quotas(own, nodes.spot || own.spot);
+                } else if member.retyped {
+                    self.specifications(own);
+                }
+            }
+        }
+    }
+
+    fn add_existing(&mut self) {
+        let cluster = self.cluster;
+        for (existing, pool) in
+            cluster.existing_with_pools().filter(|(one, _)| !one.state.is_trusted())
+        {
+            let (own, nodes, state) = (&existing.nodes, existing.typed_nodes(pool), &cluster.state);
+            self.needs.cards |= nodes.accelerator.is_some();
+            self.needs.specifications.extend_from_slice(&existing.former_types);
+            let launches = state.says_what_is_wanted() && existing.size().is_some();
+            let surges = own.max_surge > 0 && !state.is_unsure();
+            if !cluster.request.ignore_quotas && (launches || surges) {
+                self.quotas(nodes, own.spot);
+                if let Some(Purchase::Mixed { .. }) = own.purchase {
+                    self.quotas(nodes, !own.spot);
+                }
+            } else if nodes.machine_types.len() > 1
+                || !existing.former_types.is_empty()
+                || matches!(state, State::Changed(_))
+                || (existing.is_new() && cluster.asked(nodes).is_anything())
+            {
+                self.specifications(nodes);
+            }
+        }
+        let is_counted = self.types.iter().any(|needed| needed.quotas.contains(&true));
+        for (old, pool) in cluster.before().into_iter().flat_map(Cluster::existing_with_pools) {
+            match is_counted {
+                true => self.quotas(old.typed_nodes(pool), old.nodes.spot),
+                false => self.specifications(old.typed_nodes(pool)),
+            }
+        }
+    }
+
+    fn specifications(&mut self, nodes: &ValidNodes) {
+        self.types.resize(self.cluster.machines.len(), OfType::default());
+        nodes.machine_types.iter().for_each(|&at| self.types[at].specification = true);
+    }
+
+    fn quotas(&mut self, nodes: &ValidNodes, spot: bool) {
+        self.specifications(nodes);
+        self.needs.added_accelerator_quotas |= nodes.accelerator.is_some();
+        nodes.machine_types.iter().for_each(|&at| self.types[at].quotas[usize::from(spot)] = true);
     }
 
     /// In the request's order, so that of two spellings the same one is always kept.
-    pub(crate) fn add_to(self, needs: &mut Needs) {
-        for (at, Machine { resolved, .. }) in self.cluster.machines.iter().enumerate() {
+    fn finish(mut self) -> Needs {
+        for (Machine { resolved, .. }, needed) in self.cluster.machines.iter().zip(self.types) {
             let markets =
-                [false, true].into_iter().filter(|&spot| self.quotas.contains(&(at, spot)));
-            needs.quotas.extend(markets.map(|spot| (resolved.clone(), spot)));
-            needs
-                .specifications
-                .extend(self.specifications.contains(&at).then(|| resolved.clone()));
+                [false, true].into_iter().filter(|&spot| needed.quotas[usize::from(spot)]);
+            self.needs.quotas.extend(markets.map(|spot| (resolved.clone(), spot)));
+            self.needs.specifications.extend(needed.specification.then(|| resolved.clone()));
         }
-        needs.added_accelerator_quotas |= self.added_accelerator_quotas;
+        self.needs.tidied()
     }
 }

@@ -10,7 +10,6 @@ use crate::violation::Violations;
 
 /// Where pods get their addresses, as the sender wrote it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PodNetwork {
     /// Unset: [`PodAddressing::Subnet`] on EKS, and elsewhere [`PodAddressing::Other`].
     pub addressing: Option<PodAddressing>,
@@ -28,7 +27,6 @@ pub struct PodNetwork {
 
 /// The ways in which pods get addresses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PodAddressing {
     /// From the node's subnet: the Amazon VPC CNI, and Azure CNI without an overlay.
     Subnet,
@@ -82,7 +80,7 @@ impl PodNetwork {
     pub(super) fn validate(
         &self,
         platform: Option<Platform>,
-        conventions: Conventions,
+        conventions: &Conventions,
         violations: &mut Violations,
     ) -> Pods {
         let is_on_eks =

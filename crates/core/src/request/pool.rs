@@ -4,10 +4,11 @@ use super::existing::Existing;
 use super::input::{PerZoneSpec, PoolRequest};
 use super::machines::{MachineTable, Meaning};
 use super::member::Member;
-use super::nodes::{Hardware, NodeCounts};
 use crate::conventions::Conventions;
+use crate::field_path::Entry;
 use crate::limits;
 use crate::names::{Name, ZoneName};
+use crate::nodes::{NodeCounts, ValidNodes};
 use crate::violation::Violations;
 
 /// The zones that a main or highly available pool wants.
@@ -15,15 +16,12 @@ const HIGHLY_AVAILABLE: u32 = 3;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Pool {
+    /// Its place in the request.
+    pub(crate) index: usize,
     pub(crate) name: Name,
     pub(crate) main: bool,
     pub(crate) highly_available: bool,
-    pub(crate) hardware: Hardware,
-    pub(crate) counts: Option<NodeCounts>,
-    /// As given, and so zero if it is left out.
-    pub(crate) max_nodes: u32,
-    pub(crate) max_surge: u32,
-    pub(crate) spot: bool,
+    pub(crate) nodes: ValidNodes,
     pub(crate) zones: Vec<ZoneName>,
     pub(crate) excluded_zones: Vec<ZoneName>,
     pub(crate) per_zone: Option<PerZoneSpec>,
@@ -46,14 +44,14 @@ impl Pool {
     pub(super) fn validate<'a>(
         index: usize,
         spec: &'a PoolRequest,
-        conventions: Conventions,
+        conventions: &Conventions,
         table: &mut MachineTable<'a>,
         violations: &mut Violations,
     ) -> Option<Self> {
         let name = violations.parse(format_args!("pools[{index}].name"), &spec.name);
         let machines = table.add_all(
             format_args!("pools[{index}].machine_types"),
-            &spec.machine_types,
+            &spec.nodes.machine_types,
             Meaning::Asked,
             limits::MACHINE_TYPES_PER_POOL,
             violations,
@@ -72,15 +70,7 @@ impl Pool {
         }
 
         let field = format_args!("pools[{index}]");
-        let hardware = Hardware::validate(
-            field,
-            machines,
-            spec.accelerator.as_ref(),
-            &spec.node_config,
-            conventions,
-            violations,
-        );
-        let counts = NodeCounts::validate(field, spec.min_nodes, spec.max_nodes, violations);
+        let nodes = spec.nodes.validate(field, machines, conventions, violations);
 
         let mut refuse = |field: &str, description: String| {
             violations.add(format_args!("pools[{index}].{field}"), description)
@@ -90,14 +80,11 @@ impl Pool {
             Some(layout) => per_zone_zones(spec, layout, conventions, &mut refuse),
         };
         Some(Self {
+            index,
             name: name?,
             main: spec.main,
             highly_available: spec.main || spec.high_availability,
-            hardware,
-            counts,
-            max_nodes: spec.max_nodes,
-            max_surge: spec.max_surge,
-            spot: spec.spot,
+            nodes,
             zones,
             excluded_zones,
             per_zone: spec.per_zone,
@@ -111,54 +98,53 @@ impl Pool {
         })
     }
 
+    pub(crate) fn entry(&self) -> Entry {
+        Entry::Pool(self.index)
+    }
+
     /// Whether its nodes are held to quotas.
     pub(crate) fn is_counted(&self) -> bool {
-        self.counts.is_some() || self.max_surge > 0
+        self.nodes.counts().is_some() || self.nodes.max_surge > 0
     }
 
     pub(crate) fn node_pool_count(&self) -> usize {
         self.per_zone.map_or(1, |layout| layout.pool_count as usize)
     }
 
-    /// A member's hardware: its own, or the pool's if it does not say.
-    pub(crate) fn hardware_of<'a>(&'a self, member: &'a Existing) -> &'a Hardware {
-        if member.hardware.machines.is_empty() { &self.hardware } else { &member.hardware }
-    }
-
     /// A member's counts, if they can be told. Beside node pools that give counts, one that gives
     /// none and shows no nodes had a share of zero.
     pub(crate) fn counts_of(&self, member: &Existing) -> Option<NodeCounts> {
-        let has_counts = || self.members.iter().any(|other| other.node_pool.counts.is_some());
-        let shows_no_nodes = member.nodes.unwrap_or(0) == 0;
-        member.counts.or_else(|| (shows_no_nodes && has_counts()).then(NodeCounts::default))
+        let has_counts = || self.members.iter().any(|other| other.node_pool.counts().is_some());
+        let shows_no_nodes = member.running_nodes.unwrap_or(0) == 0;
+        member.counts().or_else(|| (shows_no_nodes && has_counts()).then(NodeCounts::default))
     }
 
-    /// The nodes that a member has, if that can be told.
-    pub(crate) fn nodes_of(&self, member: &Existing) -> Option<u32> {
-        member.nodes.or_else(|| Some(self.counts_of(member)?.min))
+    /// How many nodes a member has, if that can be told.
+    pub(crate) fn size_of(&self, member: &Existing) -> Option<u32> {
+        member.running_nodes.or_else(|| Some(self.counts_of(member)?.min))
     }
 
     /// Whether a member is known to have less than these counts.
     pub(crate) fn grows(&self, member: &Existing, wanted: NodeCounts) -> bool {
         match self.counts_of(member) {
             Some(old) => wanted.min > old.min || wanted.max > old.max,
-            None => member.nodes.is_some_and(|nodes| wanted.min > nodes),
+            None => member.running_nodes.is_some_and(|nodes| wanted.min > nodes),
         }
-    }
-
-    /// Whether its nodes are spot machines, if it says.
-    pub(crate) fn stated_spot(&self) -> Option<bool> {
-        self.hardware.stated_spot(self.spot)
     }
 
     /// Whether it gets node pools or nodes of a new kind, wherever they go. What a running node
     /// pool does not say is as its pool says.
     pub(crate) fn changes(&self) -> bool {
         let changes = |Member { node_pool, is_changed, .. }: &Member| {
-            let config = &node_pool.hardware.config;
-            *is_changed || (config.is_given() && *config != self.hardware.config)
+            let config = &node_pool.nodes.config;
+            *is_changed || (config.is_given() && *config != self.nodes.config)
         };
         self.members.len() < self.node_pool_count() || self.members.iter().any(changes)
+    }
+
+    /// The first member that it gives other machine types or another accelerator.
+    pub(crate) fn retyped(&self) -> Option<&Existing> {
+        self.members.iter().find(|member| member.retyped).map(|member| &member.node_pool)
     }
 
     /// An untouched main pool is not looked up, so that no change in offerings can block an edit.
@@ -166,8 +152,8 @@ impl Pool {
     pub(crate) fn is_unchanged_main(&self) -> bool {
         let is_unchanged = |Member { node_pool, is_changed, .. }: &Member| {
             !is_changed
-                && !node_pool.hardware.machines.is_empty()
-                && self.counts.is_none_or(|wanted| !self.grows(node_pool, wanted))
+                && node_pool.nodes.has_types()
+                && self.nodes.counts().is_none_or(|wanted| !self.grows(node_pool, wanted))
                 && (!node_pool.is_zonal() || node_pool.zones.len() >= self.required_zones)
         };
         self.main
@@ -187,10 +173,10 @@ const ALWAYS_ZONAL: &str = "asks for non-zonal node pools, which this provider d
 
 fn spanning_zones(
     spec: &PoolRequest,
-    conventions: Conventions,
+    conventions: &Conventions,
     refuse: &mut Refuse<'_>,
 ) -> (u32, u32) {
-    if spec.machine_types.is_empty() {
+    if spec.nodes.machine_types.is_empty() {
         refuse("machine_types", "must not be empty, unless per_zone is set".into());
     }
     if spec.zone_count == Some(0) && !conventions.non_zonal_pools {
@@ -206,7 +192,7 @@ fn spanning_zones(
 fn per_zone_zones(
     spec: &PoolRequest,
     layout: PerZoneSpec,
-    conventions: Conventions,
+    conventions: &Conventions,
     refuse: &mut Refuse<'_>,
 ) -> (u32, u32) {
     let count = layout.pool_count;

@@ -12,8 +12,8 @@ use crate::violation::Violations;
 pub(crate) struct Removals {
     /// Each entry, with its place in the request.
     entries: BTreeMap<Name, usize>,
-    /// The entries that name nothing that exists.
-    pub(crate) unmatched: Vec<Name>,
+    /// Those that name nothing that exists.
+    pub(crate) unmatched: Vec<(Name, usize)>,
 }
 
 impl Removals {
@@ -56,8 +56,8 @@ impl Removals {
                 }
             }
         }
-        self.unmatched =
-            self.entries.keys().filter(|name| !matched.contains(name)).cloned().collect();
+        let unmatched = self.entries.iter().filter(|(name, _)| !matched.contains(name));
+        self.unmatched = unmatched.map(|(name, &index)| (name.clone(), index)).collect();
     }
 
     /// Records a violation if `name`, which `pool` claims, is listed.

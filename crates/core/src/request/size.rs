@@ -3,10 +3,9 @@
 use std::iter::Sum;
 use std::ops::Add;
 
-use super::{ClusterRequest, NodePoolRequest, PoolRequest, Stage};
+use super::input::{ClusterRequest, NodePoolRequest, PoolRequest};
 use crate::limits;
-use crate::node_config::NodeConfig;
-use crate::specification::Accelerator;
+use crate::nodes::Nodes;
 use crate::violation::Violations;
 
 /// The most that protobuf adds to a text, and takes for a message's numbers and flags.
@@ -37,69 +36,40 @@ impl Size {
     }
 
     /// A pool or a node pool, without its lists.
-    pub(crate) fn of_nodes(
-        names: [&str; 2],
-        config: &NodeConfig,
-        added: Option<&Accelerator>,
-    ) -> Self {
-        let others =
-            [config.disk_type.as_str()].into_iter().chain(added.map(|added| &*added.model));
-        Self::of_message(names.into_iter().chain(others))
+    pub(crate) fn of_nodes<Types>(names: [&str; 2], nodes: &Nodes<Types>) -> Self {
+        let added = nodes.accelerator.as_ref().map(|added| &*added.model);
+        Self::of_message(names.into_iter().chain([&*nodes.config.disk_type]).chain(added))
     }
 
     fn of_lists<const N: usize>(lists: [&Vec<String>; N]) -> Self {
         Self::of_list(lists.into_iter().flatten().map(String::as_str))
     }
 
-    pub(super) fn of_pools(pools: &[PoolRequest]) -> Self {
-        let size = |pool: &PoolRequest| {
-            Self::of_nodes(
-                [&pool.name, &pool.replaces],
-                &pool.node_config,
-                pool.accelerator.as_ref(),
-            ) + Self::of_lists([&pool.machine_types, &pool.zones, &pool.excluded_zones])
-        };
-        pools.iter().map(size).sum()
+    fn of_pool(pool: &PoolRequest) -> Self {
+        Self::of_nodes([&pool.name, &pool.replaces], &pool.nodes)
+            + Self::of_lists([&pool.nodes.machine_types, &pool.zones, &pool.excluded_zones])
     }
 
-    fn of_node_pools(node_pools: &[NodePoolRequest]) -> Self {
-        let size = |one: &NodePoolRequest| {
-            Self::of_nodes([&one.name, &one.pool], &one.node_config, one.accelerator.as_ref())
-                + Self::of_lists([
-                    &one.machine_types,
-                    &one.resolved_machine_types,
-                    &one.zones,
-                    &one.subnets,
-                ])
-        };
-        node_pools.iter().map(size).sum()
-    }
-
-    /// Refuses a request of too many entries, most of which are in `field`.
-    pub(super) fn validate(self, field: &str) -> Result<(), Violations> {
-        match self.entries > limits::ENTRIES {
-            true => Err(Violations::of_too_many_entries(field, self.entries)),
-            false => Ok(()),
-        }
+    fn of_node_pool(one: &NodePoolRequest) -> Self {
+        let NodePoolRequest { nodes, resolved_machine_types, zones, subnets, .. } = one;
+        Self::of_nodes([&one.name, &one.pool], nodes)
+            + Self::of_lists([&nodes.machine_types, resolved_machine_types, zones, subnets])
     }
 }
 
 impl ClusterRequest {
-    /// Holds it to the limit on entries, and gives its size without its node pools.
-    pub(super) fn validate_size(&self) -> Result<Size, Violations> {
-        let before = match &self.stage {
-            Stage::Changed(before) => &before.existing[..],
-            _ => &[],
-        };
+    /// Holds it to the limit on entries, and gives the sizes of its node pools and of the rest.
+    pub(super) fn validate_size(&self) -> Result<[Size; 2], Violations> {
+        let before = self.state.before().into_iter().flat_map(|before| &before.existing);
         let subnets = self.planned_subnets.iter();
         let subnets = subnets.map(|one| Size::of_message([&*one.name, &one.zone, &one.range]));
         let shortages = self.shortages.iter();
         let shortages = shortages
             .map(|one| Size::of_message([&*one.zone]) + Size::of_lists([&one.machine_types]));
         let zone_ids = self.zone_ids.iter().map(|(name, id)| Size::of_message([&**name, id]));
-        let parts = [
-            ("existing", Size::of_node_pools(&self.existing) + Size::of_node_pools(before)),
-            ("pools", Size::of_pools(&self.pools)),
+        let parts: [(&str, Size); _] = [
+            ("existing", self.existing.iter().chain(before).map(Size::of_node_pool).sum()),
+            ("pools", self.pools.iter().map(Size::of_pool).sum()),
             ("allowed_zones", Size::of_lists([&self.allowed_zones])),
             ("excluded_zones", Size::of_lists([&self.excluded_zones])),
             ("remove_pools", Size::of_lists([&self.remove_pools])),
@@ -110,9 +80,12 @@ impl ClusterRequest {
         ];
         let [(_, node_pools), others @ ..] = parts;
         let rest: Size = others.iter().map(|(_, size)| *size).sum();
-        let largest =
-            parts.iter().max_by_key(|(_, size)| size.entries).map_or("", |(field, _)| field);
-        (node_pools + rest).validate(largest).map(|()| rest)
+        match ((node_pools + rest).entries, parts.iter().max_by_key(|(_, size)| size.entries)) {
+            (entries, Some((field, _))) if entries > limits::ENTRIES => {
+                Err(Violations::of_too_many_entries(field, entries))
+            }
+            _ => Ok([node_pools, rest]),
+        }
     }
 }
 

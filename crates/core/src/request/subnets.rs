@@ -5,7 +5,7 @@ use std::fmt::Display;
 use foldhash::HashMap;
 use ipnet::Ipv4Net;
 
-use super::layout::{PlannedSubnet, SubnetGroup};
+use super::file_input::{PlannedSubnet, SubnetGroup};
 use crate::conventions::Conventions;
 use crate::field_path::FieldPath;
 use crate::limits;
@@ -24,81 +24,75 @@ pub(crate) struct Planned {
     pub(crate) group: Option<SubnetGroup>,
 }
 
-impl Planned {
-    /// Whether this is its name, and so nothing to ask the cloud about.
-    pub(crate) fn is_called(&self, name: &SubnetId) -> bool {
-        self.name == *name && self.id.as_ref() != Some(name)
-    }
-}
-
-/// Where each of a cluster's planned subnets is in the request, by name and by ID.
-#[derive(Debug, Clone, Default)]
-pub(super) struct PlannedIndex {
+/// The subnets that a request describes, by name and by ID. It reads the fields that refer to subnets.
+#[derive(Debug, Clone)]
+pub(crate) struct PlannedSubnets {
+    conventions: Conventions,
+    /// In the request's order.
+    pub(crate) all: Vec<Planned>,
     by_name: HashMap<SubnetId, usize>,
     by_id: HashMap<SubnetId, usize>,
 }
 
-impl PlannedIndex {
-    pub(super) fn named(&self, name: &SubnetId) -> Option<usize> {
-        self.by_name.get(name).copied()
-    }
-
-    /// The first that has this name or ID.
-    pub(super) fn find(&self, name: &SubnetId) -> Option<usize> {
-        self.named(name).into_iter().chain(self.by_id.get(name).copied()).min()
-    }
-}
-
-/// Reads the fields that refer to subnets.
-pub(super) struct SubnetParser {
-    conventions: Conventions,
-    pub(super) planned: Vec<Planned>,
-    pub(super) index: PlannedIndex,
-}
-
-impl SubnetParser {
-    /// A cluster that is checked `as_written` need not know where its planned subnets are.
-    pub(super) fn new(
+impl PlannedSubnets {
+    /// `need_zones` if new nodes are placed by them, so that they must say where they are.
+    pub(super) fn validate(
         requests: &[PlannedSubnet],
         region: Option<&Region>,
         conventions: Conventions,
-        as_written: bool,
+        need_zones: bool,
         violations: &mut Violations,
     ) -> Self {
-        let mut parser = Self { conventions, planned: Vec::new(), index: PlannedIndex::default() };
+        let (all, by_name, by_id) = Default::default();
+        let mut planned = Self { conventions, all, by_name, by_id };
         let requests = violations.at_most("planned_subnets", requests, limits::SUBNETS);
         for (index, request) in requests.iter().enumerate() {
             let field = FieldPath::subnet(index);
             let name = SubnetId::planned(&request.name);
             let name = name.map_err(|error| violations.add(field.key("name"), error)).ok();
-            if let Some(name) = name.as_ref().filter(|name| parser.find(name).is_some()) {
+            if let Some(name) = name.as_ref().filter(|name| planned.named(name).is_some()) {
                 violations.add(field.key("name"), format_args!("{name:?} is listed twice"));
             }
-            if conventions.zonal_subnets && !as_written && request.zone.trim().is_empty() {
+            if conventions.zonal_subnets && need_zones && request.zone.trim().is_empty() {
                 let description = "must not be empty: each of this provider's subnets is in a zone";
                 violations.add(field.key("zone"), description);
             }
-            let mut zones = Vec::from_iter(violations.optional(field.key("zone"), &request.zone));
-            if let Some(region) = region {
-                conventions.read_labels(region, &mut zones);
-            }
+            let zone = violations.optional(field.key("zone"), &request.zone);
+            let zone = zone.map(|zone| {
+                region.and_then(|region| conventions.read_label(region, &zone)).unwrap_or(zone)
+            });
             let range = parse_range(field.key("range"), &request.range, violations);
             let id: Option<SubnetId> = violations.optional(field.key("id"), &request.id);
             let Some(name) = name else { continue };
-            parser.index.by_name.insert(name.clone(), parser.planned.len());
+            planned.by_name.insert(name.clone(), planned.all.len());
             if let Some(id) = &id {
-                parser.index.by_id.entry(id.clone()).or_insert(parser.planned.len());
+                planned.by_id.entry(id.clone()).or_insert(planned.all.len());
             }
-            parser.planned.push(Planned {
-                name,
-                zone: zones.pop().filter(|zone| !conventions.means_no_zone(zone)),
-                range,
-                id,
-                public_addresses: request.public_addresses,
-                group: request.group,
-            });
+            let zone = zone.filter(|zone| !conventions.means_no_zone(zone));
+            let PlannedSubnet { public_addresses, group, .. } = *request;
+            planned.all.push(Planned { name, zone, range, id, public_addresses, group });
         }
-        parser
+        planned
+    }
+
+    /// The first that has this name or ID, with its place in the request.
+    pub(crate) fn find(&self, name: &SubnetId) -> Option<(usize, &Planned)> {
+        let &position = self.by_name.get(name).into_iter().chain(self.by_id.get(name)).min()?;
+        Some((position, &self.all[position]))
+    }
+
+    pub(crate) fn named(&self, name: &SubnetId) -> Option<&Planned> {
+        self.by_name.get(name).map(|&position| &self.all[position])
+    }
+
+    /// Those of a group. There are none without one.
+    pub(crate) fn of_group(&self, group: Option<SubnetGroup>) -> impl Iterator<Item = &Planned> {
+        self.all.iter().filter(move |subnet| group.is_some() && subnet.group == group)
+    }
+
+    /// Whether it is one to ask the cloud about, and not the name of a planned subnet.
+    pub(crate) fn is_id(&self, id: &SubnetId) -> bool {
+        self.named(id).is_none_or(|planned| planned.id.as_ref() == Some(id))
     }
 
     /// Reads IDs and the names of planned subnets, in order and each once.
@@ -108,7 +102,7 @@ impl SubnetParser {
         entries: &[String],
         violations: &mut Violations,
     ) -> Vec<SubnetId> {
-        if !entries.is_empty() && !self.takes_ids() && self.planned.is_empty() {
+        if !entries.is_empty() && !self.takes_ids() && self.all.is_empty() {
             let description = "this provider's subnets do not decide zones: leave them out, or use planned_subnets";
             violations.add(field, description);
             return Vec::new();
@@ -127,7 +121,7 @@ impl SubnetParser {
         text: &str,
         violations: &mut Violations,
     ) -> Option<SubnetId> {
-        if let Some(planned) = SubnetId::planned(text).ok().and_then(|name| self.find(&name)) {
+        if let Some(planned) = SubnetId::planned(text).ok().and_then(|name| self.named(&name)) {
             return Some(planned.name.clone());
         }
         let parsed = text.parse().and_then(|id: SubnetId| {
@@ -143,16 +137,12 @@ impl SubnetParser {
     }
 
     /// Whether the subnet lies in one zone, and so tells where its nodes are.
-    pub(super) fn is_zonal(&self, id: &SubnetId) -> bool {
-        self.conventions.zonal_subnets || self.find(id).is_some_and(|subnet| subnet.zone.is_some())
+    pub(crate) fn is_zonal(&self, id: &SubnetId) -> bool {
+        self.conventions.zonal_subnets || self.named(id).is_some_and(|subnet| subnet.zone.is_some())
     }
 
     fn takes_ids(&self) -> bool {
         self.conventions.zonal_subnets || self.conventions.regional_subnets
-    }
-
-    fn find(&self, name: &SubnetId) -> Option<&Planned> {
-        self.index.named(name).map(|position| &self.planned[position])
     }
 }
 

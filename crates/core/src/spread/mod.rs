@@ -50,7 +50,6 @@ pub enum Strategy {
 
 /// A workload's groups and their rules.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Spread {
     /// One, or one for each zone.
     pub groups: Vec<ReplicaGroup>,
@@ -60,7 +59,6 @@ pub struct Spread {
 
 /// Replicas that share one pod template.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ReplicaGroup {
     /// The workload's name, with the zone's after it if each zone has a group.
     pub name: String,
@@ -76,7 +74,6 @@ pub struct ReplicaGroup {
 
 /// What varies in a topology spread constraint on [`ZONE_LABEL`].
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SpreadConstraint {
     /// The pods that are counted.
     pub match_labels: BTreeMap<String, String>,

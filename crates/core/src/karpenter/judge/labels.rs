@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 
 use super::Judge;
-use crate::findings::{Notice, Problem, Rule};
+use crate::findings::{Finding, Rule};
 use crate::karpenter::filters::Choice;
 use crate::karpenter::labels::{INSTANCE_TYPE, Value};
 use crate::karpenter::request::Karpenter;
 use crate::karpenter::requirement::{Condition, Requirement, Test};
 use crate::karpenter::spelling;
-use crate::names::list;
+use crate::words::list;
 use crate::zone_set::ZoneSet;
 
 impl Judge<'_> {
     /// Reports a label that is known of none of the types that are left, and an unmet `minValues`.
     pub(super) fn check_label(&mut self, key: &str, condition: &Condition, choice: &Choice) {
-        let (name, first) = (&self.pool.name, &condition.0[0]);
+        let (name, first) = (self.pool.name(), &condition.0[0]);
         let Some(column) = self.offers.column(key).filter(|_| self.offers.source.is_some()) else {
             return self.check_other_min_values(key, condition, choice);
         };
@@ -31,7 +31,7 @@ impl Judge<'_> {
             }
         }
         if unknown == choice.types.len() {
-            self.verdict.notices.push(spelling::unchecked(name, first));
+            self.verdict.add(spelling::unchecked(name, first));
         }
         if self.offers.karpenter == Karpenter::AutoMode
             && (key == INSTANCE_TYPE || key.ends_with("-family"))
@@ -40,15 +40,13 @@ impl Judge<'_> {
             let cause = format!(
                 "NodePool {name} was not checked against the families that EKS Auto Mode supports, which change often"
             );
-            self.verdict
-                .notices
-                .push(Notice::new(Rule::LabelUnchecked, None, cause).field(first.field.clone()));
+            self.verdict.add(Finding::new(Rule::LabelUnchecked, first.field.clone(), cause));
         }
         let strictest =
             condition.0.iter().max_by_key(|requirement| requirement.min_values).unwrap_or(first);
         if wants_several && distinct.len() + unknown < strictest.min_values {
             let found = list(distinct.iter().take(6));
-            self.verdict.problems.push(self.min_values_problem(strictest, distinct.len(), &found));
+            self.verdict.add(self.min_values_problem(strictest, distinct.len(), &found));
         }
     }
 
@@ -66,21 +64,22 @@ impl Judge<'_> {
             (values.len() < requirement.min_values)
                 .then(|| self.min_values_problem(requirement, values.len(), &list(&values)))
         });
-        self.verdict.problems.extend(unmet);
+        self.verdict.extend(unmet);
     }
 
-    fn min_values_problem(&self, requirement: &Requirement, count: usize, found: &str) -> Problem {
+    fn min_values_problem(&self, requirement: &Requirement, count: usize, found: &str) -> Finding {
         let cause = format!(
             "NodePool {} needs {} values of {}, and in {} its requirements leave {count}: {found}",
-            self.pool.name,
+            self.pool.name(),
             requirement.min_values,
             requirement.short_key(),
             self.offers.describe(),
         );
         let more = if self.offers.column(&requirement.key).is_some() { "types" } else { "values" };
         let remedy = format!("Lower minValues to {}, or allow more {more}", count.max(1));
-        Problem::new(Rule::MinValuesUnmet, None, cause)
+        Finding::new(Rule::MinValuesUnmet, requirement.field.key("min_values"), cause)
+            .with_values([requirement.min_values, count])
+            .with_values([&*requirement.key, found])
             .remedy(remedy)
-            .field(requirement.field.key("min_values"))
     }
 }

@@ -1,18 +1,16 @@
 //! A NodePool's limits, against its smallest type and against the account's quotas.
 
-use std::collections::BTreeMap;
-
 use super::Judge;
-use crate::facts::{Facts, Unread};
-use crate::findings::{Notice, Problem, Rule};
+use crate::facts::Facts;
+use crate::findings::{Finding, Rule};
 use crate::karpenter::filters::Choice;
 use crate::karpenter::offers::KarpenterOffers;
-use crate::karpenter::resource_limits::{self, Limit};
-use crate::names::{counted, list};
+use crate::karpenter::resource_limits::Limit;
+use crate::verify::quotas::ceiling;
 
 impl Judge<'_> {
     pub(super) fn check_limits(&mut self, choice: &Choice) {
-        let (offers, name, mut types) = (self.offers, &self.pool.name, choice.types.clone());
+        let (offers, name, mut types) = (self.offers, self.pool.name(), choice.types.clone());
         for limit in &self.pool.limits {
             let taken = |index: &usize| limit.taken_by(offers.machine(*index).specification);
             if limit.amount == 0.0 && ["cpu", "memory", "nodes"].contains(&&*limit.resource) {
@@ -20,16 +18,17 @@ impl Judge<'_> {
                     "NodePool {name} is switched off by its limit of 0 on {}",
                     limit.resource
                 );
-                return self
-                    .verdict
-                    .notices
-                    .push(Notice::new(Rule::SwitchedOff, None, cause).field(limit.field.clone()));
+                return self.verdict.add(Finding::new(
+                    Rule::SwitchedOff,
+                    limit.field.clone(),
+                    cause,
+                ));
             }
 
             if types.iter().all(|index| taken(index) > limit.amount) {
                 let smallest =
                     types.iter().min_by(|left, right| taken(left).total_cmp(&taken(right)));
-                return self.verdict.problems.extend(
+                return self.verdict.extend(
                     smallest.map(|&smallest| limit_problem(name, limit, offers, smallest)),
                 );
             }
@@ -38,52 +37,23 @@ impl Judge<'_> {
     }
 
     pub(super) fn check_quotas(&mut self, choice: &Choice, facts: &Facts) {
-        let (name, Some(limit)) = (&self.pool.name, self.pool.cpu_limit()) else { return };
-        let mut note = |rule, cause| {
-            self.verdict.notices.push(Notice::new(rule, None, cause).field(limit.field.clone()))
-        };
-        let quotas = match facts.quotas() {
-            Ok(quotas) => quotas,
-            Err(cause @ Unread::Failed(_)) => {
-                return note(
-                    Rule::QuotaUnchecked,
-                    format!("NodePool {name} was not checked against its quota: {cause}"),
-                );
-            }
-            Err(_) => return,
-        };
-        let each = self
-            .pool
-            .spot_or_not()
-            .map(|spot| resource_limits::most_vcpus(self.offers, &choice.types, spot, quotas));
-        let Some(each) = each.collect::<Option<Vec<_>>>() else {
-            return note(
-                Rule::QuotaUnchecked,
-                format!(
-                    "NodePool {name} was not checked against its quota: the cloud reports no limit for some of its types"
-                ),
-            );
-        };
-        let limits: BTreeMap<String, u32> = each.into_iter().flatten().collect();
-        let most: u64 = limits.values().copied().map(u64::from).sum();
-        if !limits.is_empty() && limit.amount > most as f64 {
-            let ids = if limits.len() > 4 {
-                counted(limits.len() as u64, "quota")
-            } else {
-                list(limits.keys())
-            };
-            note(
-                Rule::QuotaBelowMax,
-                format!(
-                    "NodePool {name} cannot reach its limit of {} vCPUs: the account's quotas allow its types {most} ({ids})",
-                    limit.written
-                ),
-            );
-        }
+        let Some(Limit { field, written, amount, .. }) = self.pool.cpu_limit() else { return };
+        let machines = choice.types.iter().map(|&index| self.offers.machine(index));
+        let types = Vec::from_iter(machines.map(|machine| (machine.name, machine.specification)));
+        let (subject, markets) =
+            (format!("NodePool {}", self.pool.name()), self.pool.spot_or_not());
+        self.verdict.extend(ceiling::check(
+            facts,
+            &subject,
+            field,
+            (written, *amount),
+            &types,
+            markets,
+        ));
     }
 }
 
-fn limit_problem(name: &str, limit: &Limit, offers: &KarpenterOffers, smallest: usize) -> Problem {
+fn limit_problem(name: &str, limit: &Limit, offers: &KarpenterOffers, smallest: usize) -> Finding {
     let machine = offers.machine(smallest);
     let size = match (&*limit.resource, machine.specification) {
         ("memory", Some(known)) => format!("{}Mi", known.memory_mib),
@@ -95,7 +65,7 @@ fn limit_problem(name: &str, limit: &Limit, offers: &KarpenterOffers, smallest: 
         machine.name
     );
     let remedy = format!("Raise the limit to at least {size}, or allow smaller types");
-    Problem::new(Rule::LimitBelowSmallestType, None, cause)
+    Finding::new(Rule::LimitBelowSmallestType, limit.field.clone(), cause)
+        .with_values([resource, written, machine.name.as_str()])
         .remedy(remedy)
-        .field(limit.field.clone())
 }

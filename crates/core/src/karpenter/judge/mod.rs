@@ -2,21 +2,62 @@
 
 mod labels;
 mod limits;
+mod zone_states;
 
-use super::KarpenterPool;
 use super::filters::{Choice, Filter};
 use super::labels::{ARCHITECTURE, OS, REGION, Value};
 use super::offers::KarpenterOffers;
-use super::requirement::Condition;
+use super::pool::KarpenterPool;
+use super::requirement::{Condition, Requirement};
 use super::spelling::{self, Misspelt};
 use super::zones::ZoneLabels;
-use crate::check::zone_names;
-use crate::facts::Facts;
+use crate::facts::{FactSource, Facts, Needs};
 use crate::field_path::FieldPath;
-use crate::findings::{Problem, Remedy, Rule, Verdict};
+use crate::findings::{Finding, Remedy, Rule, Verdict};
+use crate::outcome::CheckReport;
+use crate::verify::zone_names;
 use crate::zone_set::ZoneSet;
 
-pub(super) struct Judge<'a> {
+impl KarpenterPool {
+    /// What [`check`](Self::check) can use of the cluster's own account, if `offers` are from that.
+    pub fn needs(&self, offers: &KarpenterOffers) -> Option<Needs> {
+        let region =
+            offers.region.clone().filter(|_| offers.source == Some(FactSource::OwnAccount))?;
+        let (mut needs, both) =
+            (Needs::new(region, Vec::new()), [self].into_iter().chain(self.before.as_deref()));
+        needs.subnet_selectors = both.flat_map(|pool| pool.request.subnets.clone()).collect();
+        if self.cpu_limit().is_some() {
+            for index in Judge::new(self, offers, None).choice().types {
+                needs.quotas.extend(
+                    self.spot_or_not().map(|spot| (offers.machine(index).name.clone(), spot)),
+                );
+            }
+        }
+        Some(needs.tidied())
+    }
+
+    /// Finds every problem. `facts` answer its [`needs`](Self::needs), if it has any.
+    pub fn check(&self, offers: &KarpenterOffers, facts: Option<&Facts>) -> CheckReport {
+        let judge = |pool: &Self| Judge::new(pool, offers, facts).finish(facts);
+        let mut verdict = judge(self);
+        if offers.source.is_none() {
+            let cause = format!(
+                "NodePool {} was checked only for contradictions: the machine types of its region are not known",
+                self.name()
+            );
+            let notice = Finding::new(Rule::OfferingsUnchecked, FieldPath::WHOLE, cause);
+            verdict.add(notice.remedy("Pass --region with --live"));
+        }
+        if let Some(before) =
+            self.before.as_deref().filter(|_| !verdict.problems.is_empty()).map(judge)
+        {
+            verdict.excuse(|new| before.problems.iter().any(|old| new.is_within(old)));
+        }
+        CheckReport { verdict, ..CheckReport::default() }
+    }
+}
+
+struct Judge<'a> {
     pool: &'a KarpenterPool,
     offers: &'a KarpenterOffers,
     zones: ZoneLabels<'a>,
@@ -26,11 +67,7 @@ pub(super) struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub(super) fn new(
-        pool: &'a KarpenterPool,
-        offers: &'a KarpenterOffers,
-        facts: Option<&Facts>,
-    ) -> Self {
+    fn new(pool: &'a KarpenterPool, offers: &'a KarpenterOffers, facts: Option<&Facts>) -> Self {
         let zones = ZoneLabels::new(pool, offers);
         let mut judge = Self {
             pool,
@@ -63,13 +100,13 @@ impl<'a> Judge<'a> {
         } else if offers.karpenter.place_keys().contains(&key) {
             self.filters.extend(self.zones.filter(key, condition, &mut self.verdict));
         } else {
-            self.verdict.notices.extend(spelling::unknown_key(offers, &self.pool.name, first));
+            self.verdict.extend(spelling::unknown_key(offers, self.pool.name(), first));
         }
     }
 
     /// An image is of one system, and Windows runs only on x86.
     fn image(&self) -> Option<Filter> {
-        let (system, description) = match self.pool.is_windows? {
+        let (system, description) = match self.pool.request.is_windows? {
             true => ("windows", "its class's Windows image"),
             false => ("linux", "its class's Linux image"),
         };
@@ -88,22 +125,21 @@ impl<'a> Judge<'a> {
         Some(Filter::of_types(FieldPath::new("image"), description, types, self.offers))
     }
 
-    pub(super) fn choice(&self) -> Choice {
+    fn choice(&self) -> Choice {
         self.offers.choice(&self.filters)
     }
 
-    pub(super) fn finish(mut self, facts: Option<&Facts>) -> Verdict {
+    fn finish(mut self, facts: Option<&Facts>) -> Verdict {
         let choice = self.choice();
         if choice.types.is_empty() {
             let problem = self.empty_problem(Rule::LaunchesNothing, "can launch nothing", None);
-            self.verdict.problems.push(problem);
+            self.verdict.add(problem);
             // Its remedies have those spellings that are part of the cause.
             return self.verdict;
         }
-        self.verdict
-            .notices
-            .extend(self.misspelt.iter().map(|misspelt| misspelt.notice(&self.pool.name)));
+        self.verdict.extend(self.misspelt.iter().map(|misspelt| misspelt.notice(self.pool.name())));
         self.check_named_zones(&choice);
+        self.check_zone_states(&choice);
         for (key, condition) in &self.pool.conditions {
             self.check_label(key, condition, &choice);
         }
@@ -115,19 +151,29 @@ impl<'a> Judge<'a> {
     }
 
     /// Why nothing is left, anywhere or in the one zone that `zone` keeps.
-    fn empty_problem(&self, rule: Rule, effect: &str, zone: Option<&Filter>) -> Problem {
+    fn empty_problem(&self, rule: Rule, effect: &str, zone: Option<&Filter>) -> Finding {
         let (offers, filters) = (self.offers, Vec::from_iter(self.filters.iter().chain(zone)));
         let conflict = offers.conflict(&filters);
-        let mut problem = Problem::new(
-            rule,
-            None,
-            format!("NodePool {} {effect}: {}", self.pool.name, offers.explain(&conflict)),
+        let (cause, mut places) = (
+            format!("NodePool {} {effect}: {}", self.pool.name(), offers.explain(&conflict)),
+            conflict.iter().rev(),
         );
-        let mut places = conflict.iter().rev();
-        problem.field = zone
-            .or_else(|| places.next().copied())
-            .map(|filter| filter.field.clone())
-            .unwrap_or_default();
+        let field = zone.or_else(|| places.next().copied()).map(|filter| filter.field.clone());
+        let mut problem = Finding::new(rule, field.unwrap_or(FieldPath::WHOLE), cause);
+        for filter in &conflict {
+            let own = self
+                .pool
+                .conditions
+                .iter()
+                .find(|(_, condition)| condition.0[0].field == filter.field);
+            let written = own
+                .into_iter()
+                .flat_map(|(_, condition)| &condition.0)
+                .flat_map(Requirement::words);
+            let passing = filter.types.iter().flatten().filter(|passes| **passes).count();
+            problem =
+                problem.with_values(written).with_values(filter.zones.iter().chain([passing]));
+        }
         problem.related = places
             .rev()
             .filter(|filter| filter.field != problem.field)
@@ -148,7 +194,7 @@ impl<'a> Judge<'a> {
                 .filter(|filter| zone.is_none_or(|zone| !std::ptr::eq(zone, *filter)));
             remedies = offers.relaxations(&filters, &Vec::from_iter(relaxable));
         }
-        let problem = remedies.into_iter().fold(problem, Problem::remedy);
+        let problem = problem.remedies(remedies);
 
         // If the zones were the other ones that they might be, something would be left.
         let by_name = conflict.iter().fold(ZoneSet::EMPTY, |all, filter| all | filter.by_name);
@@ -189,7 +235,7 @@ impl<'a> Judge<'a> {
                     &format!("can launch nothing in {name}"),
                     Some(&zone),
                 );
-                self.verdict.problems.push(problem.remedy(format!("Take {name} out of the list")));
+                self.verdict.add(problem.remedy(format!("Take {name} out of the list")));
             }
         }
     }

@@ -1,0 +1,102 @@
+//! From a valid request and its facts to an answer. The same input always gives the same one.
+
+use std::collections::BTreeSet;
+
+use crate::advise::Moves;
+use crate::budget::Budget;
+use crate::facts::Facts;
+use crate::findings::{Finding, Rule, Verdict};
+use crate::judge::{judge, verdict};
+use crate::offerings::Zone;
+use crate::outcome::{Action, CheckReport, Plan, PlanError};
+use crate::request::Cluster;
+use crate::resolve::{Resolved, resolve};
+use crate::verify::Census;
+
+impl Cluster {
+    /// Assigns zones to the pools.
+    pub fn plan(&self, facts: &Facts, budget: &Budget) -> Result<Plan, PlanError> {
+        resolve(self, &self.in_own_zone_names(facts), budget, plan)
+    }
+
+    /// The findings alone. On the cluster's own account there is no problem exactly when
+    /// [`plan`](Self::plan) succeeds.
+    pub fn validate(&self, facts: &Facts, budget: &Budget) -> Result<Verdict, PlanError> {
+        verdict(self, &self.in_own_zone_names(facts), budget)
+    }
+
+    /// Finds every problem, and the zones that would solve those that zones can.
+    pub fn check(&self, facts: &Facts, budget: &Budget) -> Result<CheckReport, PlanError> {
+        resolve(self, &self.in_own_zone_names(facts), budget, check)
+    }
+
+    /// All the region's zones, as its plan calls them.
+    pub fn region_zones(&self, facts: &Facts) -> Vec<Zone> {
+        self.in_own_zone_names(facts).zones.to_vec()
+    }
+}
+
+fn plan(resolved: &Resolved<'_>) -> Result<Plan, PlanError> {
+    let (Resolved { cluster, facts, index, .. }, (draft, verified)) = (resolved, judge(resolved)?);
+    let Verdict { problems, notices, quotas } = verified.verdict;
+    if !problems.is_empty() {
+        return Err(PlanError::Problems(problems));
+    }
+    let mut zones = index.zones_of(draft.used);
+    if facts.has_unvouched_names(index.region) {
+        let known = facts.zone_ids(&cluster.zone_ids);
+        zones.iter_mut().filter(|zone| !known.settles(zone)).for_each(|zone| zone.id = None);
+    }
+    let running = draft.placed.iter().filter(|placed| placed.action != Action::Create);
+    let gone =
+        running.flat_map(|placed| &placed.zones).filter(|zone| index.by_name(zone).is_none());
+    zones.extend(BTreeSet::from_iter(gone).into_iter().cloned().map(Zone::new));
+    zones.sort_by(|left, right| left.name.cmp(&right.name));
+
+    let named = resolved.all_lists().fold(Default::default(), |all, lists| lists.named | all);
+    let [node_pools, removals] = [draft.placed, draft.removed]
+        .map(|all| all.into_iter().map(|placed| placed.into_node_pool(resolved)).collect());
+    Ok(Plan { node_pools, removals, zones, discovered: index.discovered(named), notices, quotas })
+}
+
+fn check(resolved: &Resolved<'_>) -> Result<CheckReport, PlanError> {
+    let (draft, mut verified) = judge(resolved)?;
+    excuse_old_problems(resolved, &mut verified.verdict)?;
+    let census = Census::new(&draft.placed);
+    let mut report = CheckReport {
+        verdict: verified.verdict,
+        nodes: census.nodes(),
+        nodes_after_zone_loss: census.survivors(),
+        zone_loss: census.zone_loss(),
+        passed_by_name: verified.passed_by_name,
+        ..CheckReport::default()
+    };
+    Moves::suggest(&draft, &mut report);
+    if resolved.budget.is_stopped() { Err(PlanError::Stopped) } else { Ok(report) }
+}
+
+/// Turns the problems that the running cluster has too into notices, since the change does not
+/// cause them. A node pool that is created anew would fail, whatever the old one does.
+fn excuse_old_problems(resolved: &Resolved<'_>, found: &mut Verdict) -> Result<(), PlanError> {
+    let Some(running) = (!found.problems.is_empty()).then(|| resolved.before()).flatten() else {
+        return Ok(());
+    };
+    let (cluster, mut old) = (resolved.cluster, judge(&running)?.1.verdict.problems);
+    old.sort_by(|left, right| left.node_pool.cmp(&right.node_pool));
+    let ranges = |cluster: &Cluster| {
+        (Vec::from_iter(cluster.planned.all.iter().map(|subnet| subnet.range)), cluster.pods.source)
+    };
+    let is_no_tighter = cluster.launches_nothing() && ranges(running.cluster) == ranges(cluster);
+    let replaced = cluster.existing().filter(|node_pool| node_pool.traits.replacement.is_some());
+    let replaced = BTreeSet::from_iter(replaced.map(|node_pool| &node_pool.name));
+    found.excuse(|new: &Finding| {
+        let is_about_room = new.rule == Rule::TooFewAddresses || new.rule == Rule::PodRangeTooSmall;
+        let first = old.partition_point(|old| old.node_pool < new.node_pool);
+        let mut own = old[first..].iter().take_while(|old| old.node_pool == new.node_pool);
+        new.node_pool.as_ref().is_none_or(|name| !replaced.contains(name))
+            && own.any(|old| {
+                new.is_within(old) || (is_about_room && is_no_tighter && new.rule == old.rule)
+            })
+    });
+    Ok(())
+}

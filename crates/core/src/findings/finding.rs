@@ -1,0 +1,183 @@
+//! One problem or notice.
+
+use std::collections::BTreeMap;
+
+use super::kinds::{Level, NoticeTopic, ProblemKind};
+use super::remedy::{Remedy, RemedyKind};
+use super::rule::Rule;
+use crate::facts::QuotaUnit;
+use crate::field_path::{Entry, FieldPath};
+use crate::names::{MachineType, Name, ZoneName};
+use crate::offerings::MachineOffering;
+use crate::zone_set::ZoneSet;
+
+/// Something that is wrong with a request, or that its sender should know.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    /// The rule that gives it.
+    pub rule: Rule,
+    /// Its rule's, unless this case is less certain than the rule's usual one.
+    pub level: Level,
+    /// The field of the request that it is about.
+    pub field: FieldPath,
+    /// Other fields that have a part in it, each with a few words on which.
+    pub related: Vec<(FieldPath, String)>,
+    /// One sentence, without its full stop.
+    pub cause: String,
+    /// The ways out, best first.
+    pub remedies: Vec<Remedy>,
+    /// Unset if it concerns no one pool.
+    pub pool: Option<Name>,
+    /// Unset if it concerns no one node pool.
+    pub node_pool: Option<Name>,
+    /// The zones concerned.
+    pub zones: Vec<ZoneName>,
+    /// The machine types concerned, as requested.
+    pub machine_types: Vec<MachineType>,
+    /// How many zones the pool needs.
+    pub required_zones: usize,
+    /// The zones that it could have.
+    pub usable_zones: Vec<ZoneName>,
+    /// For each other zone of the region, why not.
+    pub unusable_zones: BTreeMap<ZoneName, String>,
+    /// Best first. Any one of them in place of `machine_types` ends this finding.
+    pub alternatives: Vec<MachineOffering>,
+    /// The quota that is exceeded.
+    pub quota: Option<Box<QuotaNeed>>,
+    /// The other names and figures that tell it from a like finding, in lower case.
+    pub(crate) values: Vec<String>,
+    /// Whose list `machine_types` are in.
+    pub(crate) types_of: Option<Entry>,
+    /// Zones that the request's lists keep from the pool, whatever its types.
+    pub(crate) unwanted_zones: ZoneSet,
+}
+
+/// One of an account's limits, and what a request adds to its use.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct QuotaNeed {
+    /// As the cloud's API calls it.
+    pub id: String,
+    /// As a person finds it in the cloud's console.
+    pub name: String,
+    /// What it counts, if the cloud says.
+    pub unit: Option<QuotaUnit>,
+    /// In that unit.
+    pub limit: u32,
+    /// What the account's machines take now.
+    pub used: u32,
+    /// What the request adds at `min_nodes`.
+    pub needed: u64,
+    /// What it adds at `max_nodes`.
+    pub needed_at_max: u64,
+}
+
+impl Finding {
+    /// A finding at its rule's usual level.
+    pub fn new(rule: Rule, field: FieldPath, mut cause: String) -> Self {
+        // A request can have tens of thousands of findings.
+        cause.shrink_to_fit();
+        Self {
+            rule,
+            level: rule.level(),
+            field,
+            related: Vec::new(),
+            cause,
+            remedies: Vec::new(),
+            pool: None,
+            node_pool: None,
+            zones: Vec::new(),
+            machine_types: Vec::new(),
+            required_zones: 0,
+            usable_zones: Vec::new(),
+            unusable_zones: BTreeMap::new(),
+            alternatives: Vec::new(),
+            quota: None,
+            values: Vec::new(),
+            types_of: None,
+            unwanted_zones: ZoneSet::EMPTY,
+        }
+    }
+
+    /// Unset for a notice.
+    pub fn problem(&self) -> Option<ProblemKind> {
+        match self.level {
+            Level::Problem(kind) => Some(kind),
+            Level::Notice(_) => None,
+        }
+    }
+
+    /// The cause and the remedies as one text, for the end user.
+    pub fn message(&self) -> String {
+        let mut message = String::with_capacity(self.message_bytes() + 1);
+        message.extend(self.sentences().flat_map(|sentence| [sentence, ". "]));
+        message.pop();
+        message
+    }
+
+    pub(super) fn message_bytes(&self) -> usize {
+        self.sentences().map(|sentence| sentence.len() + 2).sum::<usize>() - 1
+    }
+
+    fn sentences(&self) -> impl Iterator<Item = &str> {
+        [&*self.cause].into_iter().chain(self.remedies.iter().map(|remedy| &*remedy.message))
+    }
+
+    /// Adds a way out.
+    #[must_use]
+    pub fn remedy(self, remedy: impl Into<Remedy>) -> Self {
+        self.remedies([remedy])
+    }
+
+    pub(crate) fn remedies(mut self, all: impl IntoIterator<Item = impl Into<Remedy>>) -> Self {
+        all.into_iter().for_each(|remedy| self.add_remedy(remedy));
+        self
+    }
+
+    /// After the others, but before any condition.
+    pub(crate) fn add_remedy(&mut self, remedy: impl Into<Remedy>) {
+        self.remedies.push(remedy.into());
+        self.remedies.sort_by_key(|remedy| remedy.kind == RemedyKind::Condition);
+    }
+
+    pub(crate) fn in_zones(self, zones: Vec<ZoneName>) -> Self {
+        Self { zones, ..self }
+    }
+
+    pub(crate) fn with_values(mut self, values: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.values.extend(values.into_iter().map(|value| value.to_string().to_lowercase()));
+        self
+    }
+
+    /// The same as a notice, since it is not certain.
+    #[must_use]
+    pub fn uncertain(self) -> Self {
+        match self.level {
+            Level::Problem(_) => Self { level: Level::Notice(NoticeTopic::Unchecked), ..self },
+            Level::Notice(_) => self,
+        }
+    }
+
+    /// [The same](Self::uncertain), with the sentence on when it holds.
+    pub(crate) fn only_if(self, condition: &str) -> Self {
+        self.uncertain().remedy(Remedy::condition(condition))
+    }
+
+    /// Whether it is `old` again, or a part of that. Where it is written makes no difference.
+    pub(crate) fn is_within(&self, old: &Self) -> bool {
+        use ProblemKind::*;
+        let is_about_zones =
+            matches!(self.problem(), Some(NotOfferedInCurrentZone | UnknownZone | ZoneUnavailable));
+        (self.level, &self.pool, &self.node_pool, &self.values)
+            == (old.level, &old.pool, &old.node_pool, &old.values)
+            && match is_about_zones {
+                true => {
+                    self.zones.iter().all(|zone| old.zones.contains(zone))
+                        && self.machine_types.iter().all(|name| old.machine_types.contains(name))
+                }
+                false => {
+                    (self.rule, &self.zones, &self.machine_types, &self.quota)
+                        == (old.rule, &old.zones, &old.machine_types, &old.quota)
+                }
+            }
+    }
+}

@@ -1,0 +1,120 @@
+//! Whether the pods' own range has a part for each node.
+
+use ipnet::Ipv4Net;
+
+use crate::capacity::{Bound, Placed, Workload, outgoing};
+use crate::field_path::FieldPath;
+use crate::findings::{Finding, Rule, Verdict};
+use crate::platform::Platform;
+use crate::request::PodSource;
+use crate::resolve::Resolved;
+use crate::words::counted;
+
+/// A part of this size holds 16 pods, and a node with fewer is of little use.
+const LONGEST_USEFUL_PART: u32 = 27;
+
+pub(super) fn check(
+    resolved: &Resolved<'_>,
+    placed: &[Placed<'_>],
+    workloads: &[Workload<'_>],
+    verdict: &mut Verdict,
+) {
+    let PodSource::Range { range, node_prefix_length } = resolved.cluster.pods.source else {
+        return;
+    };
+    if !workloads.iter().any(|workload| workload.is_judged() || workload.max_surge > 0) {
+        return;
+    }
+    let range = Range { resolved, range, node_prefix_length: node_prefix_length.into() };
+    let outgoing = outgoing(resolved.cluster, placed).into_iter().filter_map(|old| old.size());
+    let outgoing: u64 = outgoing.map(u64::from).sum();
+    let [at_min, at_max] = [Bound::Min, Bound::Max].map(|bound| {
+        outgoing + workloads.iter().map(|one| u64::from(one.nodes_held(bound))).sum::<u64>()
+    });
+
+    let parts = range.parts();
+    if at_max > parts && range.is_on_aks() {
+        let subject = "AKS counts every node pool at its maximum, which is";
+        return range.report(Rule::PodRangeTooSmall, subject, at_max, verdict);
+    } else if at_min > parts {
+        return range.report(Rule::PodRangeTooSmall, "the cluster has", at_min, verdict);
+    } else if at_max > parts {
+        range.report(Rule::PodRangeBelowMax, "the cluster may grow to", at_max, verdict);
+    }
+    let largest_surge = workloads.iter().rev().max_by_key(|workload| workload.max_surge);
+    if let Some(workload) = largest_surge.filter(|one| at_min + u64::from(one.max_surge) > parts) {
+        let noun = if workload.counting_pool().is_some() { "pool" } else { "node pool" };
+        let nodes = at_min + u64::from(workload.max_surge);
+        let subject = format!("an upgrade of {noun} {} takes the cluster to", workload.owner().1);
+        let notice = workload.at(
+            resolved,
+            "max_surge",
+            Rule::AddressesBelowSurge,
+            range.cause(&subject, nodes),
+        );
+        verdict.add(notice.remedies(range.larger(nodes)));
+    }
+}
+
+struct Range<'a> {
+    resolved: &'a Resolved<'a>,
+    range: Ipv4Net,
+    node_prefix_length: u32,
+}
+
+impl Range<'_> {
+    fn parts(&self) -> u64 {
+        1 << (self.node_prefix_length - u32::from(self.range.prefix_len()))
+    }
+
+    fn is_on_aks(&self) -> bool {
+        self.resolved.cluster.platform == Some(Platform::Aks)
+    }
+
+    /// Gardener refuses any change to the range, or to the size of its parts.
+    fn is_fixed(&self) -> bool {
+        self.resolved.cluster.platform == Some(Platform::Gardener)
+            && self.resolved.cluster.is_created()
+    }
+
+    fn report(&self, rule: Rule, subject: &str, nodes: u64, verdict: &mut Verdict) {
+        let cause = self.cause(subject, nodes);
+        let fewer = format!("Or keep to {} in all", counted(self.parts(), "node"));
+        let remedies =
+            self.larger(nodes).into_iter().chain(self.smaller_parts(nodes)).chain([fewer]);
+        let finding = Finding::new(rule, FieldPath::new("pod_network").key("range"), cause);
+        let finding = finding.with_values([self.parts(), nodes]).remedies(remedies);
+        verdict.add(if self.resolved.cluster.pods.is_assumed {
+            finding.uncertain()
+        } else {
+            finding
+        });
+    }
+
+    fn cause(&self, subject: &str, nodes: u64) -> String {
+        format!(
+            "The pods' range {} holds {} at a /{} each, and {subject} {nodes}",
+            self.range,
+            counted(self.parts(), "node"),
+            self.node_prefix_length,
+        )
+    }
+
+    fn larger(&self, nodes: u64) -> Option<String> {
+        let length = self.node_prefix_length.checked_sub(nodes.next_power_of_two().ilog2())?;
+        Some(match self.is_fixed() {
+            true => format!(
+                "Move to a new cluster with a range of /{length} or larger, since Gardener cannot change it"
+            ),
+            false => format!("Use a range of /{length} or larger"),
+        })
+    }
+
+    /// AKS has parts of one size. Elsewhere a part is to have two addresses for each pod.
+    fn smaller_parts(&self, nodes: u64) -> Option<String> {
+        let length = u32::from(self.range.prefix_len()) + nodes.next_power_of_two().ilog2();
+        (length <= LONGEST_USEFUL_PART && !self.is_on_aks() && !self.is_fixed()).then(|| {
+            format!("Or give each node a /{length}, and at most {} pods", 1_u64 << (31 - length))
+        })
+    }
+}

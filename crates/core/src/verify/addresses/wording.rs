@@ -1,0 +1,250 @@
+//! The findings about subnets that have too little room, each with the ways out that would fit.
+
+use crate::capacity::{Demand, Load, Room, Site, Workload};
+use crate::constraints::{Footprint, SubnetUse};
+use crate::field_path::FieldPath;
+use crate::findings::{Finding, Remedy, Rule};
+use crate::names::{Name, ZoneName};
+use crate::request::Planned;
+use crate::resolve::{Resolved, prefix_length_for};
+use crate::words::{counted, list, short_list, zone_list};
+
+/// The limits on a node's pods that are worth suggesting. AKS allows no others.
+const MAX_PODS: std::ops::RangeInclusive<u32> = 10..=250;
+
+/// A site that does not hold what a node pool asks of it.
+#[derive(Clone, Copy)]
+pub(super) struct Overflow<'a> {
+    pub(super) site: &'a Site,
+    pub(super) demand: Demand,
+    /// The addresses of all that did not fit there, so that a larger subnet holds those too.
+    pub(super) unserved: u64,
+}
+
+/// A node pool's overflows, of which there is at least one.
+pub(super) struct Shortfall<'a> {
+    pub(super) resolved: &'a Resolved<'a>,
+    pub(super) workload: &'a Workload<'a>,
+    pub(super) load: Load,
+    /// What the other node pools have left.
+    pub(super) room: &'a Room,
+    pub(super) overflows: Vec<Overflow<'a>>,
+}
+
+impl<'a> Shortfall<'a> {
+    /// What tells it from the others of the same load.
+    pub(super) fn subject(&self) -> (&'a Name, SubnetUse) {
+        (&self.workload.placed.name, self.overflows[0].site.used_for)
+    }
+
+    /// With the ways out of `larger`, which is this shortfall or the same with pods.
+    pub(super) fn problem(&self, larger: &Shortfall<'_>) -> Finding {
+        let (rule, each) = (Rule::TooFewAddresses, larger.overflows[0].demand.each);
+        let remark = (each > self.overflows[0].demand.each)
+            .then(|| Remedy::remark(format!("With the default CNI, each node takes {each}")));
+        let other_cni = self.resolved.cluster.pods.other_cni().filter(|_| each > 1);
+        self.finding(rule).remedies(remark).remedies(larger.remedies(rule)).remedies(other_cni)
+    }
+
+    pub(super) fn notice(&self, rule: Rule) -> Finding {
+        self.finding(rule).uncertain().remedies(self.remedies(rule))
+    }
+
+    fn finding(&self, rule: Rule) -> Finding {
+        let (Self { resolved, workload, .. }, cause, zones) =
+            (self, self.cause(rule), self.zones());
+        let mut finding = match rule {
+            Rule::AddressesBelowMax => {
+                workload.at(resolved, "max_nodes", rule, cause).in_zones(zones)
+            }
+            Rule::AddressesBelowSurge => {
+                workload.at(resolved, "max_surge", rule, cause).in_zones(zones)
+            }
+            _ if !zones.is_empty() => workload.in_zones(resolved, rule, cause, zones),
+            _ if workload.placed.counts.is_some() => {
+                workload.at(resolved, "min_nodes", rule, cause)
+            }
+            _ => workload.at(resolved, "subnets", rule, cause),
+        };
+        finding.related.splice(..0, self.planned_range());
+        let figures = [self.sum(|one| one.demand.addresses()), self.free()];
+        Finding { node_pool: Some(self.subject().0.clone()), ..finding.with_values(figures) }
+    }
+
+    fn free(&self) -> u64 {
+        self.sum(|one| self.room.nodes(&one.site.subnets, 1))
+    }
+
+    /// The first of the subnets, with its place in the request, if it is a planned one.
+    fn planned(&self) -> Option<(usize, &Planned)> {
+        let site = Some(self.overflows[0].site).filter(|site| site.is_planned)?;
+        self.resolved.cluster.planned.find(self.resolved.network.known[site.subnets[0]].id)
+    }
+
+    /// Whether that subnet is in a cloud already, where others may have taken some of its range.
+    fn is_known_only_by_range(&self) -> bool {
+        self.planned().is_some_and(|(_, subnet)| subnet.id.is_some())
+    }
+
+    /// Where that subnet gets its size. A file may give only the range that it is cut from.
+    fn planned_range(&self) -> Option<(FieldPath, String)> {
+        let (position, subnet) = self.planned()?;
+        let label = format!("subnet {} is a /{}", subnet.name, subnet.range?.prefix_len());
+        Some((FieldPath::subnet(position).key("range"), label))
+    }
+
+    fn zones(&self) -> Vec<ZoneName> {
+        let zones = &self.workload.placed.zones;
+        let positions = self.overflows.iter().filter_map(|overflow| overflow.site.position);
+        positions.map(|position| zones[position].clone()).collect()
+    }
+
+    fn sum(&self, figure: impl Fn(&Overflow<'_>) -> u64) -> u64 {
+        self.overflows.iter().map(figure).fold(0, u64::saturating_add)
+    }
+
+    fn subnets(&self) -> impl Iterator<Item = &str> {
+        let positions = self.overflows.iter().flat_map(|overflow| &overflow.site.subnets);
+        let ids = positions.map(|&at| self.resolved.network.known[at].id);
+        ids.map(|id| id.path().map_or(id.as_str(), |path| path.subnet))
+    }
+
+    fn cause(&self, rule: Rule) -> String {
+        let (name, Overflow { site, demand, .. }) = (&self.workload.placed.name, self.overflows[0]);
+        let (nodes, addresses) =
+            (self.sum(|one| one.demand.nodes), self.sum(|one| one.demand.addresses()));
+        let free = counted(self.free(), "free address");
+        let bound = if self.is_known_only_by_range() { "at most " } else { "" };
+        let place = match (site.position, site.subnets.len()) {
+            (Some(_), _) => format!("{}, where its subnets have", zone_list(&self.zones())),
+            (None, 1) => format!("subnet {}, which has", list(self.subnets())),
+            (None, count) => format!("{count} subnets, which have"),
+        };
+        let verb =
+            if site.is_planned && rule != Rule::AddressesBelowSurge { "puts" } else { "adds" };
+        let counts = self.workload.counts;
+        let opening = match rule {
+            Rule::AddressesBelowMax if counts.min == counts.max => {
+                format!("cannot fill up with pods: it {verb}")
+            }
+            Rule::AddressesBelowMax => format!("cannot reach its maximum: that {verb}"),
+            Rule::AddressesBelowSurge => format!("cannot surge: an upgrade {verb}"),
+            _ => verb.to_owned(),
+        };
+        let (when, takers) = match (self.load, site.used_for) {
+            (Load::Full, SubnetUse::Pods) => ("when full ", "their pods take"),
+            (_, SubnetUse::Pods) => ("", "their pods take"),
+            (Load::Full, _) => ("full of pods ", "they take"),
+            _ => ("with what they hold for pods ", "they take"),
+        };
+        let figures = if self.sum(|one| one.demand.extra) > 0 {
+            format!(
+                ", and its nodes are to take {} each, which is {addresses} more in all",
+                demand.each
+            )
+        } else if demand.each > 1 {
+            format!(", and {when}{takers} {addresses}, at {} a node", demand.each)
+        } else {
+            String::new()
+        };
+        format!(
+            "Node pool {name} {opening} {} in {place} {bound}{free} left{figures}",
+            counted(nodes, "node")
+        )
+    }
+
+    fn remedies(&self, rule: Rule) -> impl Iterator<Item = String> + use<> {
+        let ways = match rule {
+            Rule::AddressesBelowSurge => [self.larger_subnets(), self.smaller_surge(), None],
+            _ => [self.larger_subnets(), self.fewer_pods(), self.fewer_nodes()],
+        };
+        let mut ways = ways.into_iter().flatten();
+        let first = ways.next().unwrap_or_else(|| "use more subnets, or fewer nodes".to_owned());
+        let first = first[..1].to_uppercase() + &first[1..];
+        std::iter::once(first).chain(ways.map(|way| format!("Or {way}")))
+    }
+
+    fn larger_subnets(&self) -> Option<String> {
+        let (network, site) = (&self.resolved.network, self.overflows[0].site);
+        let size = |Overflow { site, demand, unserved }: &Overflow<'_>| {
+            if !site.is_planned {
+                // A node pool that moves to another subnet takes its running nodes along.
+                let moved = if site.position.is_none() { site.running.into() } else { 0 };
+                return unserved.saturating_add(demand.each.saturating_mul(moved));
+            }
+            let taken = site.subnets.iter().map(|&at| network.known[at].free - self.room.left(at));
+            let all = taken.fold(*unserved, u64::saturating_add);
+            // Each of several subnets may be left with a little less than a node's addresses.
+            let count = site.subnets.len() as u64;
+            all.div_ceil(count).saturating_add(if count > 1 { demand.each - 1 } else { 0 })
+        };
+        let length = prefix_length_for(
+            &self.resolved.cluster.conventions,
+            self.overflows.iter().map(size).max()?,
+        )?;
+        // Where subnets are zonal, as on AWS, one that has nodes in it keeps its size.
+        let has_nodes = self.resolved.cluster.is_created() && self.workload.today.is_some();
+        let is_fixed = self.is_known_only_by_range()
+            || (has_nodes && self.resolved.cluster.conventions.zonal_subnets);
+        Some(match (site.is_planned, site.position, self.subnets().count()) {
+            (true, ..) if is_fixed => format!(
+                "use a new /{length} or larger in place of {}, which cannot be resized",
+                short_list(self.subnets())
+            ),
+            (true, _, 1) => format!("make subnet {} a /{length} or larger", list(self.subnets())),
+            (true, ..) => format!("make each of those subnets a /{length} or larger"),
+            (false, None, _) => format!("use a new subnet of /{length} or larger"),
+            (false, Some(_), _) if self.overflows.len() == 1 => {
+                format!("add a subnet of /{length} or larger there")
+            }
+            (false, Some(_), _) => {
+                format!("add a subnet of /{length} or larger in each of those zones")
+            }
+        })
+    }
+
+    fn fewer_pods(&self) -> Option<String> {
+        let (resolved, kind) = (self.resolved, &self.workload.kind);
+        let too_many = |max_pods: u32| {
+            let used_for = self.overflows[0].site.used_for;
+            let each = self.load.each(Footprint::of(resolved, kind, max_pods, used_for));
+            self.overflows
+                .iter()
+                .any(|one| !self.room.holds(one.site, Demand { each, ..one.demand }))
+        };
+        // The limit of a node pool that runs cannot be changed.
+        if self.overflows.iter().any(|one| one.site.running > 0) || too_many(*MAX_PODS.start()) {
+            return None;
+        }
+        let limits = Vec::from_iter(MAX_PODS);
+        let most = limits[limits.partition_point(|&max_pods| !too_many(max_pods)) - 1];
+        Some(format!("allow at most {most} pods on a node"))
+    }
+
+    fn fewer_nodes(&self) -> Option<String> {
+        let workload = self.workload;
+        let most = |Overflow { site, demand, .. }: &Overflow<'_>| {
+            let here = self.room.nodes(&site.subnets, demand.each) + u64::from(site.running);
+            let goes_first = workload.today.as_ref().is_some_and(|today| today.goes_first);
+            // The sites before this one get their next node first.
+            let all = here * site.parts as u64 + site.position.unwrap_or(0) as u64;
+            if demand.extra > 0 || goes_first { 0 } else { all }
+        };
+        let most = self.overflows.iter().map(most).min()?;
+        let is_running = self.overflows[0].site.is_planned && workload.placed.written().is_none();
+        let running = workload.today.as_ref().filter(|_| is_running).map_or(0, |today| today.nodes);
+        let least = if self.load == Load::Full { workload.counts.min } else { 0 };
+        let whose = if workload.is_part() { " in this node pool" } else { "" };
+        let noun = if self.load == Load::Full { "set a maximum of" } else { "ask for at most" };
+        (most >= least.max(running).max(1).into())
+            .then(|| format!("{noun} {}{whose}", counted(most, "node")))
+    }
+
+    fn smaller_surge(&self) -> Option<String> {
+        let most = |Overflow { site, demand, .. }: &Overflow<'_>| {
+            self.room.nodes(&site.subnets, demand.each) * site.parts as u64
+        };
+        let most = self.overflows.iter().map(most).min().filter(|most| *most > 0)?;
+        Some(format!("surge by at most {}", counted(most, "node")))
+    }
+}

@@ -1,0 +1,137 @@
+//! Changes that a running node pool cannot take.
+
+use std::collections::BTreeSet;
+
+use super::levels::{Role, Subject};
+use super::owner::Owner;
+use crate::field_path::FieldPath;
+use crate::findings::{Finding, Rule, Verdict};
+use crate::names::ZoneName;
+use crate::outcome::Action;
+use crate::place::Options;
+use crate::platform::Platform;
+use crate::request::{Existing, Pool};
+use crate::resolve::Resolved;
+
+/// Reports each change that the platform cannot make to the node pool that runs.
+pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
+    let (Subject { owner, nodes, .. }, resolved) = (subject, subject.owner.resolved);
+    let (cluster, spot) = (resolved.cluster, subject.own_nodes().spot);
+    let (now, before, zones, was_spot) = match subject.role {
+        Role::Written(now) if let Some(before) = now.before().filter(|_| !now.is_new()) => {
+            (now, before, &now.zones, before.nodes.spot)
+        }
+        Role::Changed { running, placed, .. } if placed.action == Action::Update => {
+            (running, running, &placed.zones, running.nodes.stated_spot().unwrap_or(spot))
+        }
+        _ => return,
+    };
+    let Some(platform) = cluster.platform_that_judges_changes() else { return };
+    let refusal = |change: &str, field: FieldPath| {
+        let cause =
+            format!("{owner} needs {change}, which {platform} cannot give a running node pool");
+        let problem = owner
+            .with_field(field, Rule::RequiresReplacement, cause)
+            .in_zones(before.zones.clone());
+        let problem =
+            Finding { machine_types: subject.types(), required_zones: zones.len(), ..problem };
+        match subject.role {
+            Role::Changed { pool, .. } => problem.remedy(advice(pool, now)),
+            _ => problem.remedy("Add a node pool of another name, then remove this one"),
+        }
+    };
+    let key = |key| owner.entry.key(key);
+
+    let real = |nodes| BTreeSet::from_iter(cluster.machines_of(nodes).map(|one| &one.resolved));
+    let is_retyped =
+        nodes.has_types() && before.nodes.has_types() && real(nodes) != real(&before.nodes);
+    // A file does not state this one: it follows from how far the file describes its VPC.
+    let is_stated = |key: &&str| *key != "public_address" || cluster.request.tool.is_none();
+    let mut fields = nodes.config.changes_from(&before.nodes.config).filter(is_stated);
+    if is_retyped && !platform.updates_in_place() {
+        verdict.add(refusal("another machine type", key("machine_types")));
+    } else if is_retyped && (before.traits.updates_in_place || now.traits.updates_in_place) {
+        let change = "another machine type while its nodes are updated in place";
+        verdict.add(refusal(change, key("machine_types")));
+    } else if let Some(field) = fields.find(|field| !platform.reconfigures_in_place(field)) {
+        verdict.add(refusal(&format!("a change of {field}"), key("node_config").key(field)));
+    }
+    if spot != was_spot && !platform.updates_in_place() {
+        let problem =
+            refusal(if spot { "spot machines" } else { "on-demand machines" }, key("spot"));
+        let may_be_unsaid = spot && matches!(subject.role, Role::Changed { .. });
+        let unsaid = "If it runs on spot machines already, set its `spot` in `existing`";
+        verdict.add(problem.remedies(may_be_unsaid.then_some(unsaid)));
+    }
+    if is_settled(resolved, before)
+        && is_settled(resolved, now)
+        && let Some(change) = change_of_zones(&before.zones, zones, platform)
+    {
+        let problem = refusal(change, key(if now.lists_zones() { "zones" } else { "subnets" }));
+        verdict.add(match resolved.are_mixed([before, now]) {
+            true => {
+                resolved.qualify(problem, resolved.index.set_of(before.zones.iter().chain(zones)))
+            }
+            false => problem,
+        });
+    }
+}
+
+/// Whether the request tells all its zones. Those that a tool chose were chosen once, from what
+/// the cluster had then.
+fn is_settled(resolved: &Resolved<'_>, node_pool: &Existing) -> bool {
+    node_pool.location.is_written()
+        && node_pool.location.unlocated().is_empty()
+        && (node_pool.is_zonal() || resolved.cluster.conventions.non_zonal_pools)
+        && resolved.can_locate(node_pool)
+}
+
+fn change_of_zones(old: &[ZoneName], new: &[ZoneName], platform: Platform) -> Option<&'static str> {
+    if old == new {
+        None
+    } else if old.is_empty() || old.iter().any(|zone| !new.contains(zone)) {
+        Some(if new.iter().all(|zone| old.contains(zone)) { "fewer zones" } else { "other zones" })
+    } else if platform.updates_in_place() {
+        (!new.starts_with(old)).then_some("its zones in another order")
+    } else {
+        (new.len() > old.len()).then_some("more zones")
+    }
+}
+
+/// The problem of a per-zone pool whose member spans zones, or the other way round.
+pub(super) fn other_shape(options: &Options<'_>, member: &Existing) -> Finding {
+    let (pool, name) = (options.pool, &member.name);
+    let (shape, change) =
+        if pool.per_zone.is_some() { ("spans zones", "set") } else { ("is per zone", "cleared") };
+    let cause =
+        format!("runs {name}, a node pool of a pool that {shape}, so per_zone cannot be {change}");
+    let problem =
+        of_pool(options, &cause).in_zones(member.zones.clone()).remedy(advice(pool, member));
+    Finding { node_pool: Some(name.clone()), ..problem }
+}
+
+pub(super) fn too_few_zonal(options: &Options<'_>, zonal: usize, needed: usize) -> Finding {
+    of_pool(options, &format!("needs {needed} zonal node pools and has {zonal}"))
+        .with_values([zonal, needed])
+        .remedy("Set allow_replacement to replace its non-zonal ones")
+}
+
+fn of_pool(options: &Options<'_>, predicate: &str) -> Finding {
+    let Options { pool, constraints, usable, .. } = options;
+    let (owner, machine_types) =
+        (Owner::of_pool(constraints.resolved, pool), options.cluster().types_of(&pool.nodes));
+    let problem = owner.at("per_zone", Rule::RequiresReplacement, format!("{owner} {predicate}"));
+    let problem = constraints.with_zone_lists(problem, *usable);
+    Finding { machine_types, required_zones: pool.required_zones, ..problem }
+}
+
+fn advice(Pool { name, .. }: &Pool, running: &Existing) -> String {
+    // Once the pool is left out, nothing else would tell whose the node pool is.
+    let claim = match running.pool.is_none() && running.name != *name {
+        true => format!("Give its node pools `pool: {name}` in `existing`. "),
+        false => String::new(),
+    };
+    format!(
+        "{claim}Add a pool of another name with `replaces: {name}`, so that it gets the same zones, then remove this one"
+    )
+}

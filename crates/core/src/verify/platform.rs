@@ -1,0 +1,210 @@
+//! Holds node pools to the rules of the platform that will create them.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::levels::Subject;
+use super::owner::Owner;
+use crate::capacity::Placed;
+use crate::conventions::{Conventions, ZoneNames};
+use crate::findings::{Finding, Rule, Verdict};
+use crate::names::{Name, ZoneName};
+use crate::outcome::Action;
+use crate::place::Draft;
+use crate::platform::Platform;
+use crate::request::{Cluster, Existing};
+use crate::resolve::Resolved;
+use crate::words::{counted, list};
+
+/// The rules that some nodes break wherever they go.
+pub(super) fn check_name_and_types(subject: &Subject<'_>, verdict: &mut Verdict) {
+    let (owner, cluster) = (subject.owner, subject.owner.resolved.cluster);
+    let Some((platform, name)) = cluster.platform.zip(owner.node_pool.or(owner.pool)) else {
+        return;
+    };
+    if let Some(rule) = platform.broken_name_rule(name) {
+        let cause = format!("{owner} has a name that {platform} refuses: it {rule}");
+        let problem = owner.finding(Rule::NodePoolName, cause).remedy("Rename it");
+        subject.report(verdict, Finding { node_pool: Some(name.clone()), ..problem });
+    }
+    let mut types = cluster.machines_of(subject.own_nodes()).map(|machine| &machine.resolved);
+    if !platform.takes_several_types()
+        && types.next().is_some_and(|one| types.any(|other| other != one))
+    {
+        let types = subject.types();
+        let cause = format!(
+            "{owner} has the machine types {}, and {platform} takes only one",
+            list(&types)
+        );
+        let problem = owner.about_types(Rule::SeveralTypes, cause, types);
+        subject.report(verdict, problem.remedy("Give each a pool of its own"));
+    }
+}
+
+/// Reports new node pools whose names are taken, or are made by a pool and refused by the cloud.
+pub(super) fn check_new_names<'a>(draft: &'a Draft<'a>, verdict: &mut Verdict) {
+    let cluster = draft.resolved.cluster;
+    let created = draft.placed.iter().filter(|placed| placed.action == Action::Create);
+    let is_generated = |placed: &Placed<'_>| placed.pool_name != Some(&placed.name);
+    let mut uses: BTreeMap<&Name, usize> = BTreeMap::new();
+    if created.clone().any(is_generated) {
+        created.clone().for_each(|placed| *uses.entry(&placed.name).or_default() += 1);
+    }
+    for placed @ Placed { name, pool_name, zones, .. } in created {
+        let flaw = if draft.taken.contains(name) {
+            Some("belongs to an existing node pool".to_owned())
+        } else if !is_generated(placed) {
+            None
+        } else if uses[name] > 1 {
+            Some("another pool needs too".to_owned())
+        } else {
+            cluster.conventions.broken_name_rule(name, cluster.platform)
+        };
+        if let Some((flaw, pool)) = flaw.zip(*pool_name) {
+            let cause = format!("Pool {pool} needs the node pool name {name}, which {flaw}");
+            let problem =
+                Owner::of_placed(draft.resolved, placed).finding(Rule::GeneratedName, cause);
+            verdict.add(problem.in_zones(zones.clone()).remedy("Rename the pool"));
+        }
+    }
+}
+
+/// The rules that depend on where the node pools went.
+pub(super) fn check_node_pools<'a>(
+    resolved: &'a Resolved<'a>,
+    placed: &'a [Placed<'a>],
+    verdict: &mut Verdict,
+) {
+    let cluster = resolved.cluster;
+    let Some(platform) = cluster.platform else { return };
+    check_counts(resolved, platform, placed, verdict);
+    // Where the file says which kind of cluster it is, each node pool is held to that.
+    let is_said = cluster.request.zoned.is_some();
+    if platform.mixes_non_zonal() || !cluster.conventions.non_zonal_pools || is_said {
+        return;
+    }
+    // What runs tells which kind of cluster it is, and else the first pool does.
+    let Some(model) = placed.iter().find(|placed| placed.existing.is_some()).or(placed.first())
+    else {
+        return;
+    };
+    let kind = |placed: &Placed<'_>| if placed.zones.is_empty() { "non-zonal" } else { "zonal" };
+    let checked = placed.iter().filter(|placed| placed.is_touched() || placed.written().is_some());
+    for odd in checked.filter(|placed| placed.zones.is_empty() != model.zones.is_empty()) {
+        let (owner, wanted) = (Owner::of_placed(resolved, odd), kind(model));
+        let cause = format!(
+            "{owner} is {} and {} is {wanted}, and {platform} does not mix the two in a cluster",
+            kind(odd),
+            model.name,
+        );
+        let problem =
+            owner.about_zones(Rule::ZonalAndNonZonal, cause, odd.zones.clone(), Vec::new());
+        verdict.add(problem.remedy(format!("Make it {wanted} too")));
+    }
+}
+
+/// Holds pools that change, and node pools as they are written, to a node in each part.
+fn check_counts<'a>(
+    resolved: &'a Resolved<'a>,
+    platform: Platform,
+    placed: &'a [Placed<'a>],
+    verdict: &mut Verdict,
+) {
+    // Gardener wants only that system components can run in each set of zones that may have them.
+    let zone_set = |placed: &'a Placed<'a>| BTreeSet::<&ZoneName>::from_iter(&placed.zones);
+    let takes_system_components =
+        |placed: &Placed<'_>| placed.existing.is_none_or(|old| !old.traits.no_system_components);
+    let has_room = |placed: &&Placed<'_>| {
+        placed.bounds().max as usize >= placed.zones.len() && takes_system_components(placed)
+    };
+    let covered =
+        LazyCell::new(|| BTreeSet::from_iter(placed.iter().filter(has_room).map(zone_set)));
+    let is_waived = |placed: &'a Placed<'a>| {
+        platform == Platform::Gardener
+            && (!takes_system_components(placed) || covered.contains(&zone_set(placed)))
+    };
+    let problem = |owner: Owner<'_>, most: u32, node_pools, zones| {
+        let (count, parts) = platform.parts_that_need_a_node(node_pools, zones)?;
+        ((most as usize) < count).then(|| {
+            let nodes = counted(most.into(), "node");
+            let cause = format!("{owner} has at most {nodes} in {count} {parts}, and {platform} needs room for one in each");
+            let problem = owner.at("max_nodes", Rule::MaxNodesTooLow, cause).with_values([most as usize, count]);
+            problem.remedy(format!("Raise its maximum to {count}"))
+        })
+    };
+
+    for placed in placed {
+        let has_own_counts = placed.counts.is_none() && placed.is_touched();
+        if let Some(existing) = placed.written().or(placed.existing.filter(|_| has_own_counts))
+            && let Some(counts) = existing.counts()
+        {
+            let zones = if has_own_counts { &placed.zones } else { &existing.zones };
+            let owner = Owner::of_existing(resolved, existing, placed.pool);
+            verdict
+                .extend(problem(owner, counts.max, 1, zones.len()).filter(|_| !is_waived(placed)));
+        }
+    }
+    for parts in Placed::by_pool(placed) {
+        let stays = |placed: &Placed<'_>| {
+            placed.action == Action::Keep
+                && placed.existing.is_some_and(|old| old.counts() == placed.counts)
+        };
+        if let Some(pool) = parts[0].pool.filter(|_| !parts.iter().all(stays))
+            && let Some(counts) = pool.nodes.counts()
+        {
+            let zones = parts.iter().map(|placed| placed.zones.len()).sum();
+            let problem = problem(Owner::of_pool(resolved, pool), counts.max, parts.len(), zones);
+            // A per-zone pool would have a node pool with no node at all.
+            verdict.extend(problem.filter(|_| parts.len() > 1 || !is_waived(&parts[0])));
+        }
+    }
+}
+
+/// Whether it has no zones, on a platform and a cloud where it must have some.
+pub(super) fn lacks_zones(cluster: &Cluster, node_pool: &Existing) -> bool {
+    let Conventions { non_zonal_pools, zone_names, .. } = cluster.conventions;
+    cluster.platform == Some(Platform::Gardener)
+        && !node_pool.is_zonal()
+        && !non_zonal_pools
+        // Nothing is known of a cloud whose zones' names have no pattern.
+        && zone_names != ZoneNames::AsWritten
+}
+
+pub(super) fn wrongly_zonal(owner: &Owner<'_>, node_pool: &Existing) -> Option<Finding> {
+    let (cluster, has_zones) = (owner.resolved.cluster, !node_pool.zones.is_empty());
+    let (rule, flaw, remedy) = match cluster.request.zoned {
+        _ if lacks_zones(cluster, node_pool) => {
+            (Rule::NoZones, "no zones, which Gardener allows only on Azure", "Give it `zones`")
+        }
+        Some(true) if !has_zones => (
+            Rule::ZonalAndNonZonal,
+            "no zones, but infrastructureConfig.zoned is true",
+            "Give it `zones`",
+        ),
+        Some(false) if has_zones => (
+            Rule::ZonalAndNonZonal,
+            "zones, but infrastructureConfig.zoned is not true",
+            "Set `zoned: true`, or take the zones out",
+        ),
+        _ => return None,
+    };
+    let field = if has_zones { owner.entry.key("zones").index(0) } else { owner.entry.key("name") };
+    let problem = owner.with_field(field, rule, format!("{owner} has {flaw}"));
+    Some(problem.with_values([has_zones]).remedy(remedy))
+}
+
+pub(super) fn too_many_zones(resolved: &Resolved<'_>) -> Option<Finding> {
+    let (cluster, mut seen) = (resolved.cluster, BTreeSet::new());
+    let most = cluster.tool().most_zones.filter(|_| cluster.conventions.zonal_subnets)?;
+    let (node_pool, zone) = (cluster.existing())
+        .flat_map(|node_pool| node_pool.zones.iter().map(move |zone| (node_pool, zone)))
+        .filter(|(_, zone)| seen.insert(*zone))
+        .nth(most)?;
+    let tool = cluster.tool().name;
+    let cause = format!(
+        "With {zone}, the node pools have more than the {most} zones that {tool} allows on AWS"
+    );
+    let owner = Owner::of_existing(resolved, node_pool, None);
+    let problem = owner.about_zones(Rule::TooManyZones, cause, vec![zone.clone()], Vec::new());
+    Some(problem.remedy("Use a zone that another node pool has"))
+}

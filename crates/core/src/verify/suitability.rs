@@ -1,0 +1,103 @@
+//! Machine types that cannot do what their pool asks of them.
+
+use super::levels::Subject;
+use crate::findings::{Finding, Rule, Verdict};
+use crate::requirements::{Asked, Requirement};
+use crate::settings::Machine;
+use crate::specification::Specification;
+use crate::words::list;
+
+type Described<'a> = (&'a Machine, Option<&'a Specification>);
+
+pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
+    let (owner, nodes, resolved) = (subject.owner, subject.own_nodes(), subject.owner.resolved);
+    let asked = resolved.cluster.asked(nodes);
+    if !asked.is_anything() || !subject.is_held_to(Rule::SystemPoolSpot) {
+        return;
+    }
+    // A type that the region lacks, or that takes no accelerator, is a problem of its own.
+    let is_usable =
+        |name| nodes.accelerator.is_none() || asked.conventions.takes_accelerators(name);
+    let usable = resolved
+        .offers(nodes)
+        .filter(|offer| offer.cloud_name.map_or(!offer.machine.wanted, is_usable));
+    let machines = Vec::from_iter(usable.map(|offer| (offer.machine, offer.specification)));
+
+    let mut findings = Vec::from_iter(
+        asked.requirements().filter_map(|one| unmet(subject, one, &asked, &machines)),
+    );
+    // A rule's certain entry comes just before its doubtful one.
+    findings.dedup_by_key(|finding| finding.rule);
+    verdict.extend(findings.into_iter().chain(unchecked(subject, &asked, &machines)));
+    if asked.config.system && asked.spot {
+        let cause = format!("{owner} is a system node pool of spot machines");
+        verdict.add(
+            owner
+                .at("spot", Rule::SystemPoolSpot, cause)
+                .remedy("Use on-demand machines, or make it a user pool"),
+        );
+    }
+}
+
+fn unmet(
+    Subject { owner, .. }: &Subject<'_>,
+    requirement: &Requirement,
+    asked: &Asked<'_>,
+    machines: &[Described<'_>],
+) -> Option<Finding> {
+    let known =
+        machines.iter().filter_map(|&(machine, specification)| Some((machine, specification?)));
+    let failing =
+        known.clone().filter(|(_, known)| (requirement.is_met)(asked, known) == Some(false));
+    let machine_types =
+        Vec::from_iter(failing.clone().map(|(machine, _)| machine.requested.clone()));
+    machine_types.first()?;
+    let lacks = failing.map(|(machine, known)| {
+        format!("{} {}", machine.describe(), (requirement.lack)(asked, known))
+    });
+    let (wanted, lacks) = ((requirement.wanted)(asked), Vec::from_iter(lacks).join(" and "));
+    // The way out must hold for the pool's other types too.
+    let all = Vec::from_iter(known.map(|(_, specification)| specification));
+    let remedy = (requirement.remedy)(asked, &all).filter(|_| all.len() == machines.len());
+
+    let (&first, rest) = requirement.field.split_first()?;
+    let field = rest.iter().fold(owner.entry.key(first), |path, key| path.key(key));
+    let finding = owner.with_field(
+        field,
+        requirement.rule,
+        format!("{owner} asks for {wanted}, but {lacks}"),
+    );
+    let finding = Finding { machine_types, ..finding }
+        .with_values(asked.values_at(requirement))
+        .remedies(remedy);
+    Some(if requirement.is_certain { finding } else { finding.uncertain() })
+}
+
+/// One notice for all that is asked and that the facts do not tell.
+fn unchecked(
+    Subject { owner, .. }: &Subject<'_>,
+    asked: &Asked<'_>,
+    machines: &[Described<'_>],
+) -> Option<Finding> {
+    let is_untold = |requirement: &Requirement, (_, specification): &Described<'_>| {
+        specification.and_then(|known| (requirement.is_met)(asked, known)).is_none()
+    };
+    let untold =
+        asked.requirements().filter(|one| machines.iter().any(|machine| is_untold(one, machine)));
+    let mut untold = Vec::from_iter(untold);
+    let types = machines.iter().filter(|machine| untold.iter().any(|one| is_untold(one, machine)));
+    let mut types = Vec::from_iter(types.map(|(machine, _)| machine.requested.clone()));
+    types.first()?;
+    types.sort();
+    // The two entries on system nodes are one wish. A disk's size is never untold by itself.
+    untold
+        .dedup_by(|later, first| later.rule == first.rule || later.field.ends_with(&["disk_gib"]));
+    let wanted = Vec::from_iter(untold.iter().map(|one| (one.wanted)(asked))).join(" and ");
+    let why = match owner.resolved.facts.specifications() {
+        Err(cause) => cause.to_string(),
+        Ok(_) => "the specifications do not tell".to_owned(),
+    };
+    let cause =
+        format!("{owner} asks for {wanted}, which was not checked for {}: {why}", list(&types));
+    Some(owner.about_types(Rule::SuitabilityUnchecked, cause, types))
+}

@@ -1,0 +1,186 @@
+//! A pool that has too few zones, in words that tell the end user what would work.
+
+use super::addresses;
+use super::owner::Owner;
+use crate::constraints::{Cause, Reason};
+use crate::findings::{Finding, Remedy, Rule};
+use crate::place::Options;
+use crate::words::{are_numbers, counted, list, zone_list};
+use crate::zone_set::ZoneSet;
+
+/// Why a pool has too few zones, the zones to blame, and what to do.
+struct Shortfall {
+    cause: String,
+    zones: ZoneSet,
+    remedy: Remedy,
+}
+
+/// The pool needs more zones than are usable, even with those that it `held` before.
+pub(super) fn problem(options: &Options<'_>, held: ZoneSet, needed: usize) -> Finding {
+    let (Options { pool, constraints, .. }, usable) = (options, options.usable | held);
+    let Shortfall { cause, zones, mut remedy } = options
+        .among_named_zones(usable, needed)
+        .unwrap_or_else(|| options.in_region(held, needed));
+    // Fewer zones would each get more nodes.
+    let nodes = if held.is_empty() { pool.nodes.min_nodes } else { 0 };
+    if let Some(fewer) =
+        options.way_to_need(usable.len()).filter(|_| constraints.holds(usable, nodes))
+    {
+        remedy = format!("{}, or {fewer}", remedy.message).into();
+    }
+
+    let (resolved, index) = (constraints.resolved, options.index());
+    let (owner, types) = (Owner::of_pool(resolved, pool), resolved.cluster.types_of(&pool.nodes));
+    let cause = format!("{owner} needs {}, but {cause}", counted(needed as u64, "zone"));
+    let problem =
+        owner.about_zones(Rule::TooFewZones, cause, index.names(zones), types).remedy(remedy);
+    let wanted = constraints.passing(|reason| reason.cause() == Cause::Request) | held;
+    let problem = constraints.with_zone_lists(problem.with_values([needed]), usable);
+    let problem = Finding { unwanted_zones: index.all - wanted, required_zones: needed, ..problem };
+    match (constraints.passing(|reason| reason != Reason::SubnetsFull) | held).len() < needed {
+        true => resolved.qualify_shortfall(problem, Some(pool)),
+        false => addresses::for_want_of_addresses(resolved, problem),
+    }
+}
+
+impl Options<'_> {
+    /// How the pool could do with so many zones.
+    fn way_to_need(&self, zones: usize) -> Option<String> {
+        let has_non_zonal = self.cluster().conventions.non_zonal_pools;
+        let fills = self.cluster().fills_with_non_zonal();
+        Some(match (zones, self.pool.per_zone) {
+            (0, None) if has_non_zonal => {
+                "set zone_count to 0 for a non-zonal node pool".to_owned()
+            }
+            (0, Some(_)) if has_non_zonal && !fills => {
+                "set zone_redundant_mode to DISABLED for non-zonal node pools".to_owned()
+            }
+            (0, _) => return None,
+            (count, Some(_)) if !fills && count < 3 && self.pool.highly_available => {
+                format!("set both pool_count and min_zone_count to {count}")
+            }
+            (count, Some(_)) if !fills => format!("lower pool_count to {count}"),
+            (count, _) => format!("set min_zone_count to {count}"),
+        })
+    }
+
+    /// Where the request names enough zones, the cause is what is wrong with those.
+    fn among_named_zones(&self, usable: ZoneSet, needed: usize) -> Option<Shortfall> {
+        let (constraints, request) = (&self.constraints, self.constraints.request);
+        let (lists, reason, field) = if self.has_own_zones() {
+            (request.pool_lists, Reason::NotInPoolZones, "the pool's zones")
+        } else {
+            (request.cluster_lists, Reason::NotInAllowedZones, "allowed_zones")
+        };
+        lists.listed.as_ref().filter(|_| (lists.named | usable).len() >= needed)?;
+        let faulty = lists.named - usable;
+        let (first, _) = constraints.blame(faulty).next()?;
+        let clauses: Vec<String> = constraints
+            .blame(faulty)
+            .map(|(reason, zones)| constraints.clause(reason, zones))
+            .collect();
+
+        let others = constraints.passing(|other| other != reason) - usable;
+        let remedy = match needed - usable.len() {
+            missing if others.len() < missing => constraints.remedy(first),
+            1 => format!("Add {} to {field}", constraints.any_of(others)).into(),
+            missing => format!("Add {missing} of {} to {field}", constraints.names(others)).into(),
+        };
+        let cause = format!("{}, which leaves {}", clauses.join(" and "), self.only(usable));
+        Some(Shortfall { cause, zones: faulty, remedy })
+    }
+
+    /// The first step, from the region's zones down to the usable ones, that leaves too few.
+    fn in_region(&self, held: ZoneSet, needed: usize) -> Shortfall {
+        let (constraints, index) = (&self.constraints, self.index());
+        let usable = self.usable | held;
+        let ordinary = (index.all - constraints.ruled_out_by(Reason::Special)) | held;
+        let offered = (constraints.offered() & ordinary) | held;
+        let healthy = (offered - index.closed()) | held;
+        let shortfall = |cause, zones, remedy| Shortfall { cause, zones, remedy };
+
+        if ordinary.len() < needed {
+            let cause = format!("{} has {}", index.subject(), self.only(ordinary));
+            shortfall(cause, ZoneSet::EMPTY, "Choose another region".into())
+        } else if offered.len() < needed {
+            self.too_few_offerings(ordinary, offered, needed)
+        } else if healthy.len() < needed {
+            let down = offered - healthy;
+            let cause = format!(
+                "with {} unavailable it can have {}",
+                constraints.names(down),
+                self.only(healthy)
+            );
+            shortfall(cause, down, constraints.remedy(Reason::Unavailable))
+        } else {
+            let (mut clauses, mut by_request, mut remedy) =
+                (Vec::new(), ZoneSet::EMPTY, Remedy::from(""));
+            for (reason, zones) in constraints.blame(healthy - usable) {
+                remedy = constraints.remedy(reason);
+                match reason.cause() {
+                    Cause::Request => by_request |= zones,
+                    _ => clauses.push(constraints.clause(reason, zones)),
+                }
+            }
+            if !by_request.is_empty() {
+                clauses.push(format!("the request rules out {}", constraints.names(by_request)));
+            }
+            let cause = format!("{}, which leaves {}", clauses.join(" and "), self.only(usable));
+            shortfall(cause, healthy - usable, remedy)
+        }
+    }
+
+    fn too_few_offerings(&self, ordinary: ZoneSet, offered: ZoneSet, needed: usize) -> Shortfall {
+        let (constraints, region) = (&self.constraints, self.index().region);
+        let restricted = (constraints.ruled_out_by(Reason::Restricted) & ordinary) - offered;
+        let special = constraints.offered() - ordinary;
+        let types = list(constraints.offers().map(|offer| offer.machine.describe()));
+        let cards = self.pool.nodes.with_accelerator();
+        let verb = if self.pool.nodes.machine_types.len() > 1 {
+            "are offered together"
+        } else {
+            "is offered"
+        };
+        let opening = format!("in region {region} {types}{cards} {verb} in");
+
+        let (cause, remedy) = if !restricted.is_empty() {
+            let (zones, left) = (constraints.names(restricted), self.only(offered));
+            let cause = format!(
+                "{types} is restricted for this subscription in {zones}, which leaves {left}"
+            );
+            (cause, constraints.remedy(Reason::Restricted))
+        } else if !special.is_empty() && (offered.is_empty() || (offered | special).len() >= needed)
+        {
+            let besides = if offered.is_empty() {
+                "only".to_owned()
+            } else {
+                format!("{}, besides", self.only(offered))
+            };
+            let noun = if special.len() > 1 { "zones" } else { "zone" };
+            let cause = format!(
+                "{opening} {besides} the special {noun} {}",
+                list(self.index().names(special))
+            );
+            (cause, "Name that in the pool's zones or choose another machine type".into())
+        } else {
+            let has_types =
+                (ordinary - constraints.ruled_out_by(Reason::NotOffered)).len() >= needed;
+            let reason = if has_types && !cards.is_empty() {
+                Reason::NoAccelerator
+            } else {
+                Reason::NotOffered
+            };
+            (format!("{opening} {}", self.only(offered)), constraints.remedy(reason))
+        };
+        Shortfall { cause, zones: ordinary - offered, remedy }
+    }
+
+    /// `only 2 (us-east-1c, us-east-1f)`, or where zones are numbers, `only zone 2`.
+    fn only(&self, zones: ZoneSet) -> String {
+        match &self.index().names(zones)[..] {
+            [] => "no zone".to_owned(),
+            zones if zones.len() == 1 || are_numbers(zones) => format!("only {}", zone_list(zones)),
+            zones => format!("only {} ({})", zones.len(), zone_list(zones)),
+        }
+    }
+}
