@@ -1,42 +1,31 @@
 //! Compiles the API with protox, so that nobody needs protoc.
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::path::PathBuf;
+use std::{env, fs};
 
 use prost::Message;
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto};
-use tonic_prost_build::Builder;
 
 const API: &str = "zoneplan/v1/planner.proto";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
-    println!("cargo::rerun-if-changed=proto-released");
     let out = PathBuf::from(env::var("OUT_DIR")?);
 
-    let released = protox::compile([API], ["proto-released"])?;
-    generator(&out.join("v1"))?.build_server(false).compile_fds(released)?;
-
-    let current = protox::compile([API], ["proto"])?;
-    fs::write(out.join("descriptors.bin"), current.encode_to_vec())?;
-    let api = current.file.iter().find(|file| file.name() == API).ok_or("the API is missing")?;
+    let descriptors = protox::compile([API], ["proto"])?;
+    fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
+    let api = descriptors.file.iter().find(|it| it.name() == API).ok_or("the API is missing")?;
     fs::write(out.join("builders.rs"), builders(api))?;
     fs::write(out.join("rpc.rs"), rpcs(api))?;
-    generator(&out.join("api"))?
+    tonic_prost_build::configure()
+        // Ordered maps, so that equal answers are equal bytes.
+        .btree_map(".")
         .type_attribute(".", "#[non_exhaustive]")
-        // It was released with these traits, which prost leaves out once a message lists others.
-        .message_attribute(".zoneplan.v1.Notice", "#[derive(Eq, Hash)]")
         .build_server(false)
-        .compile_fds(current)?;
+        .compile_fds(descriptors)?;
     Ok(())
-}
-
-fn generator(folder: &Path) -> io::Result<Builder> {
-    fs::create_dir_all(folder)?;
-    // Ordered maps, so that equal answers are equal bytes.
-    Ok(tonic_prost_build::configure().out_dir(folder).btree_map("."))
 }
 
 /// An enum of the service's calls, so that a `match` cannot miss one that the API gains.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use aws_sdk_ec2::config::{BehaviorVersion, Credentials, Region};
 use aws_sdk_ec2::types::{Filter, LocationType};
 use aws_sdk_ec2::{Client, Config};
-use zoneplan::v1::{Cluster, Pool};
+use zoneplan::api::{Cluster, Pool};
 
 pub(crate) struct Baseline(Client);
 

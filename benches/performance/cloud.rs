@@ -1,7 +1,7 @@
 //! What zoneplan asks of the cloud, and how good its plans are, beside the baseline.
 
 use futures::{StreamExt, stream};
-use zoneplan::v1::{Cluster, Pool};
+use zoneplan::api::{Cluster, Pool};
 use zoneplan_core::Offerings;
 
 use crate::baseline::{Baseline, zones_needed};
@@ -65,15 +65,14 @@ pub(crate) async fn measure_fleet() {
         (real_offerings(), words(TYPES), fastrand::Rng::with_seed(1));
     let draw = |number: usize| {
         let region = random.usize(..REGIONS.len());
-        let pools = (0..random.usize(2..=6)).map(|index| Pool {
-            main: index == 0,
-            high_availability: random.usize(..4) == 0,
-            ..pool(&format!("p{index}"), &types[random.usize(..types.len())])
+        let pools = (0..random.usize(2..=6)).map(|index| {
+            let high_availability = random.usize(..4) == 0;
+            pool(&format!("p{index}"), &types[random.usize(..types.len())])
+                .with_main(index == 0)
+                .with_high_availability(high_availability)
         });
-        let request = Cluster {
-            id: format!("cluster-{number}"),
-            ..cluster(&format!("aws/{}", REGIONS[region]), pools)
-        };
+        let request = cluster(&format!("aws/{}", REGIONS[region]), pools)
+            .with_id(format!("cluster-{number}"));
         fewest_zones(&request, &regions[&request.region.parse().expect("a region")])
             .map(|fewest| (region, request, fewest as usize))
     };

@@ -1,6 +1,6 @@
 //! How a plan's time grows with its pools.
 
-use zoneplan::v1::Cluster;
+use zoneplan::api::Cluster;
 
 use crate::harness::Setup;
 use crate::requests::{cluster, plan, pool};

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tokio::task::block_in_place;
-use zoneplan::v1::{PlanPoolsRequest, Pool};
+use zoneplan::api::{PlanPoolsRequest, Pool};
 use zoneplan_core::{Availability, Cluster, ClusterRequest, FactSource, Facts, PoolRequest, Rules};
 
 use crate::harness::{Server, Setup};
@@ -19,14 +19,14 @@ const ROUND: Duration = Duration::from_millis(1_500);
 /// Names the last release's binary, whose warm plans are measured in the same rounds.
 const OTHER_BUILD: &str = "ZONEPLAN_BENCH_OTHER_BUILD";
 
-pub(crate) fn five_pools() -> zoneplan::v1::Cluster {
-    let web = Pool { high_availability: true, ..pool("web", "c7i.large") };
+pub(crate) fn five_pools() -> zoneplan::api::Cluster {
+    let web = pool("web", "c7i.large").with_high_availability(true);
     let others = [pool("ml", "trn1.2xlarge"), pool("gpu", "g6.xlarge"), pool("batch", "m4.large")];
     cluster("aws/us-east-1", [pool("main", "m6i.large"), web].into_iter().chain(others))
 }
 
 fn five_pools_as_json() -> serde_json::Value {
-    let zoneplan::v1::Cluster { id, provider, region, pools, .. } = five_pools();
+    let zoneplan::api::Cluster { id, provider, region, pools, .. } = five_pools();
     let pool = |Pool { name, machine_types, main, high_availability, .. }| json!({"name": name, "machineTypes": machine_types, "main": main, "highAvailability": high_availability});
     let pools: Vec<_> = pools.into_iter().map(pool).collect();
     json!({"cluster": {"id": id, "provider": provider, "region": region, "pools": pools}})
@@ -104,7 +104,7 @@ pub(crate) async fn measure() {
         plan(&server.client(), five_pools()).await.expect("a plan");
     }
     let server = &servers[0];
-    let grpc = Call::grpc(PLAN_POOLS, &PlanPoolsRequest { cluster: Some(five_pools()) });
+    let grpc = Call::grpc(PLAN_POOLS, &PlanPoolsRequest::default().with_cluster(five_pools()));
     let json = Call::json(PLAN_POOLS, &five_pools_as_json());
     let health = Call::grpc(HEALTH, &());
 

@@ -10,7 +10,7 @@ use prost::bytes::Bytes;
 use tonic::codegen::{Service, http};
 use tonic::transport::Channel;
 use tonic::{Code, Status};
-use zoneplan::v1::PlanPoolsRequest;
+use zoneplan::api::PlanPoolsRequest;
 use zoneplan_testkit::Fake;
 use zoneplan_testkit::ec2::Ec2;
 
@@ -171,7 +171,8 @@ impl Bench {
         let tails = async || {
             let (address, time) =
                 (self.server.address.clone(), Duration::from_secs(repeats(4) as u64));
-            let small = Call::grpc(PLAN_POOLS, &PlanPoolsRequest { cluster: Some(five_pools()) });
+            let small =
+                Call::grpc(PLAN_POOLS, &PlanPoolsRequest::default().with_cluster(five_pools()));
             let p99 = move |call: Call| quantile(load::steady(&address, &call, 500.0, time), 0.99);
             let calls = [small, Call::grpc(HEALTH, &())];
             tokio::task::spawn_blocking(move || calls.map(p99)).await.expect("no failure")

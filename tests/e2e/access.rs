@@ -1,7 +1,7 @@
 //! TLS, and who may listen where.
 
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Identity};
-use zoneplan::v1::PlanSpreadRequest;
+use zoneplan::api::PlanSpreadRequest;
 use zoneplan_testkit::certs::Authority;
 use zoneplan_testkit::eventually;
 

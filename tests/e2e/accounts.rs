@@ -1,7 +1,7 @@
 //! The accounts file.
 
 use tonic::Code;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS};
 use zoneplan_testkit::moto::Moto;
 use zoneplan_testkit::{Fake, Fault, eventually};
@@ -34,10 +34,8 @@ async fn an_exclusion_by_id_removes_the_same_physical_zone_in_each_account() {
         ("a", "main@us-east-1b,us-east-1c,us-east-1d"),
         ("b", "main@us-east-1a,us-east-1b,us-east-1c"),
     ] {
-        let request = Cluster {
-            excluded_zones: words("id-az1"),
-            ..simple(&format!("aws/us-east-1/{account}"))
-        };
+        let request =
+            simple(&format!("aws/us-east-1/{account}")).with_excluded_zones(words("id-az1"));
         let plan = plan(&server.client(), request).await.unwrap();
         assert_eq!(
             (layout(&plan.node_pools).as_str(), plan.source.unwrap().account.as_str()),
@@ -73,10 +71,8 @@ async fn a_rotated_secret_and_a_changed_file_are_taken_up_and_other_caches_stay(
     let (ec2, setup) = two_accounts().await;
     let server = setup.serve().await;
     let first_id = async |account: &str| {
-        let request = Cluster {
-            allowed_zones: words("us-east-1a"),
-            ..cluster(&format!("aws/us-east-1/{account}"), [pool("p", "m1.large")])
-        };
+        let request = cluster(&format!("aws/us-east-1/{account}"), [pool("p", "m1.large")])
+            .with_allowed_zones(words("us-east-1a"));
         plan(&server.client(), request).await.ok().map(|mut plan| plan.zones.remove(0).id)
     };
     assert_eq!([first_id("a").await.unwrap(), first_id("b").await.unwrap()], ["id-az1", "id-az4"]);
@@ -109,7 +105,7 @@ async fn an_assumed_role_plans_on_moto() {
 async fn a_profile_that_comes_to_mean_other_keys_starts_afresh() {
     let (_ec2, setup) = two_accounts().await;
     let server = setup.serve().await;
-    let request = || Cluster { excluded_zones: words("id-az1"), ..simple("aws/us-east-1/a") };
+    let request = || simple("aws/us-east-1/a").with_excluded_zones(words("id-az1"));
     let first_zone = async || plan(&server.client(), request()).await.unwrap().zones.remove(0).name;
     assert_eq!(first_zone().await, "us-east-1b");
     server.setup.write(
@@ -128,14 +124,12 @@ async fn a_search_leaves_a_broken_account_and_keeps_its_answer_small() {
         (_, "key-a") => Some(Fault::BadCredentials),
         _ => None,
     });
-    let pools = (0..30)
-        .map(|n| Pool { excluded_zones: words("us-east-1a"), ..pool(&format!("p{n}"), "x9.none") });
-    let request = FindRegionsRequest {
-        provider: "aws".into(),
-        pools: pools.collect(),
-        regions: words("us-east-1 us-west-2"),
-        ..Default::default()
-    };
+    let pools =
+        (0..30).map(|n| pool(&format!("p{n}"), "x9.none").with_excluded_zones(words("us-east-1a")));
+    let request = FindRegionsRequest::default()
+        .with_provider("aws")
+        .with_pools(pools)
+        .with_regions(words("us-east-1 us-west-2"));
     // Each server draws its own account first.
     for _ in 0..6 {
         let server = setup.serve().await;
@@ -155,12 +149,10 @@ async fn a_search_leaves_a_broken_account_and_keeps_its_answer_small() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_borrowed_account_that_is_throttled_or_down_is_left_by_both_calls() {
-    let search = FindRegionsRequest {
-        provider: "aws".into(),
-        pools: vec![pool("main", "m1.large")],
-        regions: words("us-east-1 us-west-2"),
-        ..Default::default()
-    };
+    let search = FindRegionsRequest::default()
+        .with_provider("aws")
+        .with_pools([pool("main", "m1.large")])
+        .with_regions(words("us-east-1 us-west-2"));
     for (fault, is_search) in [(Fault::Throttle, false), (Fault::Fail, true)] {
         let (ec2, setup) = two_accounts().await;
         let server = setup.serve().await;
@@ -202,7 +194,7 @@ async fn a_borrowed_account_that_hangs_is_left_within_the_callers_deadline() {
         (*drawn.get_or_init(|| call.account.clone()) == call.account).then_some(Fault::Hang)
     });
     let mut request =
-        tonic::Request::new(ValidatePoolsRequest { cluster: Some(simple("aws/us-east-1")) });
+        tonic::Request::new(ValidatePoolsRequest::default().with_cluster(simple("aws/us-east-1")));
     request.set_timeout(std::time::Duration::from_secs(6));
     assert!(server.client().validate_pools(request).await.unwrap().get_ref().valid);
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 use tonic::Code;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS, ZONES};
 use zoneplan_testkit::moto::Moto;
 use zoneplan_testkit::{Fake, Fault};
@@ -131,14 +131,11 @@ async fn special_and_unavailable_zones_are_listed_but_not_offered() {
     let providers = "aws: {zonesDiscovery: true, machinesVersions: {'mi.{size}': 'm1.{size}'}}";
     let server = Setup::aws(&ec2.url).file("providers", providers).serve().await;
     for (include_special_zones, offered) in [(false, 4), (true, 5)] {
-        let (provider, region) = ("aws".into(), "us-east-1".into());
-        let request = DiscoverZonesRequest {
-            provider,
-            region,
-            machine_types: words("mi.large m1.large x9.none"),
-            include_special_zones,
-            ..Default::default()
-        };
+        let request = DiscoverZonesRequest::default()
+            .with_provider("aws")
+            .with_region("us-east-1")
+            .with_machine_types(words("mi.large m1.large x9.none"))
+            .with_include_special_zones(include_special_zones);
         let found = server.client().discover_zones(request).await.unwrap().into_inner();
         assert_eq!(
             found.discovered_zones.values().map(|list| list.zones.len()).collect::<Vec<_>>(),
@@ -182,11 +179,9 @@ async fn regions_are_searched_together_and_fail_alone() {
         _ => None,
     });
     let server = Setup::aws(&ec2.url).serve().await;
-    let mut request = tonic::Request::new(FindRegionsRequest {
-        provider: "aws".into(),
-        pools: vec![pool("main", "m1.large")],
-        ..Default::default()
-    });
+    let mut request = tonic::Request::new(
+        FindRegionsRequest::default().with_provider("aws").with_pools([pool("main", "m1.large")]),
+    );
     request.set_timeout(Duration::from_secs(8));
     let found = server.client().find_regions(request).await.unwrap().into_inner().regions;
     assert_eq!(

@@ -9,7 +9,7 @@ use prost::Message;
 use serde_json::json;
 use tonic::{Code, Status};
 use tonic_types::StatusExt;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_testkit::Fake;
 use zoneplan_testkit::ec2::Ec2;
 
@@ -24,9 +24,9 @@ async fn every_bad_field_is_named_and_no_cloud_is_called() {
     let many = |count: usize, types: fn(usize) -> String| {
         east((0..count).map(|n| pool(&format!("p{n}"), &types(n))).collect())
     };
-    let unknown_enums =
-        Some(PerZone { pool_count: 101, zone_redundant_mode: 9, naming: -1, ..Default::default() });
-    let node_pool = |n: usize| NodePool { name: format!("n{n}"), ..Default::default() };
+    let mut unknown_enums = PerZone::default().with_pool_count(101);
+    (unknown_enums.zone_redundant_mode, unknown_enums.naming) = (9, -1);
+    let node_pool = |n: usize| NodePool::default().with_name(format!("n{n}"));
 
     for (request, fields) in [
         (Cluster::default(), "id provider region pools"),
@@ -34,22 +34,19 @@ async fn every_bad_field_is_named_and_no_cloud_is_called() {
             east(vec![pool("main", "m6i.*"), pool("main", "m1.large")]),
             "pools[0].machine_types[0] pools[1].main pools[1].name",
         ),
-        (
-            Cluster { region: "us-east-1/x".into(), account: "nobody".into(), ..simple("aws") },
-            "region account",
-        ),
+        (simple("aws").with_region("us-east-1/x").with_account("nobody"), "region account"),
         (simple("aws/us-east-1.example"), "region"),
         (simple("aws/us-east-1/nobody"), "account"),
         (cluster("oracle/north", [pool("p", "")]), "provider pools[0].machine_types"),
         (
-            east(vec![Pool { per_zone: unknown_enums, ..pool("p", "") }]),
+            east(vec![pool("p", "").with_per_zone(unknown_enums)]),
             "pools[0].per_zone.zone_redundant_mode pools[0].per_zone.naming pools[0].per_zone.pool_count",
         ),
         (many(1_001, |_| "t".into()), "pools"),
         (many(501, |n| format!("t{n}")), "pools"),
         (many(1, |_| (0..21).map(|n| format!("t{n} ")).collect()), "pools[0].machine_types"),
         (east(vec![pool(&"x".repeat(254), "t")]), "pools[0].name"),
-        (Cluster { existing: (0..5_001).map(node_pool).collect(), ..east(vec![]) }, "existing"),
+        (east(vec![]).with_existing((0..5_001).map(node_pool)), "existing"),
         (east(vec![Pool::default(); 200_000]), "pools"),
     ] {
         let status = plan(&server.client(), request).await.unwrap_err();
@@ -62,7 +59,7 @@ async fn every_bad_field_is_named_and_no_cloud_is_called() {
         bad_fields(&server.client().plan_pools(PlanPoolsRequest::default()).await.unwrap_err()),
         ["cluster"]
     );
-    let too_large = Cluster { id: "x".repeat(4 << 20), ..Cluster::default() };
+    let too_large = Cluster::default().with_id("x".repeat(4 << 20));
     assert_eq!(bad_fields(&plan(&server.client(), too_large).await.unwrap_err()), ["request"]);
     assert_eq!(
         bad_fields(
@@ -81,10 +78,7 @@ async fn an_error_with_a_thousand_faults_fits_a_stock_clients_headers() {
     let client =
         crate::harness::Client::new(endpoint.http2_max_header_list_size(8 << 10).connect_lazy());
     let request = |types: &str| {
-        let spec = |n| Pool {
-            high_availability: true,
-            ..pool(&format!("{}{n}", "ü".repeat(100)), types)
-        };
+        let spec = |n| pool(&format!("{}{n}", "ü".repeat(100)), types).with_high_availability(true);
         cluster("aws/us-east-1", (0..1_000).map(spec))
     };
     for (types, code) in [
@@ -109,11 +103,10 @@ fn any_cluster() -> impl Strategy<Value = Cluster> {
     let zones = || prop_oneof![2 => Just(vec![]), 1 => vec(text("1 2 3 1,2 9 us-east-1a us-east-1c use1-az1"), 1..3)];
     let types = || vec(text("m6i.large trn1.2xlarge mi.large none"), 1..3);
     let layout = (count(), 0..4, 0..4, any::<bool>()).prop_map(
-        |(pool_count, zone_redundant_mode, naming, allow_replacement)| PerZone {
-            pool_count,
-            zone_redundant_mode,
-            naming,
-            allow_replacement,
+        |(pool_count, zone_redundant_mode, naming, allow_replacement)| {
+            let mut layout = PerZone::default().with_pool_count(pool_count);
+            (layout.zone_redundant_mode, layout.naming) = (zone_redundant_mode, naming);
+            layout.with_allow_replacement(allow_replacement)
         },
     );
     let counts = (prop::option::weighted(0.1, count()), prop::option::weighted(0.1, count()));
@@ -134,15 +127,10 @@ fn any_cluster() -> impl Strategy<Value = Cluster> {
                 zones,
                 per_zone,
             )| {
-                Pool {
-                    machine_types,
-                    high_availability,
-                    zone_count,
-                    min_zone_count,
-                    zones,
-                    per_zone,
-                    ..pool(&name, "")
-                }
+                let mut pool = pool(&name, "").with_machine_types(machine_types).with_zones(zones);
+                (pool.zone_count, pool.min_zone_count) = (zone_count, min_zone_count);
+                pool.per_zone = per_zone;
+                pool.with_high_availability(high_availability)
             },
         );
     let existing = (
@@ -151,20 +139,20 @@ fn any_cluster() -> impl Strategy<Value = Cluster> {
         types(),
         zones(),
     )
-        .prop_map(|(name, pool, machine_types, zones)| NodePool {
-            name,
-            pool: pool.unwrap_or_default(),
-            machine_types,
-            zones,
-            ..Default::default()
+        .prop_map(|(name, pool, machine_types, zones)| {
+            NodePool::default()
+                .with_name(name)
+                .with_pool(pool.unwrap_or_default())
+                .with_machine_types(machine_types)
+                .with_zones(zones)
         });
     let place = text("aws/us-east-1 azure/eastus azure/westus");
     (place, vec(pools, 0..3), vec(existing, 0..3), zones(), vec(text("old user2 web"), 0..2))
-        .prop_map(|(place, pools, existing, excluded_zones, remove_pools)| Cluster {
-            existing,
-            excluded_zones,
-            remove_pools,
-            ..cluster(&place, pools)
+        .prop_map(|(place, pools, existing, excluded_zones, remove_pools)| {
+            cluster(&place, pools)
+                .with_existing(existing)
+                .with_excluded_zones(excluded_zones)
+                .with_remove_pools(remove_pools)
         })
 }
 
@@ -196,30 +184,28 @@ async fn arbitrary_requests_get_an_answer_or_a_refusal() {
         assert_refusal(answer.err());
 
         let Cluster { provider, region, pools, excluded_zones: zones, .. } = cluster.clone();
-        let spread = PlanSpreadRequest {
-            provider: provider.clone(),
-            region: region.clone(),
-            zones,
-            strategy,
-            name: "k".into(),
-            replicas,
-            match_labels,
-            ..Default::default()
-        };
+        let mut spread = PlanSpreadRequest::default()
+            .with_provider(provider.clone())
+            .with_region(region.clone())
+            .with_zones(zones)
+            .with_name("k")
+            .with_replicas(replicas)
+            .with_match_labels(match_labels);
+        spread.strategy = strategy;
         assert_refusal(client.plan_spread(spread).await.err());
         assert_refusal(
             client
-                .find_regions(FindRegionsRequest {
-                    provider,
-                    pools,
-                    regions: vec![region],
-                    ..Default::default()
-                })
+                .find_regions(
+                    FindRegionsRequest::default()
+                        .with_provider(provider)
+                        .with_pools(pools)
+                        .with_regions([region]),
+                )
                 .await
                 .err(),
         );
 
-        let mut damaged = PlanPoolsRequest { cluster: Some(cluster) }.encode_to_vec();
+        let mut damaged = PlanPoolsRequest::default().with_cluster(cluster).encode_to_vec();
         *place.get_mut(&mut damaged) = byte;
         assert_refusal(
             raw(
@@ -241,7 +227,7 @@ async fn a_problem_in_a_region_of_many_zones_is_abridged_and_not_lost() {
         .file("providers", "own: {regions: {big: {availabilityZoneCount: 128}}}")
         .serve()
         .await;
-    let request = cluster("own/big", [Pool { zones: words("1"), ..pool("main", "vm") }]);
+    let request = cluster("own/big", [pool("main", "vm").with_zones(words("1"))]);
     let [problem] =
         problems(&plan(&server.client(), request).await.unwrap_err()).try_into().unwrap();
     assert_eq!((problem.usable_zones, problem.unusable_zones.len()), (words("1"), 0));

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tonic::Code;
 use tonic_types::StatusExt;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_provider::ErrorKind;
 use zoneplan_testkit::azure::SKUS;
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS};

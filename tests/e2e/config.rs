@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_testkit::{eventually, shared_file};
 
 use crate::harness::{Setup, repository};
@@ -14,12 +14,10 @@ pub(crate) async fn zones(
     machine_type: &str,
 ) -> String {
     let Cluster { provider, region, .. } = cluster(place, []);
-    let request = DiscoverZonesRequest {
-        provider,
-        region,
-        machine_types: words(machine_type),
-        ..Default::default()
-    };
+    let request = DiscoverZonesRequest::default()
+        .with_provider(provider)
+        .with_region(region)
+        .with_machine_types(words(machine_type));
     let found = client.clone().discover_zones(request).await.unwrap().into_inner();
     assert_eq!(found.source.unwrap().kind(), SourceKind::Static);
     found.discovered_zones[machine_type].zones.join(" ")

@@ -9,7 +9,7 @@ use futures::stream::FuturesUnordered;
 use tokio::time::sleep;
 use tonic::Code;
 use tonic_types::StatusExt;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS};
 use zoneplan_testkit::{Fake, Fault, eventually};
 
@@ -63,7 +63,7 @@ async fn stale_answers_end_at_their_limit_and_at_a_rejection() {
         let ask = async || plan(&server.client(), simple("aws/us-east-1")).await;
         let fresh = ask().await.unwrap().source.unwrap();
         ec2.break_with(Fault::Fail);
-        assert_eq!(ask().await.unwrap().source, Some(Source { stale: true, ..fresh }));
+        assert_eq!(ask().await.unwrap().source, Some(fresh.with_stale(true)));
         ec2.break_with(fault);
         assert_eq!(reason(&eventually("an error", async || ask().await.err()).await).1, expected);
     }
@@ -163,7 +163,7 @@ async fn a_hung_region_meets_deadlines_and_limits_and_delays_no_other() {
     // On a busy machine the client's own timer may fire first, which says CANCELLED.
     let expired = eventually("the server to answer first", async || {
         let mut request =
-            tonic::Request::new(PlanPoolsRequest { cluster: Some(simple("aws/us-east-1")) });
+            tonic::Request::new(PlanPoolsRequest::default().with_cluster(simple("aws/us-east-1")));
         request.set_timeout(Duration::from_secs(1));
         client
             .clone()
@@ -231,7 +231,7 @@ async fn a_type_that_vanishes_is_logged_with_the_request_that_found_out() {
     for region in ec2.cloud().regions.values_mut() {
         region.machine_types.remove(&"m2.large".parse().unwrap());
     }
-    let mut request = tonic::Request::new(PlanPoolsRequest { cluster: Some(cluster()) });
+    let mut request = tonic::Request::new(PlanPoolsRequest::default().with_cluster(cluster()));
     request.metadata_mut().insert("x-request-id", "finder".parse().unwrap());
     drop(server.client().plan_pools(request).await);
 
@@ -251,22 +251,20 @@ async fn a_hung_cloud_gives_an_old_answer_within_a_short_deadline() {
     let fresh = plan(&server.client(), simple("aws/us-east-1")).await.unwrap().source.unwrap();
     ec2.break_with(Fault::Hang);
     let mut request =
-        tonic::Request::new(PlanPoolsRequest { cluster: Some(simple("aws/us-east-1")) });
+        tonic::Request::new(PlanPoolsRequest::default().with_cluster(simple("aws/us-east-1")));
     request.set_timeout(Duration::from_secs(3));
     let old = server.client().plan_pools(request).await.unwrap().into_inner().source;
-    assert_eq!(old, Some(Source { stale: true, ..fresh }));
+    assert_eq!(old, Some(fresh.with_stale(true)));
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_search_of_made_up_regions_makes_few_calls() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).serve().await;
-    let request = FindRegionsRequest {
-        provider: "aws".into(),
-        pools: vec![pool("main", "m1.large")],
-        regions: (1..200).map(|n| format!("xx-none-{n}")).chain(words("us-west-2")).collect(),
-        ..Default::default()
-    };
+    let request = FindRegionsRequest::default()
+        .with_provider("aws")
+        .with_pools([pool("main", "m1.large")])
+        .with_regions((1..200).map(|n| format!("xx-none-{n}")).chain(words("us-west-2")));
     let mut regions = server.client().find_regions(request).await.unwrap().into_inner().regions;
     assert_eq!(regions.pop().unwrap().fit(), Fit::Yes);
     assert_eq!(regions.iter().filter(|region| region.error.contains("has no region")).count(), 199);

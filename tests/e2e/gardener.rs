@@ -5,7 +5,7 @@ use std::fs;
 use kube::api::{DeleteParams, Patch, PatchParams};
 use serde_json::{Value, json};
 use tonic_types::StatusExt;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS};
 use zoneplan_testkit::kubernetes::{ControlPlane, objects};
 use zoneplan_testkit::{Fake, Fault, eventually};
@@ -123,7 +123,7 @@ async fn bindings_are_accounts() {
         let server = setup().serve().await;
         let verdict = validate(
             &server.client(),
-            Cluster { excluded_zones: words("us-east-1a"), ..simple("aws/us-east-1") },
+            simple("aws/us-east-1").with_excluded_zones(words("us-east-1a")),
         )
         .await
         .unwrap();

@@ -9,7 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::net::TcpSocket;
 use tonic::transport::Channel;
-use zoneplan::v1::planner_service_client::PlannerServiceClient;
+use zoneplan::api::planner_service_client::PlannerServiceClient;
 use zoneplan_testkit::{Process, eventually};
 
 pub(crate) const AWS_DISCOVERY: &str = "aws: {zonesDiscovery: true}";

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS};
 use zoneplan_testkit::{Fake, Fault, Process, eventually};
 
@@ -95,16 +95,15 @@ async fn metrics_count_requests_and_no_caller_can_add_a_label() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_callers_identifiers_are_in_its_lines_as_text_and_no_strategy_logs_nothing() {
     let server = Setup::new().serve().await;
-    let spread = PlanSpreadRequest { name: "connect".into(), replicas: 2, ..Default::default() };
+    let spread = PlanSpreadRequest::default().with_name("connect").with_replicas(2);
     let groups = server.client().plan_spread(spread).await.unwrap().into_inner().groups;
     assert!(groups.len() == 1 && groups[0].pod_spec.as_ref().unwrap().fields.is_empty());
 
     let (traceparent, forged) =
         ("00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01", r#"x","level":"ERROR"#);
     for machine_type in ["m6i.large", "x9.none"] {
-        let cluster =
-            Cluster { id: forged.into(), ..cluster("aws/us-east-1", [pool("main", machine_type)]) };
-        let mut request = tonic::Request::new(PlanPoolsRequest { cluster: Some(cluster) });
+        let cluster = cluster("aws/us-east-1", [pool("main", machine_type)]).with_id(forged);
+        let mut request = tonic::Request::new(PlanPoolsRequest::default().with_cluster(cluster));
         request.metadata_mut().insert("traceparent", traceparent.parse().unwrap());
         request.metadata_mut().insert("x-request-id", forged.parse().unwrap());
         let _ = server.client().plan_pools(request).await;

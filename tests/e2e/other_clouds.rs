@@ -3,7 +3,7 @@
 use serde_json::json;
 use tonic::Code;
 use tonic_types::StatusExt;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_core::Specification;
 use zoneplan_testkit::azure::{Azure, LOCATIONS, SKUS, TOKEN};
 use zoneplan_testkit::certs::Authority;
@@ -68,10 +68,8 @@ async fn a_size_that_azure_restricts_in_zone_one_is_filled_up_and_later_upgraded
     );
     assert_eq!(first.node_pools[0].resolved_machine_types, ["Standard_NC6"]);
 
-    let mut upgrade = Cluster {
-        existing: first.node_pools,
-        ..cluster("azure/eastus", [per_zone("Standard_D2s_v5", 3)])
-    };
+    let mut upgrade =
+        cluster("azure/eastus", [per_zone("Standard_D2s_v5", 3)]).with_existing(first.node_pools);
     upgrade.pools[0].per_zone.as_mut().unwrap().allow_replacement = true;
     let second = plan(&client, upgrade).await.unwrap();
     assert_eq!(
@@ -242,7 +240,7 @@ async fn a_silent_gcp_zone_is_planned_around_and_is_never_the_cause_of_a_no() {
     let placed = ask(per_zone("n2-standard-2", 2)).await.unwrap().node_pools;
     let zones = placed.iter().map(|node_pool| &node_pool.zones[0]);
     assert_eq!(Vec::from_iter(zones), ["us-central1-b", "us-central1-c"]);
-    let pinned = Pool { zones: words("us-central1-a"), ..pool("p", "n2-standard-2") };
+    let pinned = pool("p", "n2-standard-2").with_zones(words("us-central1-a"));
     for pool in [pool("main", "n2-standard-2"), pinned] {
         let status = ask(pool).await.unwrap_err();
         assert_eq!(reason(&status), (Code::Unavailable, "CLOUD_UNAVAILABLE".into()));

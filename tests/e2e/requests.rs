@@ -3,7 +3,7 @@
 use prost::Message;
 use tonic::{Code, Status};
 use tonic_types::StatusExt;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 
 use crate::harness::Client;
 
@@ -12,33 +12,26 @@ pub(crate) fn words(text: &str) -> Vec<String> {
 }
 
 pub(crate) fn pool(name: &str, machine_types: &str) -> Pool {
-    Pool {
-        name: name.into(),
-        main: name == "main",
-        machine_types: words(machine_types),
-        ..Pool::default()
-    }
+    Pool::default()
+        .with_name(name)
+        .with_main(name == "main")
+        .with_machine_types(words(machine_types))
 }
 
 pub(crate) fn per_zone(machine_types: &str, pool_count: u32) -> Pool {
-    Pool {
-        per_zone: Some(PerZone { pool_count, ..PerZone::default() }),
-        ..pool("user", machine_types)
-    }
+    pool("user", machine_types).with_per_zone(PerZone::default().with_pool_count(pool_count))
 }
 
 /// `place` is `provider/region` or `provider/region/account`.
 pub(crate) fn cluster(place: &str, pools: impl IntoIterator<Item = Pool>) -> Cluster {
     let mut parts = place.split('/').map(String::from);
     let [provider, region, account] = std::array::from_fn(|_| parts.next().unwrap_or_default());
-    Cluster {
-        id: "shop".into(),
-        provider,
-        region,
-        account,
-        pools: pools.into_iter().collect(),
-        ..Cluster::default()
-    }
+    Cluster::default()
+        .with_id("shop")
+        .with_provider(provider)
+        .with_region(region)
+        .with_account(account)
+        .with_pools(pools)
 }
 
 /// A main pool that the fake EC2 can place.
@@ -47,18 +40,16 @@ pub(crate) fn simple(place: &str) -> Cluster {
 }
 
 pub(crate) async fn plan(client: &Client, cluster: Cluster) -> Result<PlanPoolsResponse, Status> {
-    Ok(client.clone().plan_pools(PlanPoolsRequest { cluster: Some(cluster) }).await?.into_inner())
+    let request = PlanPoolsRequest::default().with_cluster(cluster);
+    Ok(client.clone().plan_pools(request).await?.into_inner())
 }
 
 pub(crate) async fn validate(
     client: &Client,
     cluster: Cluster,
 ) -> Result<ValidatePoolsResponse, Status> {
-    Ok(client
-        .clone()
-        .validate_pools(ValidatePoolsRequest { cluster: Some(cluster) })
-        .await?
-        .into_inner())
+    let request = ValidatePoolsRequest::default().with_cluster(cluster);
+    Ok(client.clone().validate_pools(request).await?.into_inner())
 }
 
 /// `name@zone,zone` for each node pool.

@@ -6,7 +6,7 @@ use kube::api::{DeleteParams, ListParams, Patch, PatchParams};
 use prost::Message;
 use prost_reflect::{DescriptorPool, DynamicMessage};
 use serde_json::{Value, json};
-use zoneplan::v1::{PlanSpreadRequest, SpreadStrategy};
+use zoneplan::api::{PlanSpreadRequest, SpreadStrategy};
 use zoneplan_testkit::eventually;
 use zoneplan_testkit::kubernetes::ControlPlane;
 
@@ -42,22 +42,20 @@ impl<'a> Scene<'a> {
     ) -> Self {
         let name = format!("scene-{}", fastrand::u64(..));
         let labels = std::collections::BTreeMap::from([("scene".to_owned(), name.clone())]);
-        let request = PlanSpreadRequest {
-            provider: "azure".into(),
-            region: "eastus".into(),
-            zones: words("1 2 3"),
-            strategy: if rules == Rules::PerZone {
+        let request = PlanSpreadRequest::default()
+            .with_provider("azure")
+            .with_region("eastus")
+            .with_zones(words("1 2 3"))
+            .with_strategy(if rules == Rules::PerZone {
                 SpreadStrategy::PerZone
             } else {
                 SpreadStrategy::TopologySpread
-            }
-            .into(),
-            name: name.clone(),
-            replicas,
-            match_labels: labels.clone(),
-            node_labels: labels.clone(),
-            require_every_zone: rules == Rules::EveryZone,
-        };
+            })
+            .with_name(name.clone())
+            .with_replicas(replicas)
+            .with_match_labels(labels.clone())
+            .with_node_labels(labels.clone())
+            .with_require_every_zone(rules == Rules::EveryZone);
         let mut scene = Self { plane, name, objects: Cell::new(0), pods: Vec::new() };
         for group in client.clone().plan_spread(request).await.unwrap().into_inner().groups {
             let mut spec = to_json(&group.pod_spec.unwrap());

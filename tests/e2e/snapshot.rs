@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_core::{Architecture, Specification};
 use zoneplan_provider::Snapshot;
 use zoneplan_testkit::ec2::{Ec2, INSTANCE_TYPES};
@@ -90,7 +90,7 @@ async fn a_recording_of_gcp_has_its_cards_and_needs_every_zone() {
 async fn the_built_in_snapshot_has_the_right_zone_ids_and_speaks_for_itself() {
     let server = Setup::builtin().serve().await;
     let pinned = async |region: &str, zone: &str| {
-        let pool = Pool { zones: words(zone), ..pool("training", "trn1.2xlarge") };
+        let pool = pool("training", "trn1.2xlarge").with_zones(words(zone));
         plan(&server.client(), cluster(&format!("aws/{region}"), [pool])).await
     };
     let planned = pinned("us-east-1", "use1-az6").await.unwrap();

@@ -3,7 +3,7 @@
 //! With `default-features = false`, this crate is only the gRPC client in [`api`]. With its default
 //! features it is also the service, which a program can `run` with plugins of its own.
 
-/// The messages and the client of the whole API.
+/// The messages and the client of the API.
 ///
 /// Later releases add fields, so a message starts from its default:
 ///
@@ -15,23 +15,8 @@
 /// ```
 #[allow(missing_docs, reason = "generated, and the API comments only what needs it")]
 pub mod api {
-    tonic::include_proto!("api/zoneplan.v1");
+    tonic::include_proto!("zoneplan.v1");
     tonic::include_proto!("builders");
-
-    // It was released with these traits, before it had a float. A price is never NaN.
-    impl Eq for MachineOffering {}
-
-    impl std::hash::Hash for MachineOffering {
-        fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-            (&self.machine_type, &self.zones).hash(state);
-        }
-    }
-}
-
-/// The messages and the client of the first release. They work with every server, and never change.
-#[allow(missing_docs, reason = "generated, and the API comments only what needs it")]
-pub mod v1 {
-    tonic::include_proto!("v1/zoneplan.v1");
 }
 
 #[cfg(feature = "server")]
