@@ -2,7 +2,7 @@
 
 use futures::{StreamExt, stream};
 use zoneplan::api::{Cluster, Pool};
-use zoneplan_core::Offerings;
+use zoneplan_provider::Offerings;
 
 use crate::baseline::{Baseline, zones_needed};
 use crate::harness::Setup;

@@ -6,7 +6,8 @@ use zoneplan::api::{
     CheckClusterRequest, Cluster, NodePool, PerZone, PlannedSubnet, PodAddressing, PodNetwork,
     Pool, Shortage,
 };
-use zoneplan_core::{Architecture, Offerings, Zone, Zones, limits};
+use zoneplan_core::{Architecture, Zone, Zones, limits};
+use zoneplan_provider::Offerings;
 use zoneplan_testkit::ec2::{Ec2, STANDARD, STANDARD_SPOT};
 
 use crate::requests::framed;

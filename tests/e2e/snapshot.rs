@@ -4,7 +4,6 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
-use zoneplan::api::*;
 use zoneplan_core::{Architecture, Specification};
 use zoneplan_provider::Snapshot;
 use zoneplan_testkit::ec2::{Ec2, INSTANCE_TYPES};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use zoneplan_core::{Offerings, ZoneName, Zones};
-use zoneplan_provider::Snapshot;
+use zoneplan_core::{ZoneName, Zones};
+use zoneplan_provider::{Offerings, Snapshot};
 use zoneplan_testkit::ec2::Ec2;
 
 use crate::calls::problems;

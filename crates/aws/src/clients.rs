@@ -16,9 +16,11 @@ use parking_lot::Mutex;
 use zoneplan_core::Region;
 use zoneplan_provider::{Credentials, Error};
 
-use crate::identity::{CredentialSource, Identity};
+use crate::identity::{CredentialSource, ENDPOINT, Identity};
 use crate::whole_xml::WholeXml;
-use crate::{ENDPOINT, HOME_REGION};
+
+/// The account's key for [`Clients::home_region`].
+pub(crate) const HOME_REGION: &str = "homeRegion";
 
 /// An estimate for a [`Regional`] that holds a session token.
 pub(crate) const REGIONAL_BYTES: u32 = 4_096;

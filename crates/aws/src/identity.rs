@@ -21,7 +21,11 @@ use aws_smithy_runtime_api::client::http::{
 use zoneplan_core::Region;
 use zoneplan_provider::{Credentials, Error};
 
-use crate::{ENDPOINT, EXTERNAL_ID, PROFILE, ROLE_ARN};
+// An account's keys.
+pub(crate) const PROFILE: &str = "profile";
+pub(crate) const ROLE_ARN: &str = "roleArn";
+pub(crate) const EXTERNAL_ID: &str = "externalId";
+pub(crate) const ENDPOINT: &str = "endpoint";
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(5);

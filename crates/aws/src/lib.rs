@@ -20,14 +20,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use zoneplan_core::{Conventions, Region};
-use zoneplan_provider::{Credentials, Error, Plugin, Provider, Settings, clouds, rest};
-
-const PROFILE: &str = "profile";
-const ROLE_ARN: &str = "roleArn";
-const EXTERNAL_ID: &str = "externalId";
-const ENDPOINT: &str = "endpoint";
-const HOME_REGION: &str = "homeRegion";
+use clients::HOME_REGION;
+use identity::{ENDPOINT, EXTERNAL_ID, PROFILE, ROLE_ARN};
+use zoneplan_core::Region;
+use zoneplan_provider::{Credentials, Error, Plugin, Provider, Settings, require_one_source, rest};
 
 /// The plugin for `aws`.
 #[derive(Debug, Clone, Copy, Default)]
@@ -39,10 +35,6 @@ impl Plugin for Aws {
         "aws"
     }
 
-    fn conventions(&self) -> Conventions {
-        clouds::conventions(self.name()).unwrap_or_default()
-    }
-
     fn account_keys(&self) -> &[&str] {
         &[PROFILE, ROLE_ARN, EXTERNAL_ID, ENDPOINT, HOME_REGION]
     }
@@ -52,11 +44,7 @@ impl Plugin for Aws {
     }
 
     fn check(&self, settings: &Settings, has_secret: bool) -> Result<(), String> {
-        if has_secret && settings.contains_key(PROFILE) {
-            return Err(format!(
-                "{PROFILE} and secretDir are two sources of credentials: keep one"
-            ));
-        }
+        require_one_source(settings, has_secret, &[PROFILE])?;
         match settings.get(ROLE_ARN) {
             Some(arn) if !arn.starts_with("arn:") => {
                 return Err(format!("{ROLE_ARN} does not start with \"arn:\""));

@@ -1,9 +1,9 @@
-//! What EC2's listings share: filters and pages.
+//! What EC2's listings share.
+//!
+//! Their pages are walked by hand, because the SDK's paginator takes a repeated token for the end.
 
 use aws_sdk_ec2::types::Filter;
-use zoneplan_provider::{Error, Pages, TypeFilter};
-
-use crate::errors::Action;
+use zoneplan_provider::TypeFilter;
 
 const VALUES_IN_A_FILTER: usize = 200;
 
@@ -22,30 +22,4 @@ pub(crate) fn type_filters(wanted: TypeFilter<'_>) -> Vec<Option<Vec<Filter>>> {
     // Filter values are case-sensitive, and EC2's names are in lower case.
     let filters = filters("instance-type", names.iter().map(|name| name.folded()));
     filters.into_iter().map(|filter| Some(vec![filter])).collect()
-}
-
-/// Walks a listing by hand, because the SDK's paginator takes a repeated token for the end.
-pub(crate) struct Cursor {
-    pages: Pages,
-    token: Option<String>,
-}
-
-impl Cursor {
-    pub(crate) fn new(action: Action) -> Self {
-        Self { pages: Pages::new(action.name), token: None }
-    }
-
-    /// The token of the page to ask for.
-    pub(crate) fn token(&self) -> Option<String> {
-        self.token.clone()
-    }
-
-    /// Takes a page's next token, and says whether there is another page.
-    pub(crate) async fn advance(&mut self, next: Option<String>) -> Result<bool, Error> {
-        self.token = next.filter(|token| !token.is_empty());
-        if let Some(token) = &self.token {
-            self.pages.turn(token).await?;
-        }
-        Ok(self.token.is_some())
-    }
 }

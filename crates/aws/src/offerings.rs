@@ -6,10 +6,10 @@ use aws_sdk_ec2::Client;
 use aws_sdk_ec2::types::{Filter, LocationType};
 use futures::future::try_join_all;
 use zoneplan_core::{MachineType, Offered, ZoneName};
-use zoneplan_provider::{Error, TypeFilter};
+use zoneplan_provider::{Error, Pages, TypeFilter};
 
 use crate::errors::{Action, ec2_action};
-use crate::listing::{Cursor, type_filters};
+use crate::listing::type_filters;
 
 const OFFERINGS: Action = ec2_action!("DescribeInstanceTypeOfferings");
 const PAGE_SIZE: i32 = 1_000;
@@ -20,23 +20,23 @@ pub(crate) async fn list(ec2: &Client, wanted: TypeFilter<'_>) -> Result<Offered
 }
 
 async fn list_filtered(ec2: &Client, filters: Option<Vec<Filter>>) -> Result<Offered, Error> {
-    let call = (ec2.describe_instance_type_offerings())
+    let mut call = (ec2.describe_instance_type_offerings())
         .location_type(LocationType::AvailabilityZone)
         .set_filters(filters)
         .max_results(PAGE_SIZE);
     let mut found: BTreeMap<MachineType, BTreeSet<ZoneName>> = BTreeMap::new();
-    let mut cursor = Cursor::new(OFFERINGS);
+    let mut pages = Pages::new(OFFERINGS.name);
     loop {
-        let page = call.clone().set_next_token(cursor.token()).send().await;
-        let page = page.map_err(|error| OFFERINGS.failed(&error))?;
+        let page = call.clone().send().await.map_err(|error| OFFERINGS.failed(&error))?;
         for offering in OFFERINGS.require(page.instance_type_offerings, "list of offerings")? {
             let name = OFFERINGS.require(offering.instance_type, "instance type")?;
             let zone = OFFERINGS.require(offering.location, "zone")?;
             found.entry(name.as_str().parse()?).or_default().insert(zone.parse()?);
         }
-        if !cursor.advance(page.next_token).await? {
+        let Some(token) = pages.next(page.next_token).await? else {
             let found = found.into_iter();
             return Ok(found.map(|(name, zones)| (name, zones.into_iter().collect())).collect());
-        }
+        };
+        call = call.next_token(token);
     }
 }

@@ -10,12 +10,12 @@ use aws_sdk_ec2::error::ProvideErrorMetadata;
 use aws_sdk_ec2::operation::describe_instance_types::builders::DescribeInstanceTypesFluentBuilder;
 use futures::future::try_join_all;
 use zoneplan_core::{MachineType, Specifications};
-use zoneplan_provider::{Error, TypeFilter};
+use zoneplan_provider::{Error, Pages, TypeFilter};
 
 use crate::clients::long_page_config;
 use crate::errors::{Action, ec2_action};
 use crate::instance_type;
-use crate::listing::{Cursor, filters};
+use crate::listing::filters;
 
 const INSTANCE_TYPES: Action = ec2_action!("DescribeInstanceTypes");
 /// The most types in a page, and the most names in a call.
@@ -80,12 +80,12 @@ impl From<Failure> for Error {
     }
 }
 
-async fn read(call: DescribeInstanceTypesFluentBuilder) -> Result<Specifications, Failure> {
+async fn read(mut call: DescribeInstanceTypesFluentBuilder) -> Result<Specifications, Failure> {
     let is_whole_list = call.get_filters().is_none() && call.get_instance_types().is_none();
     let mut found = Specifications::new();
-    let mut cursor = Cursor::new(INSTANCE_TYPES);
+    let mut pages = Pages::new(INSTANCE_TYPES.name);
     loop {
-        let mut page = call.clone().set_next_token(cursor.token()).customize();
+        let mut page = call.clone().customize();
         if is_whole_list {
             page = page.config_override(long_page_config());
         }
@@ -99,8 +99,9 @@ async fn read(call: DescribeInstanceTypesFluentBuilder) -> Result<Specifications
                 INSTANCE_TYPES.require(instance_type::read(&listed), "name or size for a type")?;
             found.insert(name, specification);
         }
-        if !cursor.advance(page.next_token).await? {
+        let Some(token) = pages.next(page.next_token).await? else {
             return Ok(found);
-        }
+        };
+        call = call.next_token(token);
     }
 }

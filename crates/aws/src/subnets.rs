@@ -4,10 +4,10 @@ use aws_sdk_ec2::Client;
 use aws_sdk_ec2::types::{self, Filter, SubnetState};
 use futures::future::try_join_all;
 use zoneplan_core::{Subnet, SubnetId, SubnetSelector};
-use zoneplan_provider::Error;
+use zoneplan_provider::{Error, Pages};
 
 use crate::errors::{Action, ec2_action};
-use crate::listing::{Cursor, filters};
+use crate::listing::filters;
 
 const SUBNETS: Action = ec2_action!("DescribeSubnets");
 const PAGE_SIZE: i32 = 1_000;
@@ -32,18 +32,18 @@ pub(crate) async fn select(ec2: &Client, selector: &SubnetSelector) -> Result<Ve
 
 /// A subnet must pass every filter.
 async fn list_filtered(ec2: &Client, filters: Vec<Filter>) -> Result<Vec<Subnet>, Error> {
-    let call = ec2.describe_subnets().set_filters(Some(filters)).max_results(PAGE_SIZE);
+    let mut call = ec2.describe_subnets().set_filters(Some(filters)).max_results(PAGE_SIZE);
     let mut found = Vec::new();
-    let mut cursor = Cursor::new(SUBNETS);
+    let mut pages = Pages::new(SUBNETS.name);
     loop {
-        let page = call.clone().set_next_token(cursor.token()).send().await;
-        let page = page.map_err(|error| SUBNETS.failed(&error))?;
+        let page = call.clone().send().await.map_err(|error| SUBNETS.failed(&error))?;
         for listed in SUBNETS.require(page.subnets, "list of subnets")? {
             found.push(SUBNETS.require(subnet(&listed), "ID, zone, VPC or size for a subnet")?);
         }
-        if !cursor.advance(page.next_token).await? {
+        let Some(token) = pages.next(page.next_token).await? else {
             return Ok(found);
-        }
+        };
+        call = call.next_token(token);
     }
 }
 

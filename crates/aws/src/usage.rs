@@ -6,11 +6,10 @@ use aws_sdk_ec2::Client;
 use aws_sdk_ec2::error::ProvideErrorMetadata;
 use aws_sdk_ec2::types::{Filter, Instance, InstanceLifecycleType, Tenancy};
 use zoneplan_core::{MachineType, QuotaTable};
-use zoneplan_provider::{Error, TypeFilter};
+use zoneplan_provider::{Error, Pages, TypeFilter};
 
 use crate::clients::long_page_config;
 use crate::errors::{Action, ec2_action};
-use crate::listing::Cursor;
 use crate::{quotas, specifications};
 
 const INSTANCES: Action = ec2_action!("DescribeInstances");
@@ -63,10 +62,9 @@ async fn count(ec2: &Client) -> Result<BTreeMap<MachineType, Tally>, Error> {
     // Pages can overlap while instances come and go.
     let mut seen = HashSet::new();
     let mut tallies: BTreeMap<MachineType, Tally> = BTreeMap::new();
-    let mut cursor = Cursor::new(INSTANCES);
+    let mut pages = Pages::new(INSTANCES.name);
     loop {
-        let page = call.clone().set_next_token(cursor.token()).customize();
-        let page = page.config_override(long_page_config()).send().await;
+        let page = call.clone().customize().config_override(long_page_config()).send().await;
         // A partition that does not know the parameter hides nothing.
         if page.as_ref().is_err_and(|error| error.code() == Some("UnknownParameter"))
             && call.get_include_managed_resources().is_some()
@@ -90,9 +88,10 @@ async fn count(ec2: &Client) -> Result<BTreeMap<MachineType, Tally>, Error> {
                 tally.reported_vcpus = tally.reported_vcpus.max(reported_vcpus(instance));
             }
         }
-        if !cursor.advance(page.next_token).await? {
+        let Some(token) = pages.next(page.next_token).await? else {
             return Ok(tallies);
-        }
+        };
+        call = call.next_token(token);
     }
 }
 

@@ -4,7 +4,10 @@ use reqwest::Url;
 use zoneplan_core::Region;
 use zoneplan_provider::{Settings, rest};
 
-use crate::{AUTHORITY_HOST, CLIENT_CONFIGURATION, ENDPOINT};
+// An account's keys.
+pub(crate) const CLIENT_CONFIGURATION: &str = "clientConfiguration";
+pub(crate) const ENDPOINT: &str = "endpoint";
+pub(crate) const AUTHORITY_HOST: &str = "authorityHost";
 
 struct Hosts {
     name: &'static str,

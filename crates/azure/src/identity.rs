@@ -14,9 +14,15 @@ use azure_identity::{
 use zoneplan_provider::rest::DEVELOPER_LOGIN;
 use zoneplan_provider::{Credentials, Error};
 
+use crate::az_login;
 use crate::cloud::Cloud;
 use crate::tokens::{HTTP, Issuer, Tokens};
-use crate::{CLIENT_ID, FEDERATED_TOKEN_FILE, SUBSCRIPTION_ID, TENANT_ID, az_login};
+
+// An account's keys.
+pub(crate) const SUBSCRIPTION_ID: &str = "subscriptionId";
+pub(crate) const TENANT_ID: &str = "tenantId";
+pub(crate) const CLIENT_ID: &str = "clientId";
+pub(crate) const FEDERATED_TOKEN_FILE: &str = "federatedTokenFile";
 
 pub(crate) struct Identity<'a> {
     pub(crate) subscription: String,

@@ -19,20 +19,11 @@ mod tokens;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cloud::Cloud;
-use identity::Identity;
+use cloud::{AUTHORITY_HOST, CLIENT_CONFIGURATION, Cloud, ENDPOINT};
+use identity::{CLIENT_ID, FEDERATED_TOKEN_FILE, Identity, SUBSCRIPTION_ID, TENANT_ID};
 use manager::Manager;
 use subscription::Subscription;
-use zoneplan_core::Conventions;
-use zoneplan_provider::{Credentials, Error, Plugin, Provider, Settings, clouds};
-
-const SUBSCRIPTION_ID: &str = "subscriptionId";
-const TENANT_ID: &str = "tenantId";
-const CLIENT_ID: &str = "clientId";
-const FEDERATED_TOKEN_FILE: &str = "federatedTokenFile";
-const CLIENT_CONFIGURATION: &str = "clientConfiguration";
-const ENDPOINT: &str = "endpoint";
-const AUTHORITY_HOST: &str = "authorityHost";
+use zoneplan_provider::{Credentials, Error, Plugin, Provider, Settings, require_one_source};
 
 /// The plugin for `azure`.
 #[derive(Debug, Clone, Copy, Default)]
@@ -42,10 +33,6 @@ pub struct Azure;
 impl Plugin for Azure {
     fn name(&self) -> &str {
         "azure"
-    }
-
-    fn conventions(&self) -> Conventions {
-        clouds::conventions(self.name()).unwrap_or_default()
     }
 
     fn account_keys(&self) -> &[&str] {
@@ -65,12 +52,7 @@ impl Plugin for Azure {
     }
 
     fn check(&self, settings: &Settings, has_secret: bool) -> Result<(), String> {
-        let other_identity = [TENANT_ID, CLIENT_ID, FEDERATED_TOKEN_FILE]
-            .into_iter()
-            .find(|key| settings.contains_key(*key));
-        if let Some(key) = other_identity.filter(|_| has_secret) {
-            return Err(format!("{key} and secretDir are two sources of credentials: keep one"));
-        }
+        require_one_source(settings, has_secret, &[TENANT_ID, CLIENT_ID, FEDERATED_TOKEN_FILE])?;
         Cloud::candidates(settings).map(drop)
     }
 

@@ -45,11 +45,10 @@ impl Manager {
         loop {
             let page: Page<T> = operation.get(&url, token.token.secret()).await?;
             page.value.into_iter().try_for_each(&mut take)?;
-            let Some(link) = page.next_link.filter(|link| !link.is_empty()) else { return Ok(()) };
+            let Some(link) = pages.next(page.next_link).await? else { return Ok(()) };
             // Only the link's query is followed, so the token goes to no host but the configured one.
             let link = Url::parse(&link)
                 .map_err(|_| operation.untrustworthy("gave a malformed nextLink"))?;
-            pages.turn(link.query().unwrap_or_default()).await?;
             url.set_query(link.query());
         }
     }

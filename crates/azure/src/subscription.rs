@@ -1,13 +1,10 @@
 //! One Azure subscription, as a provider.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
-use zoneplan_core::{
-    MachineType, Offered, QuotaRules, QuotaTable, Region, Specifications, Subnet, SubnetId, Zones,
-};
+use zoneplan_core::{Offered, QuotaRules, QuotaTable, Region, Subnet, SubnetId, Zones};
 use zoneplan_provider::{Error, Listing, Provider, TypeFilter};
 
 use crate::downloads::{Downloads, LATEST_BYTES};
@@ -85,18 +82,10 @@ impl Provider for Subscription {
         let sizes = self.downloads.sizes(self.manager(region), region).await?;
         self.home.store(self.cloud_of(region), Ordering::Relaxed);
         let mut listing = Listing::default();
-        listing.availability.offered = select(&sizes.listing.availability.offered, wanted);
-        listing.availability.restricted = select(&sizes.listing.availability.restricted, wanted);
-        listing.specifications = select(&sizes.listing.specifications, wanted);
+        listing.availability.offered = wanted.select(&sizes.listing.availability.offered);
+        listing.availability.restricted = wanted.select(&sizes.listing.availability.restricted);
+        listing.specifications = wanted.select(&sizes.listing.specifications);
         Ok(listing)
-    }
-
-    async fn specifications(
-        &self,
-        region: &Region,
-        wanted: TypeFilter<'_>,
-    ) -> Result<Specifications, Error> {
-        Ok(self.listing(region, wanted).await?.specifications)
     }
 
     fn lists_specifications(&self) -> bool {
@@ -128,13 +117,4 @@ impl Provider for Subscription {
     fn forget_region(&self, region: &Region) {
         self.downloads.forget(region);
     }
-}
-
-fn select<T: Clone>(
-    all: &BTreeMap<MachineType, T>,
-    wanted: TypeFilter<'_>,
-) -> BTreeMap<MachineType, T> {
-    let TypeFilter::Only(names) = wanted else { return all.clone() };
-    let found = names.iter().filter_map(|name| all.get_key_value(name));
-    found.map(|(name, value)| (name.clone(), value.clone())).collect()
 }

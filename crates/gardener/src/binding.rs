@@ -47,15 +47,15 @@ impl Kind {
             .as_str()
             .filter(|types| !types.is_empty())
             .or_else(labelled);
-        let entry = |provider: &str| {
-            let mut entry = DirectoryEntry::new(provider, name.clone());
-            entry.secret.clone_from(&secret);
-            entry.unusable_credentials = other_kind.map(|kind| in_words(kind).to_owned());
-            entry.borrowable = is_selected && binding.metadata.deletion_timestamp.is_none();
+        let entry = |provider: &str| DirectoryEntry {
+            provider: provider.to_owned(),
+            name: name.clone(),
+            secret: secret.clone(),
+            unusable_credentials: other_kind.map(|kind| in_words(kind).to_owned()),
+            borrowable: is_selected && binding.metadata.deletion_timestamp.is_none(),
             // The broker gives these to ordinary new clusters. The rest may be held to a few regions.
-            entry.preferred = label.is_some_and(|label| label == provider)
-                && !binding.labels().contains_key("euAccess");
-            entry
+            preferred: label.is_some_and(|label| label == provider)
+                && !binding.labels().contains_key("euAccess"),
         };
         providers.into_iter().flat_map(|types| types.split(',')).map(entry).collect()
     }

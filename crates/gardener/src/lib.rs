@@ -80,11 +80,10 @@ impl Gardener {
         loop {
             let Some(page) = call(&permission, api.list(&params)).await? else { return Ok(None) };
             bindings.extend(page.items);
-            let Some(token) = page.metadata.continue_.filter(|token| !token.is_empty()) else {
+            params.continue_token = pages.next(page.metadata.continue_).await?;
+            if params.continue_token.is_none() {
                 return Ok(Some(bindings));
-            };
-            pages.turn(&token).await?;
-            params.continue_token = Some(token);
+            }
         }
     }
 

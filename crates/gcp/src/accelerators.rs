@@ -84,5 +84,5 @@ pub(crate) async fn list(compute: &Compute, region: &Region) -> Result<Accelerat
         Ok(())
     };
     let unreachable = ACCELERATOR_TYPES.list(compute, region, None, take).await?;
-    Ok(AcceleratorListing::new(models, unreachable))
+    Ok(AcceleratorListing { cards: models.into(), unreachable })
 }

@@ -69,10 +69,9 @@ impl Compute {
         let mut url = first.clone();
         loop {
             let mut page: Page<T> = self.get(operation, &url).await?;
-            let next = page.next_page_token.take().filter(|next| !next.is_empty());
+            let next = page.next_page_token.take();
             take(page)?;
-            let Some(next) = next else { return Ok(()) };
-            pages.turn(&next).await?;
+            let Some(next) = pages.next(next).await? else { return Ok(()) };
             url = first.clone();
             url.query_pairs_mut().append_pair("pageToken", &next);
         }

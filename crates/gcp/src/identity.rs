@@ -11,7 +11,11 @@ use tokio::sync::Mutex;
 use zoneplan_provider::rest::DEVELOPER_LOGIN;
 use zoneplan_provider::{Credentials, Error};
 
-use crate::{CREDENTIALS_FILE, IMPERSONATE, PROJECT, UNIVERSE_DOMAIN};
+// An account's keys.
+pub(crate) const PROJECT: &str = "project";
+pub(crate) const CREDENTIALS_FILE: &str = "credentialsFile";
+pub(crate) const IMPERSONATE: &str = "impersonateServiceAccount";
+pub(crate) const UNIVERSE_DOMAIN: &str = "universeDomain";
 
 const TOKEN_TIMEOUT: Duration = Duration::from_secs(10);
 

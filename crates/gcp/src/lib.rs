@@ -15,15 +15,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use identity::{CREDENTIALS_FILE, IMPERSONATE, PROJECT, UNIVERSE_DOMAIN};
 use reqwest::Url;
 use zoneplan_core::Conventions;
-use zoneplan_provider::{Credentials, Error, Plugin, Provider, Settings, clouds, rest};
+use zoneplan_provider::{
+    Credentials, Error, Plugin, Provider, Settings, clouds, require_one_source, rest,
+};
 
-const PROJECT: &str = "project";
-const CREDENTIALS_FILE: &str = "credentialsFile";
-const IMPERSONATE: &str = "impersonateServiceAccount";
 const ENDPOINT: &str = "endpoint";
-const UNIVERSE_DOMAIN: &str = "universeDomain";
 
 /// The plugin for `gcp`.
 #[derive(Debug, Clone, Copy, Default)]
@@ -50,11 +49,7 @@ impl Plugin for Gcp {
     }
 
     fn check(&self, settings: &Settings, has_secret: bool) -> Result<(), String> {
-        if has_secret && settings.contains_key(CREDENTIALS_FILE) {
-            return Err(format!(
-                "{CREDENTIALS_FILE} and secretDir are two sources of credentials: keep one"
-            ));
-        }
+        require_one_source(settings, has_secret, &[CREDENTIALS_FILE])?;
         if settings.contains_key(IMPERSONATE) && !settings.contains_key(PROJECT) {
             return Err(format!("{IMPERSONATE} needs a {PROJECT}"));
         }

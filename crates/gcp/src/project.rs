@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use zoneplan_core::{Needs, Offered, QuotaRules, QuotaTable, Region, Specifications, Zones};
+use zoneplan_core::{Needs, Offered, QuotaRules, QuotaTable, Region, Zones};
 use zoneplan_provider::{AcceleratorListing, Error, Listing, Provider, TypeFilter};
 
 use crate::compute::Compute;
@@ -34,14 +34,6 @@ impl Provider for Project {
 
     async fn listing(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Listing, Error> {
         machine_types::list(&self.0, region, wanted).await
-    }
-
-    async fn specifications(
-        &self,
-        region: &Region,
-        wanted: TypeFilter<'_>,
-    ) -> Result<Specifications, Error> {
-        Ok(self.listing(region, wanted).await?.specifications)
     }
 
     fn lists_specifications(&self) -> bool {

@@ -1,13 +1,13 @@
 //! A request's handle on the account that answers it.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use tokio::time::{Instant, timeout_at};
-use zoneplan_core::{FactSource, Facts, Name, Needs, Region};
+use zoneplan_core::{FactSource, Name, Needs, Region, Unread};
 
 use crate::accounts::Selection;
 use crate::error::{Error, ErrorKind};
+use crate::gathered::Gathered;
 use crate::live::Client;
 use crate::provider::Provider;
 use crate::snapshot::Snapshot;
@@ -26,76 +26,37 @@ pub enum Origin {
     Borrowed(Name),
 }
 
-/// The facts that a request needed, and their age.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Gathered {
-    /// What was read, and why the rest was not.
-    pub facts: Facts,
-    /// When the oldest of the zones and offerings was fetched. Unset for static zones.
-    pub fetched_at: Option<SystemTime>,
-    /// The cloud could not be reached, so its last answer was used.
-    pub stale: bool,
-    /// Why the catalogue is missing, for a request that needed it and is nothing without it.
-    pub catalogue_error: Option<Error>,
-}
-
-impl Gathered {
-    pub(crate) fn new(facts: Facts, fetched_at: Option<SystemTime>, stale: bool) -> Self {
-        Self { facts: facts.with_time(SystemTime::now()), fetched_at, stale, catalogue_error: None }
-    }
-
-    /// For facts from a file. `lack` says why it may have no catalogue.
-    fn from_file(facts: Facts, time: Option<SystemTime>, needs: &Needs, lack: &str) -> Self {
-        let is_lacking = needs.catalogue && facts.catalogue().is_err();
-        let catalogue_error = is_lacking.then(|| Error::new(ErrorKind::Unsupported, lack));
-        Self { catalogue_error, ..Self::new(facts, time, false) }
-    }
-}
-
 /// The account of one request.
 ///
 /// Until it has given facts, a failure can replace it: by another account if it is borrowed, or by
 /// itself if its secret has been rotated. After that it stays, so that all of a request's facts
 /// agree.
 pub struct Account<'a> {
-    pub(crate) view: AccountView,
-    stale_after: Option<Instant>,
-    /// Unset if nothing can replace it.
-    selection: Option<Selection<'a>>,
-}
-
-/// A provider as one account sees it.
-#[derive(Clone)]
-pub struct AccountView {
     pub(crate) origin: Origin,
-    pub(crate) reader: Reader,
+    pub(crate) reader: Reader<'a>,
+    pub(crate) stale_after: Option<Instant>,
+    /// Unset if nothing can replace it.
+    pub(crate) selection: Option<Selection<'a>>,
 }
 
-#[derive(Clone)]
-pub(crate) enum Reader {
-    Static(Arc<StaticZones>),
-    Snapshot(Arc<Snapshot>),
+pub(crate) enum Reader<'a> {
+    Static(&'a StaticZones),
+    Snapshot(&'a Snapshot),
     Live(Arc<Client>),
 }
 
-impl<'a> Account<'a> {
-    pub(crate) fn new(
-        view: AccountView,
-        selection: Option<Selection<'a>>,
-        stale_after: Option<Instant>,
-    ) -> Self {
-        Self { view, stale_after, selection }
-    }
-
+impl Account<'_> {
     /// Whose it is at present.
     pub fn origin(&self) -> &Origin {
-        self.view.origin()
+        &self.origin
     }
 
-    /// The provider itself, past the cache.
-    pub fn provider(&self) -> &dyn Provider {
-        self.view.provider()
+    /// The cloud itself, past the cache.
+    pub fn provider(&self) -> Result<&dyn Provider, Error> {
+        match &self.reader {
+            Reader::Live(client) => Ok(&*client.provider),
+            _ => Err(Error::new(ErrorKind::Unsupported, Unread::NoLiveCloud)),
+        }
     }
 
     /// Looks up all that is needed, side by side. It fails only for a fact that is not optional.
@@ -129,7 +90,7 @@ impl<'a> Account<'a> {
         if let Some(selection) = &mut self.selection
             && let Some(other) = selection.after_delay().await
         {
-            self.view = other?;
+            (self.origin, self.reader) = other?;
         }
         self.try_facts(needs).await
     }
@@ -137,8 +98,15 @@ impl<'a> Account<'a> {
     /// The regions that the account can use.
     pub async fn regions(&mut self) -> Result<Vec<Region>, Error> {
         loop {
-            match self.view.regions(self.stale_after).await {
-                Ok(regions) => return Ok(regions),
+            let listed = match &self.reader {
+                Reader::Static(zones) => return Ok(zones.0.keys().cloned().collect()),
+                Reader::Snapshot(snapshot) => {
+                    return Ok(snapshot.regions.keys().cloned().collect());
+                }
+                Reader::Live(client) => client.regions(self.stale_after).await,
+            };
+            match listed {
+                Ok(regions) => return Ok(regions.to_vec()),
                 Err(error) => self.replace(error).await?,
             }
         }
@@ -147,7 +115,23 @@ impl<'a> Account<'a> {
     /// As [`facts`](Self::facts), for asking about many regions at once. The caller then judges
     /// the account, and calls [`keep`](Self::keep) or [`replace`](Self::replace).
     pub async fn try_facts(&self, needs: &Needs) -> Result<Gathered, Error> {
-        self.view.facts(needs, self.stale_after).await
+        match &self.reader {
+            Reader::Static(zones) => {
+                let lack = "the providers file lists zones, and no machine types";
+                Ok(Gathered::from_file(zones.facts(needs)?, None, needs, lack))
+            }
+            Reader::Snapshot(snapshot) => {
+                let (time, lack) = (snapshot.recorded_at, "the snapshot has no specifications");
+                Ok(Gathered::from_file(snapshot.facts(needs)?, Some(time), needs, lack))
+            }
+            Reader::Live(client) => {
+                let source = match self.origin {
+                    Origin::Borrowed(_) => FactSource::BorrowedAccount,
+                    _ => FactSource::OwnAccount,
+                };
+                client.facts(needs, source, self.stale_after).await
+            }
+        }
     }
 
     /// Says that the account works. It stays, and if it is borrowed, later requests try it first.
@@ -161,56 +145,7 @@ impl<'a> Account<'a> {
     /// it gives the error that the request should end with.
     pub async fn replace(&mut self, error: Error) -> Result<(), Error> {
         let Some(selection) = &mut self.selection else { return Err(error) };
-        self.view = Box::pin(selection.after(error)).await?;
+        (self.origin, self.reader) = Box::pin(selection.after(error)).await?;
         Ok(())
-    }
-}
-
-impl AccountView {
-    /// Whose view it is.
-    pub fn origin(&self) -> &Origin {
-        &self.origin
-    }
-
-    /// The provider itself, past the cache.
-    pub fn provider(&self) -> &dyn Provider {
-        match &self.reader {
-            Reader::Static(zones) => &**zones,
-            Reader::Snapshot(snapshot) => &**snapshot,
-            Reader::Live(client) => &*client.provider,
-        }
-    }
-
-    /// The regions that the account can use.
-    pub async fn regions(&self, stale_after: Option<Instant>) -> Result<Vec<Region>, Error> {
-        match &self.reader {
-            Reader::Live(client) => Ok(client.regions(stale_after).await?.to_vec()),
-            _ => self.provider().regions().await,
-        }
-    }
-
-    pub(crate) async fn facts(
-        &self,
-        needs: &Needs,
-        stale_after: Option<Instant>,
-    ) -> Result<Gathered, Error> {
-        match &self.reader {
-            Reader::Static(zones) => {
-                let lack = "the providers file lists zones, and no machine types";
-                Ok(Gathered::from_file(zones.facts(needs)?, None, needs, lack))
-            }
-            Reader::Snapshot(snapshot) => {
-                let (time, lack) =
-                    (Some(snapshot.recorded_at), "the snapshot has no specifications");
-                Ok(Gathered::from_file(snapshot.facts(needs)?, time, needs, lack))
-            }
-            Reader::Live(client) => {
-                let source = match self.origin {
-                    Origin::Borrowed(_) => FactSource::BorrowedAccount,
-                    _ => FactSource::OwnAccount,
-                };
-                client.facts(needs, source, stale_after).await
-            }
-        }
     }
 }

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use tokio::time::Instant;
 use zoneplan_core::Region;
 
-use crate::account::{Account, AccountView, Origin, Reader};
+use crate::account::{Account, Origin, Reader};
 use crate::accounts::{AccountSelector, Accounts, Selection};
 use crate::error::Error;
 use crate::snapshot::Snapshot;
 use crate::static_zones::StaticZones;
 
 /// Where one provider's facts come from.
-#[non_exhaustive]
 pub enum Backend {
     /// The providers file. Accounts make no difference.
     Static(Arc<StaticZones>),
@@ -33,15 +32,15 @@ impl Backend {
         stale_after: Option<Instant>,
     ) -> Result<Account<'_>, Error> {
         let (origin, reader) = match self {
-            Self::Static(zones) => (Origin::Static, Reader::Static(zones.clone())),
-            Self::Snapshot(snapshot) => (Origin::Snapshot, Reader::Snapshot(snapshot.clone())),
+            Self::Static(zones) => (Origin::Static, Reader::Static(zones)),
+            Self::Snapshot(snapshot) => (Origin::Snapshot, Reader::Snapshot(snapshot)),
             Self::Live(accounts) => {
                 let mut selection = Selection::new(accounts, selector, stale_after).await?;
-                let view = selection.first().await?;
-                return Ok(Account::new(view, Some(selection), stale_after));
+                let (origin, reader) = selection.first().await?;
+                return Ok(Account { origin, reader, stale_after, selection: Some(selection) });
             }
         };
-        Ok(Account::new(AccountView { origin, reader }, None, stale_after))
+        Ok(Account { origin, reader, stale_after, selection: None })
     }
 
     /// What is known to be wrong with the region or the account without asking anyone.

@@ -15,9 +15,20 @@ const SECRET_BYTES: u64 = 1 << 20;
 /// An account's keys from the accounts file, spelt as its plugin spells them.
 pub type Settings = BTreeMap<String, String>;
 
+/// Refuses a Secret beside any of `keys`, which give the account other credentials.
+pub fn require_one_source(
+    settings: &Settings,
+    has_secret: bool,
+    keys: &[&str],
+) -> Result<(), String> {
+    match keys.iter().find(|key| has_secret && settings.contains_key(**key)) {
+        Some(key) => Err(format!("{key} and secretDir are two sources of credentials: keep one")),
+        None => Ok(()),
+    }
+}
+
 /// One account's settings and secret.
 #[derive(Clone, Default)]
-#[non_exhaustive]
 pub struct Credentials {
     /// The account's own keys, over those that the providers file sets for all.
     pub settings: Settings,

@@ -28,7 +28,6 @@ pub struct Error {
 
 /// The kinds of [`Error`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum ErrorKind {
     /// The provider has no such region.
     UnknownRegion,

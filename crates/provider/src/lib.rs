@@ -13,27 +13,27 @@ pub mod clouds;
 pub mod conformance;
 mod credentials;
 mod error;
+mod gathered;
 mod live;
 mod observer;
 mod paging;
 mod provider;
-mod released;
 #[cfg(feature = "rest")]
 pub mod rest;
 mod snapshot;
 mod static_zones;
 
-pub use account::{Account, AccountView, Gathered, Origin};
+pub use account::{Account, Origin};
 pub use accounts::{
     AccountSelector, AccountSpec, Accounts, CachedDirectory, Directory, DirectoryEntry,
 };
 pub use backend::Backend;
 pub use cache::{Cache, CacheOptions};
-pub use credentials::{Credentials, Secret, Settings};
+pub use credentials::{Credentials, Secret, Settings, require_one_source};
 pub use error::{Error, ErrorKind};
+pub use gathered::Gathered;
 pub use observer::{CacheOutcome, Observer};
 pub use paging::Pages;
 pub use provider::{AcceleratorListing, Listing, Plugin, Provider, TypeFilter};
-pub use released::*;
-pub use snapshot::{Snapshot, SnapshotError};
+pub use snapshot::{Offerings, Snapshot};
 pub use static_zones::StaticZones;

@@ -11,7 +11,7 @@ use crate::cache::{RateLimiter, wait_until};
 use crate::error::Error;
 
 /// More pages than any real listing has.
-pub(crate) const MOST_PAGES: usize = 1_000;
+const MOST_PAGES: usize = 1_000;
 
 tokio::task_local! {
     /// The limit of the call that this task makes. Providers' methods need not carry it along.
@@ -58,11 +58,13 @@ impl Pages {
         Self { operation, seen: HashSet::new() }
     }
 
-    /// Call it before asking for the page of `token`: it waits for the cache's rate limit. A listing
-    /// that cannot reach its end is an outage, since what it has given may not be all.
-    pub async fn turn(&mut self, token: &str) -> Result<(), Error> {
+    /// Takes a page's token for the next, and gives it back once the cache's rate limit allows.
+    /// Unset after the last page. A listing that cannot reach its end is an outage, since what it
+    /// has given may not be all.
+    pub async fn next(&mut self, token: Option<String>) -> Result<Option<String>, Error> {
+        let Some(token) = token.filter(|token| !token.is_empty()) else { return Ok(None) };
         let operation = self.operation;
-        if !self.seen.insert(self.seen.hasher().hash_one(token)) {
+        if !self.seen.insert(self.seen.hasher().hash_one(&token)) {
             return Err(Error::failed(format_args!("{operation} gave the same page token twice")));
         }
         if self.seen.len() >= MOST_PAGES {
@@ -71,6 +73,6 @@ impl Pages {
             )));
         }
         wait_for_turn().await;
-        Ok(())
+        Ok(Some(token))
     }
 }

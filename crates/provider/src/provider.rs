@@ -10,6 +10,7 @@ use zoneplan_core::{
     Specification, Specifications, Subnet, SubnetId, SubnetSelector, ZoneName, Zones,
 };
 
+use crate::clouds;
 use crate::credentials::{Credentials, Settings};
 use crate::error::Error;
 
@@ -38,16 +39,20 @@ pub trait Provider: Send + Sync {
 
     /// [`offerings`](Self::offerings), with whatever else the same answer of the cloud tells.
     async fn listing(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Listing, Error> {
-        Ok(Listing::new(self.offerings(region, wanted).await?.into()))
+        let availability = self.offerings(region, wanted).await?.into();
+        Ok(Listing { availability, ..Listing::default() })
     }
 
     /// What the wanted machine types are made of. Those that the region lacks may be left out.
     async fn specifications(
         &self,
-        _region: &Region,
-        _wanted: TypeFilter<'_>,
+        region: &Region,
+        wanted: TypeFilter<'_>,
     ) -> Result<Specifications, Error> {
-        Err(Error::unsupported("specifications"))
+        if !self.lists_specifications() {
+            return Err(Error::unsupported("specifications"));
+        }
+        Ok(self.listing(region, wanted).await?.specifications)
     }
 
     /// True if each [`listing`](Self::listing) holds the specifications of its types, so that
@@ -128,19 +133,11 @@ pub trait Provider: Send + Sync {
 
 /// What one listing of machine types tells.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Listing {
     /// Where they can be had.
     pub availability: Availability,
     /// Empty, unless the provider [lists them](Provider::lists_specifications).
     pub specifications: Specifications,
-}
-
-impl Listing {
-    /// A listing with no specifications.
-    pub fn new(availability: Availability) -> Self {
-        Self { availability, specifications: Specifications::new() }
-    }
 }
 
 /// Makes specifications fit to keep. A type with no vCPUs would fit every quota, so it is left out
@@ -159,19 +156,11 @@ pub(crate) fn tidied(mut specifications: Specifications) -> Arc<Specifications> 
 
 /// What one listing of accelerators tells.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct AcceleratorListing {
     /// Where they can be added.
     pub cards: Arc<Cards>,
     /// The zones that did not answer, so that their accelerators are unknown.
     pub unreachable: Vec<ZoneName>,
-}
-
-impl AcceleratorListing {
-    /// A listing from its parts.
-    pub fn new(cards: impl Into<Arc<Cards>>, unreachable: Vec<ZoneName>) -> Self {
-        Self { cards: cards.into(), unreachable }
-    }
 }
 
 /// Which machine types a provider is asked about.
@@ -185,10 +174,10 @@ pub enum TypeFilter<'a> {
 
 impl TypeFilter<'_> {
     /// The wanted part of a region's whole listing.
-    pub fn select(self, listing: &Offered) -> Offered {
+    pub fn select<T: Clone>(self, listing: &BTreeMap<MachineType, T>) -> BTreeMap<MachineType, T> {
         let Self::Only(names) = self else { return listing.clone() };
         let found = names.iter().filter_map(|name| listing.get_key_value(name));
-        found.map(|(name, zones)| (name.clone(), zones.clone())).collect()
+        found.map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 }
 
@@ -199,7 +188,9 @@ pub trait Plugin: Send + Sync {
     fn name(&self) -> &str;
 
     /// How it spells things.
-    fn conventions(&self) -> Conventions;
+    fn conventions(&self) -> Conventions {
+        clouds::conventions(self.name()).unwrap_or_default()
+    }
 
     /// The keys that an account may have. Any other is an error in the accounts file.
     fn account_keys(&self) -> &[&str] {

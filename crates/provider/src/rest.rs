@@ -14,9 +14,6 @@ use crate::error::{Error, ErrorKind};
 const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
-/// More pages than any real listing has: a cloud that gives more is going in circles.
-pub const MOST_PAGES: usize = crate::paging::MOST_PAGES;
-
 /// The setting that marks an account as a person's own, so that the login of the cloud's
 /// command-line tool may be used. The command line sets it, and no file can.
 pub const DEVELOPER_LOGIN: &str = "developerLogin";
@@ -86,11 +83,6 @@ impl Operation {
     /// The error for an answer that is well formed, and that a healthy cloud would not give.
     pub fn untrustworthy(&self, flaw: impl Display) -> Error {
         Error::failed(format_args!("{} {flaw}", self.name))
-    }
-
-    /// The error for a listing that passes [`MOST_PAGES`].
-    pub fn endless(&self) -> Error {
-        Error::failed(format_args!("{} gave more than {MOST_PAGES} pages", self.name))
     }
 
     async fn attempt<T: DeserializeOwned>(&self, url: &Url, token: &str) -> Result<T, Failure> {

@@ -20,9 +20,10 @@ mod instance_type;
 use std::collections::BTreeMap;
 
 use zoneplan_core::{
-    Accelerator, Architecture, NetworkInterfaces, Offerings, Region, Specification, Specifications,
-    Subnet, Zone, ZoneName, Zones,
+    Accelerator, Architecture, NetworkInterfaces, Region, Specification, Specifications, Subnet,
+    Zone, ZoneName, Zones,
 };
+use zoneplan_provider::Offerings;
 
 pub const OFFERINGS: &str = "DescribeInstanceTypeOfferings";
 pub const ZONES: &str = "DescribeAvailabilityZones";

@@ -17,7 +17,7 @@ pub use subnet::{SelectedSubnets, Subnet, SubnetSelector, SubnetTags};
 pub use zone_names::{AccountNames, ZoneIds};
 
 use crate::names::{MachineType, SubnetId};
-use crate::offerings::Zones;
+use crate::offerings::{Offered, Zones};
 use crate::specification::{Specification, Specifications};
 
 /// A fact, or why it is not known.
@@ -80,18 +80,32 @@ impl Facts {
         zones: Zones,
         availability: impl Into<Arc<Availability>>,
     ) -> Self {
+        Self::lacking(source, zones, availability.into(), Unread::NotAsked)
+    }
+
+    /// A file's zones and offerings. There is no cloud to ask for the rest.
+    pub fn without_a_cloud(source: FactSource, zones: Zones, offered: Offered) -> Self {
+        Self::lacking(source, zones, Arc::new(offered.into()), Unread::NoLiveCloud)
+    }
+
+    fn lacking(
+        source: FactSource,
+        zones: Zones,
+        availability: Arc<Availability>,
+        cause: Unread,
+    ) -> Self {
         Self {
             source,
             zones,
-            availability: availability.into(),
+            availability,
             unanswered: None,
-            specifications: Err(Unread::NotAsked),
-            cards: Err(Unread::NotAsked),
-            quotas: Err(Unread::NotAsked),
-            subnets: Err(Unread::NotAsked),
+            specifications: Err(cause.clone()),
+            cards: Err(cause.clone()),
+            quotas: Err(cause.clone()),
+            subnets: Err(cause.clone()),
             subnet_positions: HashMap::default(),
-            selected_subnets: Err(Unread::NotAsked),
-            catalogue: Err(Unread::NotAsked),
+            selected_subnets: Err(cause.clone()),
+            catalogue: Err(cause),
             now: SystemTime::UNIX_EPOCH,
             account_names: None,
         }

@@ -20,13 +20,13 @@ const POLICY: Policy = Policy { lifetime: Duration::from_mins(5), ..Policy::STEA
 const DOUBTED_AGE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(30)];
 const MOST_DOUBTED: u64 = 1_024;
 
-const INDEXES: Kind<Arc<Lister>, (), Arc<Indexes>> =
-    Kind { name: "accounts", policy: POLICY, fetch: |lister, _| Box::pin(lister.list()) };
+const INDEXES: Kind<Reader, (), Arc<Indexes>> =
+    Kind { name: "accounts", policy: POLICY, fetch: |reader, _| Box::pin(reader.list()) };
 
-const SECRET: Kind<SecretReader, (), Secret> = Kind {
+const SECRET: Kind<Reader, (), Secret> = Kind {
     name: "secret",
     policy: POLICY,
-    fetch: |reader, _| reader.directory.secret(&reader.reference),
+    fetch: |reader, _| reader.of.directory.secret(&reader.reference),
 };
 
 /// A system that keeps accounts and their secrets. Its errors name neither.
@@ -41,7 +41,6 @@ pub trait Directory: Send + Sync {
 
 /// An account in a [`Directory`].
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct DirectoryEntry {
     /// The provider that it is for.
     pub provider: String,
@@ -57,20 +56,6 @@ pub struct DirectoryEntry {
     pub preferred: bool,
 }
 
-impl DirectoryEntry {
-    /// An account with no secret, which is not borrowed.
-    pub fn new(provider: &str, name: Name) -> Self {
-        Self {
-            provider: provider.to_owned(),
-            name,
-            secret: None,
-            unusable_credentials: None,
-            borrowable: false,
-            preferred: false,
-        }
-    }
-}
-
 /// One provider's accounts in a directory.
 pub(super) type AccountIndex = BTreeMap<Name, DirectoryEntry>;
 type Indexes = BTreeMap<String, Arc<AccountIndex>>;
@@ -79,7 +64,8 @@ pub(super) static NO_ACCOUNTS: LazyLock<Arc<AccountIndex>> = LazyLock::new(Arc::
 
 /// A [`Directory`] that a warm request does not call.
 pub struct CachedDirectory {
-    lister: Arc<Lister>,
+    directory: Arc<dyn Directory>,
+    cache: Cache,
     /// When each account that keeps failing began to, and when it last did.
     doubted: moka::sync::Cache<Name, (Instant, Instant)>,
 }
@@ -91,8 +77,7 @@ impl CachedDirectory {
         let doubted = moka::sync::Cache::builder()
             .max_capacity(MOST_DOUBTED)
             .eviction_policy(EvictionPolicy::lru());
-        let lister = Arc::new(Lister { directory, cache, scope: Scope::of("") });
-        Self { lister, doubted: doubted.build() }
+        Self { directory, cache, doubted: doubted.build() }
     }
 
     /// Notes that what is known of an account has proved wrong, and says how old it may now be.
@@ -106,18 +91,19 @@ impl CachedDirectory {
     }
 
     pub(super) async fn index(
-        &self,
+        self: &Arc<Self>,
         provider: &str,
         max_age: Option<Duration>,
         stale_after: Option<Instant>,
     ) -> Result<Arc<AccountIndex>, Error> {
         let kind = max_age.map_or(INDEXES, |age| INDEXES.no_older_than(age));
-        let indexes = self.lister.cache.get(kind, &self.lister, stale_after).await?;
+        let reader = Reader { of: self.clone(), reference: Arc::default() };
+        let indexes = self.cache.get(kind, &reader, stale_after).await?;
         Ok(indexes.get(&clouds::key(provider)).unwrap_or(&NO_ACCOUNTS).clone())
     }
 
     pub(super) async fn secret(
-        &self,
+        self: &Arc<Self>,
         entry: &DirectoryEntry,
         max_age: Option<Duration>,
         stale_after: Option<Instant>,
@@ -128,25 +114,25 @@ impl CachedDirectory {
                 "the account has no Secret, and zoneplan cannot use {other}"
             )));
         };
-        let reader =
-            SecretReader { directory: self.lister.directory.clone(), reference: reference.into() };
+        let reader = Reader { of: self.clone(), reference: reference.into() };
         let kind = max_age.map_or(SECRET, |age| SECRET.no_older_than(age));
-        self.lister.cache.get(kind, &reader, stale_after).await
+        self.cache.get(kind, &reader, stale_after).await
     }
 }
 
-struct Lister {
-    directory: Arc<dyn Directory>,
-    cache: Cache,
-    scope: Scope,
+/// Reads one secret, or with an empty reference the list of accounts.
+#[derive(Clone)]
+struct Reader {
+    of: Arc<CachedDirectory>,
+    reference: Arc<str>,
 }
 
-impl Lister {
+impl Reader {
     async fn list(&self) -> Result<Arc<Indexes>, Error> {
-        let entries = self.directory.list().await?;
+        let entries = self.of.directory.list().await?;
         let secrets: BTreeSet<&str> =
             entries.iter().filter_map(|it| it.secret.as_deref()).collect();
-        self.cache.retain(|scope| *scope == self.scope || secrets.contains(&*scope.owner));
+        self.of.cache.retain(|scope| scope.owner.is_empty() || secrets.contains(&*scope.owner));
 
         let mut indexes = Indexes::new();
         for entry in entries {
@@ -157,37 +143,17 @@ impl Lister {
     }
 }
 
-impl Source for Arc<Lister> {
-    fn scope(&self) -> Scope {
-        self.scope.clone()
-    }
-
-    fn called(&self, _: &'static str, _: Policy, error: Option<&Error>) {
-        log(error);
-    }
-}
-
-/// Its size is no reason to drop it, since every request needs it.
-impl Answer<()> for Arc<Indexes> {}
-
-#[derive(Clone)]
-struct SecretReader {
-    directory: Arc<dyn Directory>,
-    reference: Arc<str>,
-}
-
-impl Source for SecretReader {
+impl Source for Reader {
     fn scope(&self) -> Scope {
         Scope::of(self.reference.clone())
     }
 
     fn called(&self, _: &'static str, _: Policy, error: Option<&Error>) {
-        log(error);
+        if let Some(error) = error {
+            tracing::warn!(%error, "A call to the directory of accounts failed.");
+        }
     }
 }
 
-fn log(error: Option<&Error>) {
-    if let Some(error) = error {
-        tracing::warn!(%error, "A call to the directory of accounts failed.");
-    }
-}
+/// Its size is no reason to drop it, since every request needs it.
+impl Answer<()> for Arc<Indexes> {}

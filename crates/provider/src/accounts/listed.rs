@@ -16,7 +16,6 @@ const MOUNTED_SECRET: Kind<SecretDir, (), Secret> = Kind {
 
 /// An account in the accounts file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct AccountSpec {
     /// Its own keys, over those that the providers file sets for all.
     pub settings: Settings,

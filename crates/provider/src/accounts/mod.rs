@@ -32,7 +32,6 @@ const MOST_CLIENTS: u64 = 1_024;
 
 /// Which account a request is for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum AccountSelector {
     /// This one.
     Named(Name),

@@ -7,9 +7,12 @@ use zoneplan_core::Name;
 
 use super::borrowing::Attempts;
 use super::{AccountSelector, Accounts};
-use crate::account::{AccountView, Origin, Reader};
+use crate::account::{Origin, Reader};
 use crate::error::{Error, ErrorKind};
 use crate::live::Client;
+
+/// Whose account it is, and its client.
+type Selected = (Origin, Reader<'static>);
 
 pub(crate) struct Selection<'a> {
     accounts: &'a Accounts,
@@ -46,25 +49,25 @@ impl<'a> Selection<'a> {
         Ok(Self { accounts, stale_after, name, identity: None, has_reread: false, attempts })
     }
 
-    pub(crate) async fn first(&mut self) -> Result<AccountView, Error> {
+    pub(crate) async fn first(&mut self) -> Result<Selected, Error> {
         match self.accounts.open(&self.name, None, self.stale_after).await {
-            Ok(client) => Ok(self.view(client)),
+            Ok(client) => Ok(self.select(client)),
             Err(error) => Box::pin(self.after(error)).await,
         }
     }
 
     /// What to try after `error`, or the error that the request ends with.
-    pub(crate) async fn after(&mut self, mut error: Error) -> Result<AccountView, Error> {
+    pub(crate) async fn after(&mut self, mut error: Error) -> Result<Selected, Error> {
         loop {
             if let Some(client) = self.reread(&mut error).await {
-                return Ok(self.view(client));
+                return Ok(self.select(client));
             }
             let Some(attempts) = &mut self.attempts else { return Err(error) };
             attempts.failed(self.accounts, &self.name, error);
             self.name = attempts.next(self.accounts)?;
             (self.identity, self.has_reread) = (None, false);
             match self.accounts.open(&self.name, None, self.stale_after).await {
-                Ok(client) => return Ok(self.view(client)),
+                Ok(client) => return Ok(self.select(client)),
                 Err(next) => error = next,
             }
         }
@@ -75,7 +78,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Moves on from a borrowed account that has not answered in time, if there is another.
-    pub(crate) async fn after_delay(&mut self) -> Option<Result<AccountView, Error>> {
+    pub(crate) async fn after_delay(&mut self) -> Option<Result<Selected, Error>> {
         self.name = self.attempts.as_mut()?.instead_of(self.accounts, &self.name)?;
         (self.identity, self.has_reread) = (None, false);
         Some(self.first().await)
@@ -108,9 +111,9 @@ impl<'a> Selection<'a> {
         None
     }
 
-    fn view(&mut self, client: Arc<Client>) -> AccountView {
+    fn select(&mut self, client: Arc<Client>) -> Selected {
         self.identity = Some(client.identity.clone());
         let origin = if self.attempts.is_some() { Origin::Borrowed } else { Origin::Account };
-        AccountView { origin: origin(self.name.clone()), reader: Reader::Live(client) }
+        (origin(self.name.clone()), Reader::Live(client))
     }
 }

@@ -44,7 +44,6 @@ const FETCHER_IDLE: Duration = Duration::from_mins(10);
 
 /// How the cache behaves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct CacheOptions {
     /// How long an answer is fresh. Facts that change fast have shorter lifetimes of their own.
     pub ttl: Duration,
@@ -102,7 +101,7 @@ impl Cache {
     }
 
     /// Roughly how many bytes it holds.
-    pub async fn bytes(&self) -> u64 {
+    pub fn bytes(&self) -> u64 {
         self.controls.run_pending_tasks();
         self.store.bytes() + self.controls.entry_count() * CONTROL_BYTES + self.leases.bytes()
     }

@@ -9,9 +9,9 @@ use zoneplan_core::{FactSource, Facts, Needs, Quotas, Reading, Unread};
 
 use super::lookups::{Lookup, Lookups};
 use super::{Client, RegionClient};
-use crate::account::Gathered;
 use crate::cache::{AnyQuery, Wait};
 use crate::error::Error;
+use crate::gathered::Gathered;
 use crate::observer::CacheOutcome;
 
 /// How long a request that has failed waits for another of its lookups to give a better cause.

@@ -8,40 +8,14 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
-use zoneplan_core::{InvalidValue, Offered, Offerings, Region, Zone, ZoneName, Zones};
+use zoneplan_core::{InvalidValue, Offered, Region, Zone, ZoneName, Zones};
 
-use super::Snapshot;
 use super::hardware::{AcceleratorsRecord, SpecificationRecord};
+use super::{Offerings, Snapshot};
 use crate::provider::tidied;
 
 const FORMAT: u32 = 1;
 const UNPACKED_MIB: u64 = 32;
-
-/// Why a file is not a snapshot.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum SnapshotError {
-    /// It is not gzip.
-    #[error("not a gzipped file, as `zoneplan snapshot` writes it: {0}")]
-    Packing(#[from] io::Error),
-    /// It unpacks to too much.
-    #[error("unpacks to more than the limit of {UNPACKED_MIB} MiB")]
-    TooLarge,
-    /// A later release wrote it.
-    #[error("has format {0}, and this release reads format {FORMAT}")]
-    Format(u32),
-    /// Its JSON has another shape.
-    #[error("not a snapshot: {0}")]
-    Shape(#[from] serde_json::Error),
-    /// It holds a bad name or time.
-    #[error("{place}: {cause}")]
-    Value {
-        /// The path in the JSON.
-        place: String,
-        /// What is wrong there.
-        cause: String,
-    },
-}
 
 #[derive(Deserialize)]
 struct Versioned {
@@ -88,33 +62,33 @@ struct Group {
 }
 
 impl Snapshot {
-    /// Reads a file's bytes.
-    pub fn read(packed: &[u8]) -> Result<Self, SnapshotError> {
+    /// Reads a file's bytes, or says why they are not a snapshot.
+    pub fn read(packed: &[u8]) -> Result<Self, String> {
         let mut text = String::new();
-        let size =
-            GzDecoder::new(packed).take((UNPACKED_MIB << 20) + 1).read_to_string(&mut text)?;
+        let mut unpacked = GzDecoder::new(packed).take((UNPACKED_MIB << 20) + 1);
+        let size = unpacked.read_to_string(&mut text).map_err(|cause| {
+            format!("not a gzipped file, as `zoneplan snapshot` writes it: {cause}")
+        })?;
         if size as u64 > UNPACKED_MIB << 20 {
-            return Err(SnapshotError::TooLarge);
+            return Err(format!("unpacks to more than the limit of {UNPACKED_MIB} MiB"));
         }
         let text = text.trim_start_matches('\u{feff}');
+        let misshapen = |cause| format!("not a snapshot: {cause}");
         let file = serde_json::from_str::<File>(text);
         // A later format may have another shape, and its number then tells more than the error.
         let format = match &file {
             Ok(file) => file.format,
-            Err(_) => serde_json::from_str::<Versioned>(text)?.format,
+            Err(_) => serde_json::from_str::<Versioned>(text).map_err(misshapen)?.format,
         };
         if format != FORMAT {
-            return Err(SnapshotError::Format(format));
+            return Err(format!("has format {format}, and this release reads format {FORMAT}"));
         }
-        let file = file?;
+        let file = file.map_err(misshapen)?;
 
         let mut snapshot = Self::new(&file.provider, &file.credit);
         snapshot.recorded_at =
             humantime::parse_rfc3339_weak(&file.recorded_at).map_err(|cause| {
-                SnapshotError::Value {
-                    place: "recordedAt".to_owned(),
-                    cause: format!("{cause}: write it in UTC, as in 2026-01-02T03:04:05Z"),
-                }
+                format!("recordedAt: {cause}: write it in UTC, as in 2026-01-02T03:04:05Z")
             })?;
         for (name, mut record) in file.regions {
             let bad = |cause| bad_value("regions", &name, cause);
@@ -154,9 +128,8 @@ impl Snapshot {
     }
 }
 
-fn bad_value(section: &str, key: &str, cause: InvalidValue) -> SnapshotError {
-    let place = format!("{section}.{}", key.escape_debug());
-    SnapshotError::Value { place, cause: cause.to_string() }
+fn bad_value(section: &str, key: &str, cause: InvalidValue) -> String {
+    format!("{section}.{}: {cause}", key.escape_debug())
 }
 
 impl RegionRecord {

@@ -8,20 +8,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use async_trait::async_trait;
-pub use file::SnapshotError;
 use zoneplan_core::{
-    AccountNames, Availability, Cards, Catalogue, FactSource, Facts, Needs, Offered, Offerings,
-    Region, Specifications, Unread, Zones,
+    AccountNames, Cards, Catalogue, FactSource, Facts, Needs, Offered, Region, Specifications,
+    Unread, Zones,
 };
 
 use crate::error::{Error, ErrorKind};
-use crate::provider::{AcceleratorListing, Provider, TypeFilter};
-use crate::static_zones::without_a_cloud;
+use crate::provider::TypeFilter;
 
 /// Recorded offerings, and perhaps specifications and accelerators. As a file it is gzipped JSON.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Snapshot {
     /// The provider that was recorded.
     pub provider: String,
@@ -37,6 +33,15 @@ pub struct Snapshot {
     pub cards: BTreeMap<Region, Arc<Cards>>,
     /// How far its zone names are those of whoever asks. It is no part of the file.
     pub account_names: Arc<AccountNames>,
+}
+
+/// One region of a [`Snapshot`].
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Offerings {
+    /// The region's zones. An offering in any other zone is not usable.
+    pub zones: Zones,
+    /// Where machine types are offered.
+    pub machine_types: Offered,
 }
 
 impl Snapshot {
@@ -67,8 +72,7 @@ impl Snapshot {
         let Offerings { zones, machine_types } = self.region(&needs.region)?;
         let mut offered = TypeFilter::Only(&needs.offerings).select(machine_types);
         offered.extend(TypeFilter::Only(&needs.optional_offerings).select(machine_types));
-        let facts = Facts::new(FactSource::Snapshot, zones.clone(), Availability::from(offered));
-        let mut facts = without_a_cloud(facts)
+        let mut facts = Facts::without_a_cloud(FactSource::Snapshot, zones.clone(), offered)
             .with_account_names(self.account_names.clone())
             .with_cards(self.cards.get(&needs.region).cloned().ok_or(Unread::NoLiveCloud));
         if !self.specifications.is_empty() {
@@ -80,42 +84,5 @@ impl Snapshot {
                 .with_catalogue(catalogue.ok_or(Unread::NotAsked));
         }
         Ok(facts)
-    }
-}
-
-#[async_trait]
-impl Provider for Snapshot {
-    async fn regions(&self) -> Result<Vec<Region>, Error> {
-        Ok(self.regions.keys().cloned().collect())
-    }
-
-    async fn zones(&self, region: &Region) -> Result<Zones, Error> {
-        Ok(self.region(region)?.zones.clone())
-    }
-
-    async fn offerings(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Offered, Error> {
-        Ok(wanted.select(&self.region(region)?.machine_types))
-    }
-
-    async fn specifications(
-        &self,
-        region: &Region,
-        wanted: TypeFilter<'_>,
-    ) -> Result<Specifications, Error> {
-        if self.specifications.is_empty() {
-            return Err(Error::new(ErrorKind::Unsupported, "the snapshot has no specifications"));
-        }
-        let offered = self.offerings(region, wanted).await?;
-        let found = offered.keys().filter_map(|name| self.specifications.get_key_value(name));
-        Ok(found.map(|(name, specification)| (name.clone(), specification.clone())).collect())
-    }
-
-    async fn cards(&self, region: &Region) -> Result<AcceleratorListing, Error> {
-        self.region(region)?;
-        let missing = || Error::new(ErrorKind::Unsupported, "the snapshot has no accelerators");
-        self.cards
-            .get(region)
-            .map(|accelerators| AcceleratorListing::new(accelerators.clone(), Vec::new()))
-            .ok_or_else(missing)
     }
 }

@@ -13,7 +13,7 @@ use crate::scripted::*;
 async fn timed(backend: &Backend, types: &str) -> (Result<bool, ErrorKind>, Duration) {
     let start = Instant::now();
     let answer = ask(backend, &AccountSelector::Only, "north", types).await;
-    (answer.map(|(lookup, _)| lookup.stale).map_err(|error| error.kind), start.elapsed())
+    (answer.map(|(gathered, _)| gathered.stale).map_err(|error| error.kind), start.elapsed())
 }
 
 async fn warm() -> (Scripted, Backend) {
@@ -31,8 +31,9 @@ async fn warm() -> (Scripted, Backend) {
 async fn a_type_is_asked_about_once_whether_offered_or_not() {
     let (cloud, backend) = warm().await;
     join_all((0..100).map(|_| timed(&backend, "a c nowhere"))).await;
-    let (lookup, _) = ask(&backend, &AccountSelector::Only, "north", "C nowhere b").await.unwrap();
-    assert_eq!(format!("{:?}", lookup.offerings.machine_types.keys()), r#"["b", "c"]"#);
+    let (gathered, _) =
+        ask(&backend, &AccountSelector::Only, "north", "C nowhere b").await.unwrap();
+    assert_eq!(format!("{:?}", gathered.facts.availability().offered.keys()), r#"["b", "c"]"#);
     assert_eq!(cloud.asked(), ["a b", "c nowhere"]);
 }
 
@@ -190,11 +191,11 @@ async fn made_up_types_and_regions_cannot_grow_it_without_bound() {
         1,
         "a type in use outlives the flood"
     );
-    assert!(cache.bytes().await < 3 << 20);
+    assert!(cache.bytes() < 3 << 20);
     for round in 0..30 {
         ask(&backend, &AccountSelector::Only, &format!("r{round}"), &types(round)).await.unwrap();
     }
-    assert!((1 << 20..=4 << 20).contains(&cache.bytes().await));
+    assert!((1 << 20..=4 << 20).contains(&cache.bytes()));
 
     let flood = join_all((0..1_000).map(async |number| {
         ask(&backend, &AccountSelector::Only, &format!("x{number}"), "").await
@@ -279,8 +280,8 @@ async fn a_zones_health_is_known_within_about_five_minutes() {
     cloud.script.lock().zone_is_down = true;
     let start = Instant::now();
     let is_down = async || {
-        let (lookup, _) = ask(&backend, &AccountSelector::Only, "north", "a").await.unwrap();
-        lookup.offerings.zones[0].unavailable
+        let (gathered, _) = ask(&backend, &AccountSelector::Only, "north", "a").await.unwrap();
+        gathered.facts.zones()[0].unavailable
     };
     while !is_down().await {
         sleep(SECOND).await;
@@ -360,7 +361,7 @@ async fn what_providers_keep_for_regions_is_inside_the_bound() {
             ask(&backend, &named(name), region, "a").await.unwrap();
         }
     }
-    assert!((1 << 20..=2 << 20).contains(&cache.bytes().await));
+    assert!((1 << 20..=2 << 20).contains(&cache.bytes()));
     // An eighth of the bound holds eight of them, and those are the latest.
     let kept = cloud.script.lock().kept.clone();
     assert_eq!(kept.len(), 8, "{kept:?}");

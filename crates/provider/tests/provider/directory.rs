@@ -25,8 +25,14 @@ struct State {
 
 impl Bindings {
     fn bind(&self, name: &str, key: &str, change: impl FnOnce(&mut DirectoryEntry)) {
-        let mut entry = DirectoryEntry::new("scripted", name.parse().unwrap());
-        (entry.secret, entry.borrowable) = (Some(name.into()), true);
+        let mut entry = DirectoryEntry {
+            provider: "scripted".into(),
+            name: name.parse().unwrap(),
+            secret: Some(name.into()),
+            unusable_credentials: None,
+            borrowable: true,
+            preferred: false,
+        };
         change(&mut entry);
         self.0.lock().accounts.insert(name.into(), (entry, key.into()));
     }

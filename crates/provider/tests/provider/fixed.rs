@@ -4,12 +4,12 @@ use std::io::Write;
 use std::sync::Arc;
 
 use zoneplan_core::{
-    Accelerator, Architecture, DiskSupport, Needs, NetworkInterfaces, Specification, Zone, Zones,
+    Accelerator, Architecture, DiskSupport, MachineType, Needs, NetworkInterfaces, Offered,
+    Specification, Zone, ZoneName, Zones,
 };
-use zoneplan_provider::conformance::{self, Expected};
 use zoneplan_provider::{AccountSelector, Backend, Error, Gathered, Snapshot, StaticZones};
 
-use crate::scripted::needs;
+use crate::scripted::{needs, types};
 
 /// Format 1, as released. Every later release must read it.
 const FORMAT_1: &str = r#"{"format": 1, "provider": "aws", "recordedAt": "2026-01-02T03:04:05Z", "credit": "tests", "regions": {
@@ -43,28 +43,42 @@ fn packed(text: &[u8]) -> Vec<u8> {
     packer.finish().unwrap()
 }
 
-#[tokio::test]
-async fn static_zones_conform() {
-    let zones = Zones::new(["b", "a"].map(|name| Zone::new(name.parse().unwrap()))).unwrap();
-    let both: &[&str] = &["a", "b"];
-    let expected = Expected {
-        region: "north",
-        zones: both,
-        offered: &[("Big", both), ("rare", both)],
-        not_offered: None,
+/// Checks a file whose one region, `north`, has the zones `a` and `b`. `Big` is in both.
+/// Gives what it says of types that it does not name.
+async fn check_answers(backend: Backend, zones_of_rare: &[&str]) -> Offered {
+    let mut account = backend.account(&AccountSelector::Only, None).await.unwrap();
+    assert_eq!(account.regions().await.unwrap(), ["north".parse().unwrap()]);
+    assert!(account.facts(&needs("xx-nowhere-9", "")).await.is_err());
+    let mut ask = async |names: &str| {
+        let facts = account.facts(&needs("north", names)).await.unwrap().facts;
+        assert!(facts.zones().iter().map(|zone| zone.name.as_str()).eq(["a", "b"]));
+        facts.availability().offered.clone()
     };
-    conformance::check(&StaticZones([("north".parse().unwrap(), zones)].into()), expected).await;
+    let many: String = (0..450).map(|number| format!("made.up{number} ")).collect();
+    for names in ["Big rare", "BIG RARE", &format!("{many} Big rare")] {
+        let offered = ask(names).await;
+        for (name, zones) in types("Big rare").iter().zip([&["a", "b"], zones_of_rare]) {
+            assert_eq!(Vec::from_iter(offered[name].iter().map(ZoneName::as_str)), zones);
+        }
+    }
+    assert!(ask("Big rare").await.keys().map(MachineType::as_str).eq(["Big", "rare"]));
+    assert_eq!([ask("Big").await.len(), ask("").await.len()], [1, 0]);
+    ask("x Bi").await
 }
 
 #[tokio::test]
-async fn a_snapshot_conforms_and_is_written_whole() {
+async fn static_zones_offer_every_type() {
+    let zones = Zones::new(["b", "a"].map(|name| Zone::new(name.parse().unwrap()))).unwrap();
+    let zones = StaticZones([("north".parse().unwrap(), zones)].into());
+    let others = check_answers(Backend::Static(Arc::new(zones)), &["a", "b"]).await;
+    assert_eq!(others.len(), 2);
+}
+
+#[tokio::test]
+async fn a_snapshot_offers_what_it_lists_and_is_written_whole() {
     let snapshot = Snapshot::read(&packed(FORMAT_1.as_bytes())).unwrap();
-    let offered: &[(&str, &[&str])] = &[("Big", &["a", "b"]), ("rare", &["b"])];
-    conformance::check(
-        &snapshot,
-        Expected { region: "north", zones: &["a", "b"], offered, not_offered: Some("x") },
-    )
-    .await;
+    let others = check_answers(Backend::Snapshot(Arc::new(snapshot.clone())), &["b"]).await;
+    assert!(others.is_empty());
     let zones = &snapshot.regions.values().next().unwrap().zones;
     assert_eq!((zones[0].unavailable, zones[1].special, zones[0].id.is_some()), (true, true, true));
 
@@ -87,7 +101,7 @@ fn a_bad_snapshot_is_refused_with_its_cause() {
         (packed(&[b'['; 100_000]), "not a snapshot"),
         (packed(&vec![b' '; 33 << 20]), "limit of 32 MiB"),
     ] {
-        let error = Snapshot::read(&file).unwrap_err().to_string();
+        let error = Snapshot::read(&file).unwrap_err();
         assert!(error.contains(cause), "{error}");
     }
 }
@@ -119,6 +133,8 @@ async fn a_snapshot_holds_specifications_and_accelerators() {
     (needs.catalogue, needs.cards) = (true, true);
     let facts = gather(&with_hardware(), &needs).await.unwrap().facts;
     assert!(facts.catalogue().unwrap().specifications.values().eq([&big, &rare]));
+    let offered = &facts.catalogue().unwrap().availability.offered;
+    assert_eq!(format!("{offered:?}"), r#"{"Big": ["a", "b"], "rare": ["b"]}"#);
     assert_eq!(facts.cards().unwrap()["t4"], [("a".parse().unwrap(), 4)].into());
 
     let snapshot = Snapshot::read(&packed(with_hardware().as_bytes())).unwrap();

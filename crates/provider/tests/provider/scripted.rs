@@ -8,8 +8,8 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use zoneplan_core::{
-    Cards, Conventions, Draw, MachineType, Needs, Node, Offered, Quota, QuotaRules, QuotaTable,
-    Region, Specification, Specifications, Subnet, SubnetId, SubnetSelector, Zone, Zones,
+    Cards, Draw, MachineType, Needs, Node, Offered, Quota, QuotaRules, QuotaTable, Region,
+    Specification, Specifications, Subnet, SubnetId, SubnetSelector, Zone, Zones,
 };
 use zoneplan_provider::*;
 
@@ -148,29 +148,15 @@ pub(crate) async fn ask(
     selector: &AccountSelector,
     region: &str,
     names: &str,
-) -> Result<(Lookup, Origin), Error> {
-    let region: Region = region.parse().unwrap();
-    let (region, types) = (&region, &types(names));
-    // The released way in leads through the same code, and so is tested with it.
-    let choice = match selector {
-        AccountSelector::Named(name) => Choice::Named(name.clone()),
-        AccountSelector::Only => Choice::Only,
-        AccountSelector::Any => Choice::Any,
-        other => panic!("the released API has no {other:?}"),
-    };
-    backend
-        .with_view(&choice, None, |view| async move { view.look_up(region, types, None).await })
-        .await
+) -> Result<(Gathered, Origin), Error> {
+    let mut account = backend.account(selector, None).await?;
+    Ok((account.facts(&needs(region, names)).await?, account.origin().clone()))
 }
 
 #[async_trait]
 impl Plugin for Scripted {
     fn name(&self) -> &str {
         "scripted"
-    }
-
-    fn conventions(&self) -> Conventions {
-        Conventions::default()
     }
 
     async fn connect(&self, credentials: &Credentials) -> Result<Arc<dyn Provider>, Error> {
@@ -212,7 +198,7 @@ impl Provider for Scripted {
         self.answer("offerings", region.as_str(), &types).await?;
         let (mut pages, further) = (Pages::new("offerings"), self.script.lock().further_pages);
         for page in 0..further {
-            pages.turn(&page.to_string()).await?;
+            pages.next(Some(page.to_string())).await?;
         }
         Ok(wanted.select(&offered(region)))
     }
@@ -245,9 +231,10 @@ impl Provider for Scripted {
         "south".parse().ok()
     }
 
-    async fn cards(&self, region: &Region) -> Result<CardListing, Error> {
+    async fn cards(&self, region: &Region) -> Result<AcceleratorListing, Error> {
         self.answer("cards", region.as_str(), &[]).await?;
-        Ok(CardListing::new(Cards::from([("t4".into(), [("z".parse()?, 4)].into())]), vec![]))
+        let cards = Cards::from([("t4".into(), [("z".parse()?, 4)].into())]);
+        Ok(AcceleratorListing { cards: cards.into(), unreachable: vec![] })
     }
 
     fn quota_rules(&self) -> Option<Arc<dyn QuotaRules>> {

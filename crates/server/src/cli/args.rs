@@ -229,11 +229,12 @@ impl Cli {
     }
 
     pub(super) fn cache_options(&self) -> CacheOptions {
-        let mut options = CacheOptions::default();
-        options.ttl = self.sources.cache_ttl;
-        options.max_stale = self.sources.cache_max_stale;
-        options.max_waiting = self.serving.max_in_flight.div_ceil(2) as usize;
-        options
+        CacheOptions {
+            ttl: self.sources.cache_ttl,
+            max_stale: self.sources.cache_max_stale,
+            max_waiting: self.serving.max_in_flight.div_ceil(2) as usize,
+            ..CacheOptions::default()
+        }
     }
 
     pub(super) fn tls_paths(&self) -> Option<TlsPaths> {

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish};
-use zoneplan_core::{Offerings, Region, Specifications, Zone, ZoneName};
+use zoneplan_core::{Region, Specifications, Zone, ZoneName};
 use zoneplan_provider::{
-    AccountSelector, Backend, Error, ErrorKind, Listing, Provider, Snapshot, TypeFilter,
+    AccountSelector, Backend, Error, ErrorKind, Listing, Offerings, Provider, Snapshot, TypeFilter,
 };
 
 use super::args::Recording;
@@ -48,7 +48,7 @@ async fn record(
     let selector = account.clone().map_or(AccountSelector::Only, AccountSelector::Named);
     let mut account = backend.account(&selector, None).await?;
     let regions = if regions.is_empty() { account.regions().await? } else { regions.clone() };
-    let provider = account.provider();
+    let provider = account.provider()?;
 
     let progress = ProgressBar::new(regions.len() as u64).with_finish(ProgressFinish::AndClear);
     let mut listings =

@@ -68,7 +68,6 @@ impl Grant {
         let accounts = match backend {
             Backend::Static(_) | Backend::Snapshot(_) => return Ok(asked),
             Backend::Live(accounts) => accounts,
-            _ => return Err(Failure::Forbidden),
         };
         match asked {
             AccountSelector::Named(ref name) if self.covers(name) => Ok(asked),

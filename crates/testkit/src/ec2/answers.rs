@@ -2,7 +2,8 @@
 
 use axum::http::StatusCode;
 use serde_json::json;
-use zoneplan_core::{Offerings, Subnet, Zone};
+use zoneplan_core::{Subnet, Zone};
+use zoneplan_provider::Offerings;
 
 use super::*;
 use crate::fake::{Call, Cloud, Fault, page, with_field};
