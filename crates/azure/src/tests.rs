@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use azure_core::credentials::{AccessToken, TokenCredential, TokenRequestOptions};
 use azure_core::time::OffsetDateTime;
-use zoneplan_provider::conformance::{self, Expected};
 use zoneplan_provider::{Credentials, ErrorKind, Provider, TypeFilter};
 use zoneplan_testkit::azure::{ACCESS_TOKEN, Azure, LOCATIONS, SKUS};
+use zoneplan_testkit::conformance::{self, Expected};
 use zoneplan_testkit::{Fake, Fault, shared_json};
 
 use crate::cloud::Cloud;

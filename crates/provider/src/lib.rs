@@ -1,8 +1,8 @@
 //! Where zoneplan's facts come from.
 //!
 //! A cloud is a [`Plugin`] that turns one account's [`Credentials`] into a [`Provider`], and that
-//! passes the [`conformance`] suite. The rest is the same for every cloud: a [`Backend`] gives a
-//! request its [`Account`], that gathers the facts which the request needs, and the [`Cache`]
+//! passes the testkit's conformance suite. The rest is the same for every cloud: a [`Backend`] gives
+//! a request its [`Account`], that gathers the facts which the request needs, and the [`Cache`]
 //! decides when the provider is asked.
 
 mod account;
@@ -10,7 +10,6 @@ mod accounts;
 mod backend;
 mod cache;
 pub mod clouds;
-pub mod conformance;
 mod credentials;
 mod error;
 mod gathered;
@@ -32,6 +31,7 @@ pub use cache::{Cache, CacheOptions};
 pub use credentials::{Credentials, Secret, Settings, require_one_source};
 pub use error::{Error, ErrorKind};
 pub use gathered::Gathered;
+pub use live::COUNTED_FACTS;
 pub use observer::{CacheOutcome, Observer};
 pub use paging::Pages;
 pub use provider::{AcceleratorListing, Listing, Plugin, Provider, TypeFilter};

@@ -11,8 +11,7 @@ pub trait Observer: Send + Sync {
     /// account may not make a call that is optional. Credentials that cannot be read count too.
     fn called(&self, _provider: &str, _error: Option<ErrorKind>) {}
 
-    /// A request went on without a fact that could not be read: `offerings`, `specifications`,
-    /// `catalogue` or `quotas`.
+    /// A request went on without a fact that could not be read.
     fn unread(&self, _provider: &str, _fact: &'static str) {}
 }
 

@@ -1,4 +1,5 @@
-//! Servers that zoneplan's tests and benchmarks run on loopback.
+//! Servers that zoneplan's tests and benchmarks run on loopback, and the suite that every
+//! provider must pass.
 //!
 //! moto and the Kubernetes control plane are the real programs. The fakes speak HTTP, so that the
 //! real clients run, and do only what those programs cannot: paging, faults and counting calls.
@@ -7,6 +8,7 @@
 
 pub mod azure;
 pub mod certs;
+pub mod conformance;
 pub mod ec2;
 mod fake;
 pub mod gardener;

@@ -4,10 +4,10 @@ use zoneplan_core::{
     Architecture, MachineType, NetworkInterfaces, Node, QuotaTable, Region, Specification, Subnet,
     SubnetId, SubnetSelector, SubnetTags,
 };
-use zoneplan_provider::{Provider, TypeFilter, conformance};
+use zoneplan_provider::{Provider, TypeFilter};
 use zoneplan_testkit::ec2::*;
 use zoneplan_testkit::moto::Moto;
-use zoneplan_testkit::{Fake, Fault};
+use zoneplan_testkit::{Fake, Fault, conformance};
 
 use crate::connect;
 

@@ -5,8 +5,8 @@ mod facts;
 use std::sync::Arc;
 
 use zoneplan_aws::Aws;
-use zoneplan_provider::conformance::{self, Expected};
 use zoneplan_provider::{Credentials, ErrorKind, Plugin, Provider, Secret, TypeFilter};
+use zoneplan_testkit::conformance::{self, Expected};
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS, STANDARD};
 use zoneplan_testkit::moto::Moto;
 use zoneplan_testkit::{Fake, Fault};

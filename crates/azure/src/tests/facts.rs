@@ -2,9 +2,9 @@
 
 use serde_json::json;
 use zoneplan_core::{Accelerator, Architecture, DiskSupport, Node, Restriction, Specification};
-use zoneplan_provider::{Listing, Provider, TypeFilter, conformance};
+use zoneplan_provider::{Listing, Provider, TypeFilter};
 use zoneplan_testkit::azure::{Azure, NETWORK_USAGES, USAGES};
-use zoneplan_testkit::{Fake, Fault};
+use zoneplan_testkit::{Fake, Fault, conformance};
 
 use super::{subscription, subscription_named};
 

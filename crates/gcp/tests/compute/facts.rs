@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 use zoneplan_core::{Accelerator, Architecture, DiskSupport, Needs, Node, Region, Specification};
-use zoneplan_provider::{Provider, TypeFilter, conformance};
+use zoneplan_provider::{Provider, TypeFilter};
 use zoneplan_testkit::gcp::Gcp;
-use zoneplan_testkit::{Fake, shared_file, shared_json};
+use zoneplan_testkit::{Fake, conformance, shared_file, shared_json};
 
 use crate::{ABC, KEY, connect, offered};
 

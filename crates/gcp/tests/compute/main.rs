@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 use zoneplan_gcp::Gcp;
-use zoneplan_provider::conformance::{self, Expected};
 use zoneplan_provider::{Credentials, ErrorKind, Plugin, Provider, Secret, TypeFilter};
+use zoneplan_testkit::conformance::{self, Expected};
 use zoneplan_testkit::gcp::{self as compute, MACHINE_TYPES, service_account};
 use zoneplan_testkit::{Fake, Fault, shared_json};
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 use tokio::time::{Instant, timeout_at};
-use zoneplan_core::{FactSource, Facts, Needs, Quotas, Reading, Unread};
+use zoneplan_core::{FactSource, Needs};
 
-use super::lookups::{Lookup, Lookups};
+use super::facts::{Lookup, Lookups};
 use super::{Client, RegionClient};
 use crate::cache::{AnyQuery, Wait};
 use crate::error::Error;
@@ -81,67 +81,5 @@ impl Lookups<'_> {
             Ok(Err(error)) if !error.is_transient() => error,
             _ => first,
         }
-    }
-
-    fn finish(&mut self) -> Result<Gathered, Error> {
-        let (mut fetched_at, mut stale) = (None, false);
-        for Lookup { query, .. } in self.list().filter(|lookup| lookup.is_offering) {
-            fetched_at = query.fetched_at().into_iter().chain(fetched_at).min();
-            stale |= query.is_stale();
-        }
-
-        let Self { needs, types, .. } = &*self;
-        let mut availability = types.availability();
-        let accelerators = needs.cards.then(|| self.accelerators.whole()).transpose()?;
-        if let Some(listing) = accelerators.filter(|listing| !listing.unreachable.is_empty()) {
-            Arc::make_mut(&mut availability).unreachable.extend_from_slice(&listing.unreachable);
-        }
-        let mut facts = Facts::new(self.source, self.zones.whole()?.clone(), availability);
-        if let Some((names, error)) = types.unanswered() {
-            facts = facts.with_unanswered(names, self.unread("offerings", error));
-        }
-        if !needs.specifications.is_empty() || !needs.foreign_specifications.is_empty() {
-            let found = types.specifications();
-            facts = facts
-                .with_specifications(found.map_err(|error| self.unread("specifications", error)));
-        }
-        let mut catalogue_error = None;
-        if needs.catalogue {
-            let found =
-                types.catalogue().inspect_err(|error| catalogue_error = Some(error.clone()));
-            facts = facts.with_catalogue(found.map_err(|error| self.unread("catalogue", error)));
-        }
-        if let Some(listing) = accelerators {
-            facts = facts.with_cards(Ok(listing.cards.clone()));
-        }
-        if !needs.quotas.is_empty() {
-            facts = facts.with_quotas(self.quotas());
-        }
-        if !needs.subnets.is_empty() {
-            let found = || self.subnets.subnets(needs).map_err(|it| self.unread("subnets", it));
-            facts = facts.with_subnets(self.own_account().and_then(|()| found()));
-        }
-        if !needs.subnet_selectors.is_empty() {
-            let found = || self.subnets.selected(needs).map_err(|it| self.unread("subnets", it));
-            facts = facts.with_selected_subnets(self.own_account().and_then(|()| found()));
-        }
-        Ok(Gathered { catalogue_error, ..Gathered::new(facts, fetched_at, stale) })
-    }
-
-    fn quotas(&self) -> Reading<Quotas> {
-        self.own_account()?;
-        let (mut quotas, error) = self.quotas.quotas().map_err(|it| self.unread("quotas", it))?;
-        quotas.failure = error.map(|error| self.unread("quotas", error).to_string());
-        Ok(quotas)
-    }
-
-    fn own_account(&self) -> Reading<()> {
-        if self.source == FactSource::OwnAccount { Ok(()) } else { Err(Unread::BorrowedAccount) }
-    }
-
-    fn unread(&self, fact: &'static str, error: Error) -> Unread {
-        let client = &self.at.client;
-        client.cache.observer.unread(&client.provider_name, fact);
-        Unread::Failed(error.message)
     }
 }

@@ -1,13 +1,37 @@
-//! The lookups of one request that are about machine types.
+//! Where machine types are offered, and what they are made of.
 
 use std::sync::Arc;
 
-use zoneplan_core::{Availability, Catalogue, MachineType, Needs, Specifications};
+use zoneplan_core::{Availability, Catalogue, MachineType, Needs, Specification, Specifications};
 
-use super::kinds::{ALL_OFFERINGS, ALL_SPECIFICATIONS, OFFERINGS, SPECIFICATIONS};
-use super::{Client, RegionClient};
-use crate::cache::Query;
+use super::{Client, RegionClient, Regional};
+use crate::cache::{Answer, ITEM_BYTES, Kind, Policy, Query};
 use crate::error::Error;
+use crate::provider::{TypeFilter, tidied};
+
+const OFFERINGS: Regional<MachineType, Catalogue> = Kind {
+    name: "offerings",
+    policy: Policy::STEADY,
+    fetch: |at, names| Box::pin(at.listing(TypeFilter::Only(names))),
+};
+
+const ALL_OFFERINGS: Regional<(), Catalogue> = Kind {
+    name: OFFERINGS.name,
+    policy: OFFERINGS.policy,
+    fetch: |at, _| Box::pin(at.listing(TypeFilter::All)),
+};
+
+const SPECIFICATIONS: Regional<MachineType, Catalogue> = Kind {
+    name: "specifications",
+    policy: Policy { shared: true, optional: true, ..Policy::STEADY },
+    fetch: |at, names| Box::pin(at.specifications(TypeFilter::Only(names))),
+};
+
+const ALL_SPECIFICATIONS: Regional<(), Catalogue> = Kind {
+    name: SPECIFICATIONS.name,
+    policy: SPECIFICATIONS.policy,
+    fetch: |at, _| Box::pin(at.specifications(TypeFilter::All)),
+};
 
 /// Each query has a key for each type that it is about, or one key for all types.
 pub(super) struct TypeQueries<'a> {
@@ -128,6 +152,17 @@ impl Client {
 }
 
 impl RegionClient {
+    async fn listing(&self, wanted: TypeFilter<'_>) -> Result<Catalogue, Error> {
+        let listing = self.provider().listing(&self.region, wanted).await?;
+        Ok(Catalogue::new(listing.availability.into(), tidied(listing.specifications)))
+    }
+
+    /// In the shape of a listing, which is where other providers' specifications come from.
+    async fn specifications(&self, wanted: TypeFilter<'_>) -> Result<Catalogue, Error> {
+        let specifications = self.provider().specifications(&self.region, wanted).await?;
+        Ok(Catalogue::new(Arc::default(), tidied(specifications)))
+    }
+
     fn query_listing<'a>(
         &self,
         names: impl Iterator<Item = &'a MachineType> + Clone,
@@ -158,4 +193,46 @@ fn only_one<'a>(
 
 fn cloned<K: Clone, V: Clone>((key, value): (&K, &V)) -> (K, V) {
     (key.clone(), value.clone())
+}
+
+impl Answer<MachineType> for Catalogue {
+    fn bytes(&self) -> usize {
+        let specifications = self.specifications.values().map(|it| {
+            // A map's nodes may be half empty.
+            2 * size_of::<(MachineType, Specification)>() + it.attributes.heap_bytes()
+        });
+        self.availability.offered.len() * ITEM_BYTES + specifications.sum::<usize>()
+    }
+
+    fn has(&self, name: &MachineType) -> bool {
+        self.availability.offered.contains_key(name)
+            || self.availability.restricted.contains_key(name)
+            || self.specifications.contains_key(name)
+    }
+
+    fn is_partial(&self) -> bool {
+        !self.availability.unreachable.is_empty()
+    }
+
+    fn lost_in(&self, newer: &Self, name: &MachineType) -> Vec<String> {
+        // A type that is only for non-zonal node pools has an entry with no zones.
+        let reach =
+            |listing: &Self| listing.availability.offered.get(name).map(|zones| !zones.is_empty());
+        Vec::from_iter((reach(newer) < reach(self)).then(|| name.to_string()))
+    }
+}
+
+/// A whole listing is the answer for each of its types.
+impl Answer<()> for Catalogue {
+    fn bytes(&self) -> usize {
+        Answer::<MachineType>::bytes(self)
+    }
+
+    fn is_partial(&self) -> bool {
+        Answer::<MachineType>::is_partial(self)
+    }
+
+    fn lost_in(&self, newer: &Self, (): &()) -> Vec<String> {
+        self.availability.offered.keys().flat_map(|name| self.lost_in(newer, name)).collect()
+    }
 }

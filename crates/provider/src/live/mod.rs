@@ -1,8 +1,7 @@
 //! One account of a live cloud, behind the cache.
 
+mod facts;
 mod gather;
-mod kinds;
-mod lookups;
 mod machine_types;
 mod quotas;
 mod regions;
@@ -10,10 +9,11 @@ mod subnets;
 
 use std::sync::Arc;
 
+pub use facts::COUNTED_FACTS;
 use regions::NewRegions;
 use zoneplan_core::{Name, Region, Specifications};
 
-use crate::cache::{Cache, Pause, Policy, Scope, Source};
+use crate::cache::{Cache, Kind, Pause, Policy, Scope, Source};
 use crate::error::{Error, ErrorKind};
 use crate::provider::Provider;
 
@@ -95,6 +95,9 @@ impl Source for Arc<Client> {
         self.report(name, None, policy, error);
     }
 }
+
+/// A kind of fact that is asked of a region.
+type Regional<K, A> = Kind<RegionClient, K, A>;
 
 /// An account in one region.
 #[derive(Clone)]

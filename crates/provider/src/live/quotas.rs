@@ -1,13 +1,34 @@
-//! The lookups of one request that are about quotas.
+//! An account's quotas: their usage and their limits.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use zoneplan_core::{Needs, Quota, QuotaRules, QuotaTable, Quotas};
 
-use super::RegionClient;
-use super::kinds::{GLOBAL_QUOTAS, Limits, QUOTA_LIMITS, QUOTA_USAGE};
-use crate::cache::{AnyQuery, Query};
+use super::{Client, RegionClient, Regional};
+use crate::cache::{Answer, AnyQuery, ITEM_BYTES, Kind, Policy, Query};
 use crate::error::Error;
+
+type Limits = BTreeMap<String, u32>;
+
+const QUOTA_USAGE: Regional<(), Arc<QuotaTable>> = Kind {
+    name: "quotas",
+    policy: Policy { optional: true, ..Policy::no_older_than(Duration::from_mins(1)) },
+    fetch: |at, _| Box::pin(async { Ok(at.provider().quotas(&at.region).await?.into()) }),
+};
+
+const QUOTA_LIMITS: Regional<String, Limits> = Kind {
+    name: "quota_limits",
+    policy: Policy { optional: true, ..Policy::no_older_than(Duration::from_mins(5)) },
+    fetch: |at, quotas| at.provider().quota_limits(&at.region, quotas),
+};
+
+const GLOBAL_QUOTAS: Kind<Arc<Client>, (), Arc<QuotaTable>> = Kind {
+    name: "global_quotas",
+    policy: QUOTA_USAGE.policy,
+    fetch: |client, _| Box::pin(async { Ok(client.provider.global_quotas().await?.into()) }),
+};
 
 #[derive(Default)]
 pub(super) struct QuotaQueries<'a> {
@@ -61,5 +82,13 @@ impl<'a> QuotaQueries<'a> {
             Arc::make_mut(&mut table).extend(quota.map(|quota| (name.to_string(), quota)));
         }
         Ok((Quotas::new(table, rules), self.limits.no_error().and(self.global.no_error()).err()))
+    }
+}
+
+impl Answer<String> for Limits {}
+
+impl Answer<()> for Arc<QuotaTable> {
+    fn bytes(&self) -> usize {
+        self.len() * ITEM_BYTES
     }
 }

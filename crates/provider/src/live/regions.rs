@@ -1,4 +1,4 @@
-//! Which regions an account has. Anyone can make up a region, and each would cost calls.
+//! Which regions and zones an account has. Anyone can make up a region, and each would cost calls.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,11 +6,10 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout};
-use zoneplan_core::{Region, limits};
+use zoneplan_core::{Region, Zones, limits};
 
-use super::kinds::{REGIONS, ZONES};
-use super::{Client, RegionClient};
-use crate::cache::RateLimiter;
+use super::{Client, RegionClient, Regional};
+use crate::cache::{Answer, ITEM_BYTES, Kind, Policy, RateLimiter};
 use crate::error::{Error, ErrorKind};
 
 /// How long a request may be held up to learn whether its region exists.
@@ -18,6 +17,27 @@ const REGION_CHECK: Duration = Duration::from_secs(2);
 /// How old a list of regions may be to prove that one does not exist.
 const RECENT: Duration = Duration::from_mins(1);
 const NEW_REGIONS_AT_ONCE: usize = 16;
+
+const REGIONS: Kind<Arc<Client>, (), Arc<[Region]>> = Kind {
+    name: "regions",
+    policy: Policy::STEADY,
+    fetch: |client, _| Box::pin(async { Ok(client.provider.regions().await?.into()) }),
+};
+
+pub(super) const ZONES: Regional<(), Zones> = Kind {
+    name: "zones",
+    // They tell the zones' health. With this lifetime, they are refreshed at five minutes.
+    policy: Policy { lifetime: Duration::from_secs(400), ..Policy::STEADY },
+    fetch: |at, _| at.provider().zones(&at.region),
+};
+
+impl Answer<()> for Arc<[Region]> {}
+
+impl Answer<()> for Zones {
+    fn bytes(&self) -> usize {
+        self.len() * ITEM_BYTES
+    }
+}
 
 /// Limits an account's first calls to regions.
 pub(super) struct NewRegions {

@@ -1,14 +1,32 @@
-//! The lookups of one request that are about subnets.
+//! An account's subnets, by ID and by selector.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use zoneplan_core::{Needs, SelectedSubnets, Subnet, SubnetId, SubnetSelector};
 
-use super::RegionClient;
-use super::kinds::{OPTIONAL_SUBNETS, SELECTED_SUBNETS, SUBNETS};
-use crate::cache::{Answer, ITEM_BYTES, Query};
+use super::{RegionClient, Regional};
+use crate::cache::{Answer, ITEM_BYTES, Kind, Policy, Query};
 use crate::error::Error;
 use crate::paging;
+
+const SUBNETS: Regional<SubnetId, Vec<Subnet>> = Kind {
+    name: "subnets",
+    policy: Policy::no_older_than(Duration::from_secs(30)),
+    fetch: |at, ids| at.provider().subnets(&at.region, ids),
+};
+
+const OPTIONAL_SUBNETS: Regional<SubnetId, OptionalSubnets> = Kind {
+    name: SUBNETS.name,
+    policy: Policy { optional: true, ..SUBNETS.policy },
+    fetch: |at, ids| Box::pin(at.optional_subnets(ids)),
+};
+
+const SELECTED_SUBNETS: Regional<SubnetSelector, SelectedSubnets> = Kind {
+    name: SUBNETS.name,
+    policy: OPTIONAL_SUBNETS.policy,
+    fetch: |at, selectors| Box::pin(at.select_subnets(selectors)),
+};
 
 #[derive(Default)]
 pub(super) struct SubnetQueries {
@@ -56,13 +74,10 @@ impl SubnetQueries {
 ///
 /// A permission can hold for one network and not for the next. A refusal is therefore an answer,
 /// since an error would fail the batch and hold back the calls for every other network.
-pub(super) type OptionalSubnets = BTreeMap<SubnetId, Result<Subnet, Error>>;
+type OptionalSubnets = BTreeMap<SubnetId, Result<Subnet, Error>>;
 
 impl RegionClient {
-    pub(super) async fn optional_subnets(
-        &self,
-        ids: &[SubnetId],
-    ) -> Result<OptionalSubnets, Error> {
+    async fn optional_subnets(&self, ids: &[SubnetId]) -> Result<OptionalSubnets, Error> {
         let mut networks: BTreeMap<_, Vec<SubnetId>> = BTreeMap::new();
         for id in ids {
             let network = id.path().map(|it| (it.subscription, it.resource_group, it.network));
@@ -73,10 +88,7 @@ impl RegionClient {
         Ok(paging::limited(networks).await?.into_iter().flatten().collect())
     }
 
-    pub(super) async fn select_subnets(
-        &self,
-        selectors: &[SubnetSelector],
-    ) -> Result<SelectedSubnets, Error> {
+    async fn select_subnets(&self, selectors: &[SubnetSelector]) -> Result<SelectedSubnets, Error> {
         let calls = selectors.iter().map(|it| self.provider().select_subnets(&self.region, it));
         Ok(selectors.iter().cloned().zip(paging::limited(calls.collect()).await?).collect())
     }
@@ -89,6 +101,12 @@ impl RegionClient {
             }
             Err(error) => Err(error),
         }
+    }
+}
+
+impl Answer<SubnetId> for Vec<Subnet> {
+    fn has(&self, id: &SubnetId) -> bool {
+        self.iter().any(|subnet| subnet.id == *id)
     }
 }
 

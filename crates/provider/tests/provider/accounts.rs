@@ -75,8 +75,7 @@ async fn a_broken_account_is_passed_over_in_four_tries() {
 #[tokio::test(start_paused = true)]
 async fn a_rotated_secret_starts_with_an_empty_cache() {
     let (cloud, mount) = (Scripted::default(), tempfile::tempdir().unwrap());
-    let mut spec = AccountSpec::default();
-    spec.secret_dir = Some(mount.path().into());
+    let spec = AccountSpec { secret_dir: Some(mount.path().into()), ..AccountSpec::default() };
     let backend = Backend::Live(Box::new(Accounts::new(
         Arc::new(cloud.clone()),
         [("one".parse().unwrap(), spec)].into(),

@@ -11,7 +11,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use tokio::time::Instant;
 use tonic::Code;
-use zoneplan_provider::{CacheOutcome, ErrorKind, Observer};
+use zoneplan_provider::{COUNTED_FACTS, CacheOutcome, ErrorKind, Observer};
 
 use super::LogSink;
 use crate::plugins::Plugins;
@@ -90,7 +90,7 @@ impl Metrics {
             for outcome in ["ok", "rejected", "refused", "not_permitted", "throttled", "failed"] {
                 cloud_calls.get_or_create_owned(&of_provider(provider, "outcome", outcome));
             }
-            for fact in ["offerings", "specifications", "catalogue", "quotas"] {
+            for fact in COUNTED_FACTS {
                 facts_unread.get_or_create_owned(&of_provider(provider, "fact", fact));
             }
         }

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use zoneplan_core::{MachineType, Node, Offered, Region, SubnetId, SubnetSelector};
-
-use crate::error::ErrorKind;
-use crate::provider::{Provider, TypeFilter};
+use zoneplan_provider::{ErrorKind, Provider, TypeFilter};
 
 /// What the provider under test should say.
 #[derive(Debug, Clone, Copy)]
