@@ -27,6 +27,7 @@ async fn two_accounts() -> (Fake<Ec2>, Setup) {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn an_exclusion_by_id_removes_the_same_physical_zone_in_each_account() {
     let (ec2, setup) = two_accounts().await;
     let server = setup.serve().await;
@@ -51,6 +52,7 @@ async fn an_exclusion_by_id_removes_the_same_physical_zone_in_each_account() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn one_accounts_trouble_touches_no_other() {
     for fault in [Fault::Throttle, Fault::BadCredentials] {
         let (ec2, setup) = two_accounts().await;
@@ -67,6 +69,7 @@ async fn one_accounts_trouble_touches_no_other() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_rotated_secret_and_a_changed_file_are_taken_up_and_other_caches_stay() {
     let (ec2, setup) = two_accounts().await;
     let server = setup.serve().await;
@@ -102,6 +105,7 @@ async fn an_assumed_role_plans_on_moto() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_profile_that_comes_to_mean_other_keys_starts_afresh() {
     let (_ec2, setup) = two_accounts().await;
     let server = setup.serve().await;
@@ -117,6 +121,7 @@ async fn a_profile_that_comes_to_mean_other_keys_starts_afresh() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_search_leaves_a_broken_account_and_keeps_its_answer_small() {
     let (ec2, mut setup) = two_accounts().await;
     ec2.break_when(|call| match (call.region.as_str(), call.account.as_str()) {
@@ -148,6 +153,7 @@ async fn a_search_leaves_a_broken_account_and_keeps_its_answer_small() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_borrowed_account_that_is_throttled_or_down_is_left_by_both_calls() {
     let search = FindRegionsRequest::default()
         .with_provider("aws")
@@ -175,6 +181,7 @@ async fn a_borrowed_account_that_is_throttled_or_down_is_left_by_both_calls() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn an_edit_to_another_profile_leaves_an_accounts_cache() {
     let (ec2, setup) = two_accounts().await;
     let server = setup.serve().await;
@@ -187,6 +194,7 @@ async fn an_edit_to_another_profile_leaves_an_accounts_cache() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_borrowed_account_that_hangs_is_left_within_the_callers_deadline() {
     let (ec2, setup) = two_accounts().await;
     let (server, drawn) = (setup.serve().await, std::sync::OnceLock::new());
@@ -200,6 +208,7 @@ async fn a_borrowed_account_that_hangs_is_left_within_the_callers_deadline() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_profile_made_by_aws_login_signs_with_its_session_or_says_to_log_in() {
     // The SDK names a session's file by the SHA-256 of its ARN.
     const SESSION: &str = "arn:aws:iam::111122223333:user/dev";

@@ -55,6 +55,7 @@ async fn planned_subnets_and_a_pod_range_need_no_cloud() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn interfaces_are_looked_up_only_for_a_pod_network() {
     let mut cloud = Ec2::default();
     cloud.add_subnet("subnet-a", "us-east-1a", "vpc-1", 100);
@@ -67,6 +68,7 @@ async fn interfaces_are_looked_up_only_for_a_pod_network() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_running_node_pools_surge_is_held_to_its_quota() {
     let mut cloud = Ec2::default();
     cloud.add_type("m5.xlarge", &["us-east-1a"], crate::quotas::sized(4));

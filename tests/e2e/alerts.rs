@@ -39,6 +39,7 @@ fn each_alert_fires_when_it_should_and_only_for_its_own_release() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn every_series_of_an_alert_exists_before_its_first_event() {
     let (_, metrics) = Setup::new().serve().await.get("/metrics").await;
     for rule in objects(&rules())[0]["groups"][0]["rules"].as_array().unwrap() {
@@ -56,6 +57,7 @@ async fn every_series_of_an_alert_exists_before_its_first_event() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_failed_reload_shows_until_one_succeeds() {
     let server = Setup::new().file("providers", AWS_DISCOVERY).serve().await;
     let is_current = async || server.metric("config_last_reload_successful").await == 1;
@@ -71,6 +73,7 @@ async fn a_failed_reload_shows_until_one_succeeds() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_secret_that_cannot_be_read_counts_as_rejected_and_names_its_account() {
     let setup = Setup::new().file("providers", AWS_DISCOVERY);
     let server = setup.file("accounts", "aws: {team-c: {secretDir: gone}}").serve().await;
@@ -80,6 +83,7 @@ async fn a_secret_that_cannot_be_read_counts_as_rejected_and_names_its_account()
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_quota_that_may_not_be_read_counts_as_unread_and_as_no_rejection() {
     let ec2 = Fake::start(Ec2::default()).await;
     ec2.break_action(APPLIED_QUOTA, Fault::Forbidden);

@@ -235,6 +235,7 @@ async fn a_refused_plan_carries_its_alternatives_and_the_command_line_prints_the
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_type_that_the_region_lacks_is_sized_by_another_region_or_by_the_snapshot() {
     let mut ec2 = Ec2::default();
     ec2.add_type("m9.large", &["us-east-1a"], machine(2, 8, Architecture::Amd64));
@@ -248,6 +249,7 @@ async fn a_type_that_the_region_lacks_is_sized_by_another_region_or_by_the_snaps
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn without_specifications_only_the_checks_that_need_them_are_lost() {
     let (ec2, server) = on_aws(Ec2::default()).await;
     ec2.break_action(INSTANCE_TYPES, Fault::Forbidden);
@@ -268,6 +270,7 @@ async fn without_specifications_only_the_checks_that_need_them_are_lost() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn specifications_are_fetched_only_on_need_and_once_for_many_accounts() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).file("accounts", "aws: {a0: , a1: , a2: }").serve().await;

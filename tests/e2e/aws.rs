@@ -102,6 +102,7 @@ async fn with_no_flags_the_snapshot_answers_and_warns_once() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_thousand_cold_requests_make_one_call_and_a_plan_is_logged() {
     let ec2 = Fake::start(Ec2::default()).await;
     ec2.set_latency(Duration::from_millis(200));
@@ -126,6 +127,7 @@ async fn a_thousand_cold_requests_make_one_call_and_a_plan_is_logged() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn special_and_unavailable_zones_are_listed_but_not_offered() {
     let ec2 = Fake::start(Ec2 { page_size: 2, ..Ec2::default() }).await;
     let providers = "aws: {zonesDiscovery: true, machinesVersions: {'mi.{size}': 'm1.{size}'}}";
@@ -165,6 +167,7 @@ async fn special_and_unavailable_zones_are_listed_but_not_offered() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn regions_are_searched_together_and_fail_alone() {
     let mut regions = Ec2::small([1, 2, 3, 4, 5]);
     let mut bare = regions.values().next().unwrap().clone();

@@ -17,6 +17,7 @@ use crate::harness::Setup;
 use crate::requests::*;
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn every_bad_field_is_named_and_no_cloud_is_called() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).serve().await;

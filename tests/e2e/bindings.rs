@@ -23,6 +23,7 @@ async fn garden() -> (Fake<Gardener>, Fake<Ec2>, Setup) {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_rotated_secret_is_read_when_the_cloud_rejects_the_old_one() {
     let (gardener, ec2, setup) = garden().await;
     let server = setup.serve().await;
@@ -38,6 +39,7 @@ async fn a_rotated_secret_is_read_when_the_cloud_rejects_the_old_one() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn the_binding_that_the_broker_would_pick_is_borrowed() {
     let (gardener, _ec2, mut setup) = garden().await;
     for (name, labels) in [
@@ -58,6 +60,7 @@ async fn the_binding_that_the_broker_would_pick_is_borrowed() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn an_only_binding_that_the_selector_excludes_is_not_used_unasked() {
     let (gardener, ec2, setup) = garden().await;
     gardener.cloud().credentials_bindings[0]["metadata"]["labels"]["dirty"] = json!("true");
@@ -69,6 +72,7 @@ async fn an_only_binding_that_the_selector_excludes_is_not_used_unasked() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn credentials_that_are_no_secret_are_called_what_they_are() {
     let (gardener, _ec2, setup) = garden().await;
     let kinds =
@@ -86,6 +90,7 @@ async fn credentials_that_are_no_secret_are_called_what_they_are() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn one_kind_of_binding_is_enough() {
     let (gardener, _ec2, setup) = garden().await;
     gardener.break_action(SECRET_BINDINGS, Fault::Forbidden);
@@ -96,6 +101,7 @@ async fn one_kind_of_binding_is_enough() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_listing_that_cannot_be_trusted_is_an_outage_and_not_an_unknown_account() {
     let (gardener, _ec2, mut setup) = garden().await;
     for fault in [Fault::Hollow, Fault::ErrorInside, Fault::Truncate, Fault::RepeatToken] {
@@ -110,6 +116,7 @@ async fn a_listing_that_cannot_be_trusted_is_an_outage_and_not_an_unknown_accoun
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn gardener_is_reached_through_the_proxy_of_the_environment() {
     let (gardener, _ec2, setup) = garden().await;
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();

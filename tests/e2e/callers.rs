@@ -132,6 +132,7 @@ async fn no_call_tells_a_caller_anything_of_an_account_that_is_not_its_own() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn borrowing_and_a_providers_only_account_need_their_own_leave() {
     let door = Door::open(&format!("{ACCOUNTS}{CALLERS}")).await;
     for name in [BROKER, "portal.example.org"] {
@@ -152,6 +153,7 @@ async fn borrowing_and_a_providers_only_account_need_their_own_leave() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn any_name_of_a_certificate_counts_and_calls_with_no_account_are_open() {
     let door = Door::open(&format!("{ACCOUNTS}{CALLERS}")).await;
     let channel = door.connect(&["pod-7.example.org", "team-a.EXAMPLE.org"]).await;
@@ -167,6 +169,7 @@ async fn any_name_of_a_certificate_counts_and_calls_with_no_account_are_open() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_reload_holds_for_open_connections_and_never_opens_every_account() {
     let door = Door::open(&format!("{ACCOUNTS}{ALLOW_ALL}")).await;
     let channel = door.connect(&["team-a.example.org"]).await;
@@ -192,6 +195,7 @@ async fn a_reload_holds_for_open_connections_and_never_opens_every_account() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn callers_are_checked_at_the_start_and_need_client_certificates() {
     let setup = |callers: &str| {
         Setup::new()
@@ -219,6 +223,7 @@ async fn callers_are_checked_at_the_start_and_need_client_certificates() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn several_accounts_need_callers_and_the_printed_line_allows_all() {
     let (authority, ec2) = (Authority::new("all"), Fake::start(Ec2::default()).await);
     let setup = with_certificates(&authority, &ec2, ACCOUNTS);
@@ -239,6 +244,7 @@ async fn several_accounts_need_callers_and_the_printed_line_allows_all() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn accounts_are_counted_by_name_over_all_providers_and_gardener_is_several() {
     let (authority, ec2) = (Authority::new("all"), Fake::start(Ec2::default()).await);
     // The fake EC2 is no Gardener, but an outage there does not stop a start.
@@ -264,6 +270,7 @@ async fn accounts_are_counted_by_name_over_all_providers_and_gardener_is_several
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_reload_brings_a_second_account_only_with_callers() {
     let door = Door::open("aws: {team-a-1: {secretDir: a}}").await;
     let ask = async |name, account| door.ask(name, "PlanPools", account).await;

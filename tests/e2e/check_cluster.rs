@@ -50,6 +50,7 @@ async fn a_fleets_move_to_other_types_is_tried_out() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn only_what_a_change_adds_needs_quota() {
     let mut cloud = Ec2::default();
     cloud.set_quota("us-east-1", STANDARD, 2);

@@ -33,6 +33,7 @@ async fn a_file_means_the_same_however_it_was_saved() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn the_exit_code_tells_a_no_from_a_failure() {
     let request = |extra: &str| {
         format!(
@@ -66,6 +67,7 @@ async fn the_exit_code_tells_a_no_from_a_failure() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn the_grid_shows_non_zonal_node_pools_removals_and_notices() {
     let request = "{id: a, provider: azure, region: centralus, existing: [{name: usernz1}, {name: usernz2}, {name: usernz3}],
                     pools: [{name: user, machineTypes: vm, perZone: {poolCount: 3, allowReplacement: true}}]}";
@@ -130,6 +132,7 @@ async fn spread_prints_yaml_in_which_text_stays_text() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_snapshot_answers_as_its_cloud_did_and_survives_a_failed_recording() {
     let ec2 = Fake::start(Ec2 { page_size: 7, ..Ec2::default() }).await;
     let setup = Setup::new().env("AWS_ENDPOINT_URL", &ec2.url);

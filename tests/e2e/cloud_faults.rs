@@ -53,6 +53,7 @@ async fn mislead<C: Cloud>(fake: Fake<C>, setup: Setup, listing: &'static str, r
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn on_aws_a_flawed_answer_is_an_outage_and_a_lasting_refusal_is_not() {
     let fake = Fake::start(Ec2::default()).await;
     let setup = Setup::aws(&fake.url);

@@ -60,6 +60,7 @@ async fn each_provider_has_its_own_zone_names() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn ignored_zones_give_the_fixed_warnings_and_a_misspelt_key_its_path() {
     let providers = "aws:\n  zonesDiscovery: true\n  regions: {us-west-2: {zones: [a, b, c, d]}}\n  \
                      regionsSupportingMachine: {g6: {ap-south-1: [a], us-west-2: }}\ngcp:\n  zoneDiscovery: true\n  regions: {r: {zones: a}}";
@@ -110,6 +111,7 @@ async fn shared_data_of_kyma_loads_unchanged() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn every_error_has_its_file_place_and_cause() {
     let providers = "aws:\n  zonesDiscovery: maybe\n  regions:\n    us/east: {}\n    eu-west-1:\n      zones: [a, b*]\n      \
                      availabilityZoneCount: 3\n  machinesVersions: {a: 'b.{c}'}\nAWS: {}\ngdch: {zonesDiscovery: true}\n\
@@ -168,6 +170,7 @@ async fn bombs_deep_nesting_and_huge_files_are_refused() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn damaged_files_are_read_or_refused_but_never_crash_it() {
     let mut random = fastrand::Rng::with_seed(1);
     let providers = fs::read_to_string(repository("examples/providers.yaml"))

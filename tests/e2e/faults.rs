@@ -17,6 +17,7 @@ use crate::harness::{Setup, example};
 use crate::requests::*;
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn with_nothing_cached_each_fault_is_unavailable_with_its_reason() {
     let ec2 = Fake::start(Ec2::default()).await;
     for (fault, expected) in [
@@ -39,6 +40,7 @@ async fn with_nothing_cached_each_fault_is_unavailable_with_its_reason() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn an_entry_in_use_is_refreshed_behind_its_callers() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).flags("--cache-ttl 12s").serve().await;
@@ -53,6 +55,7 @@ async fn an_entry_in_use_is_refreshed_behind_its_callers() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn stale_answers_end_at_their_limit_and_at_a_rejection() {
     for (flags, fault, expected) in [
         ("--cache-max-stale 5s", Fault::Fail, "CLOUD_UNAVAILABLE"),
@@ -70,6 +73,7 @@ async fn stale_answers_end_at_their_limit_and_at_a_rejection() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn steady_load_gets_correct_plans_through_every_fault() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).flags("--cache-ttl 300ms").serve().await;
@@ -154,6 +158,7 @@ async fn steady_load_gets_correct_plans_through_every_fault() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_hung_region_meets_deadlines_and_limits_and_delays_no_other() {
     let ec2 = Fake::start(Ec2::default()).await;
     ec2.break_when(|call| (call.region == "us-east-1").then_some(Fault::Hang));
@@ -187,6 +192,7 @@ async fn a_hung_region_meets_deadlines_and_limits_and_delays_no_other() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn past_the_limit_of_requests_under_way_all_calls_are_refused() {
     let ec2 = Fake::start(Ec2::default()).await;
     ec2.break_with(Fault::Hang);
@@ -223,6 +229,7 @@ async fn a_panic_fails_one_request() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_type_that_vanishes_is_logged_with_the_request_that_found_out() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).flags("--cache-ttl 0s").serve().await;
@@ -243,6 +250,7 @@ async fn a_type_that_vanishes_is_logged_with_the_request_that_found_out() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_hung_cloud_gives_an_old_answer_within_a_short_deadline() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).flags("--cache-ttl 0s").serve().await;
@@ -258,6 +266,7 @@ async fn a_hung_cloud_gives_an_old_answer_within_a_short_deadline() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_search_of_made_up_regions_makes_few_calls() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).serve().await;

@@ -14,6 +14,7 @@ use crate::harness::{Client, Setup, channel};
 use crate::requests::*;
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn sigterm_turns_health_off_and_finishes_what_was_accepted() {
     let ec2 = Fake::start(Ec2::default()).await;
     ec2.break_with(Fault::Hang);
@@ -53,6 +54,7 @@ async fn sigterm_turns_health_off_and_finishes_what_was_accepted() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn shutdown_takes_requests_during_its_delay_and_ends_at_its_bound() {
     let server = Setup::new().flags("--shutdown-delay 1h").serve().await;
     server.terminate();
@@ -71,6 +73,7 @@ async fn shutdown_takes_requests_during_its_delay_and_ends_at_its_bound() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn metrics_count_requests_and_no_caller_can_add_a_label() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).serve().await;

@@ -61,6 +61,7 @@ async fn each_field_of_a_search_narrows_it() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn the_command_prints_types_by_zones_and_asks_the_cloud_with_live() {
     let shown = Setup::builtin().run("types us-east-1 trn1* t3.nano --limit 2", "").success();
     let lines: Vec<String> =

@@ -26,6 +26,7 @@ async fn assert_serves_a_newcomer(server: &Server, wire: Wire) {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn large_requests_on_a_hung_cloud_are_refused_by_their_memory_and_give_it_back() {
     for wire in Wire::ALL {
         let ec2 = Fake::start(Ec2::default()).await;
@@ -89,6 +90,7 @@ async fn unread_answers_count_until_their_connection_gives_way() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn one_connection_cannot_keep_every_call_in_flight() {
     let ec2 = Fake::start(Ec2::default()).await;
     ec2.break_with(Fault::Hang);

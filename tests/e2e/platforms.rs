@@ -122,6 +122,7 @@ async fn each_platform_holds_a_cluster_to_its_own_rules() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn the_operators_lists_work_under_discovery_and_are_reloaded() {
     let ec2 = Fake::start(Ec2::default()).await;
     let lists = "aws:
@@ -167,6 +168,7 @@ async fn a_requests_shortage_is_avoided_at_the_price_of_a_zone_until_it_expires(
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn check_config_warns_of_entries_that_do_less_than_they_seem_to() {
     let check = |providers: &str| Setup::new().file("providers", providers).run("check-config", "");
     let warned = check(

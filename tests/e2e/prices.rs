@@ -15,6 +15,7 @@ use crate::clusters::*;
 use crate::harness::{Setup, repository};
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn the_cheapest_comes_first_and_the_message_gives_the_difference() {
     let ec2 = Fake::start(Ec2::default()).await;
     let providers =

@@ -72,6 +72,7 @@ async fn on_azure_nodes_must_fit_their_family_and_the_regions_cores() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn on_aws_a_type_draws_on_the_quota_of_all_its_leading_letters() {
     let mut ec2 = Ec2::default();
     for name in ["inf2.xlarge", "i4i.xlarge"] {
@@ -154,6 +155,7 @@ async fn shared_data_e2_draws_on_cpus_and_c4_is_unchecked() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn an_account_over_its_limit_keeps_what_it_runs_and_needs_quota_only_to_grow() {
     let mut ec2 = Ec2::default();
     ec2.set_quota("us-east-1", STANDARD, 8);
@@ -174,6 +176,7 @@ async fn an_account_over_its_limit_keeps_what_it_runs_and_needs_quota_only_to_gr
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_quota_that_cannot_be_read_costs_only_its_own_check() {
     let faults = [Fault::Forbidden, Fault::Throttle, Fault::Garbled, Fault::Hang];
     let on_each_cloud = |fault| async move {
@@ -227,6 +230,7 @@ async fn a_quota_that_cannot_be_read_costs_only_its_own_check() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn quotas_are_asked_for_only_with_counts_on_the_clusters_own_live_account() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).file("accounts", "aws: {one: , other: }").serve().await;
@@ -250,6 +254,7 @@ async fn quotas_are_asked_for_only_with_counts_on_the_clusters_own_live_account(
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn one_search_says_where_an_account_can_run_eight_p5_nodes() {
     let mut ec2 = Ec2::default();
     ec2.add_type("p5.48xlarge", &ALL_ZONES, sized(192));
@@ -262,6 +267,7 @@ async fn one_search_says_where_an_account_can_run_eight_p5_nodes() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn an_alternative_may_come_from_another_family_that_has_room() {
     let mut ec2 = Ec2::default();
     for name in ["x2.large", "x8.large", "hpc7.large"] {
@@ -281,6 +287,7 @@ async fn an_alternative_may_come_from_another_family_that_has_room() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn the_command_line_shows_counts_subnets_and_quotas() {
     let mut ec2 = Ec2::default();
     ec2.set_quota("us-east-1", STANDARD, 64);
@@ -304,6 +311,7 @@ async fn the_command_line_shows_counts_subnets_and_quotas() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_limit_that_cannot_be_read_leaves_the_others_and_proves_no_alternative() {
     let mut cloud = Ec2::default();
     cloud.set_quota("us-east-1", STANDARD, 0);
@@ -329,6 +337,7 @@ async fn a_limit_that_cannot_be_read_leaves_the_others_and_proves_no_alternative
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn what_runs_is_counted_as_far_as_existing_tells() {
     let mut cloud = Ec2::default();
     cloud.add_type("m5.large", &["us-east-1a", "us-east-1b", "us-east-1c"], sized(2));

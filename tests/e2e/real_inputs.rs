@@ -40,6 +40,7 @@ async fn validation_looks_at_a_running_main_pool_and_a_plan_says_that_it_does_no
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn the_lookup_of_a_running_main_pool_fails_no_validation() {
     let (ec2, server) = on_aws(Ec2::default()).await;
     ec2.break_action(OFFERINGS, Fault::Fail);
@@ -48,6 +49,7 @@ async fn the_lookup_of_a_running_main_pool_fails_no_validation() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn allowed_zones_permits_a_local_zone_and_does_not_ask_for_it() {
     let (_ec2, server) = on_aws(Ec2::default()).await;
     let request = |id: usize, ordinary: &str| {
@@ -174,6 +176,7 @@ async fn the_largest_plan_can_be_sent_back() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_problem_opens_with_what_is_wrong_with_the_zones_that_were_named() {
     let server = Setup::new().serve().await;
     let named = "pools: [{name: main, main: true, machineTypes: [m6i.large], zones: [us-east-1a, us-east-1b, us-east-1e]}]";

@@ -62,6 +62,7 @@ async fn zones(server: &Server, place: &str, machine_type: &str) -> Value {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn the_first_releases_providers_and_accounts_load_with_no_warning_and_mean_the_same() {
     let ec2 = Fake::start(Ec2::default()).await;
     let setup = loaded_with_no_warning(&ec2, "c353137");
@@ -205,6 +206,7 @@ fn the_releases_snapshots_lose_nothing_when_read_and_written() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn the_third_releases_prices_and_accounts_mean_the_same() {
     let ec2 = Fake::start(Ec2::default()).await;
     let setup = loaded_with_no_warning(&ec2, "2c1636b");

@@ -19,6 +19,7 @@ impl Server {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn an_account_that_loses_its_content_is_refused_until_that_is_meant() {
     let ec2 = Fake::start(Ec2::default()).await;
     let setup =

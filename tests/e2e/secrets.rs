@@ -108,6 +108,7 @@ async fn provoke_every_failure(mut accounts: Value, gardener_places: &str) {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn no_secret_of_the_accounts_file_leaks() {
     provoke_every_failure(json!({}), "").await;
 }

@@ -20,6 +20,7 @@ fn taken(setup: &Setup) -> Snapshot {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn each_types_specification_is_recorded_once() {
     let ec2 = Fake::start(Ec2::default()).await;
     let mut western = Specification::new(8, 1_024);
@@ -38,6 +39,7 @@ async fn each_types_specification_is_recorded_once() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_missing_permission_costs_the_specifications_and_an_outage_the_recording() {
     let ec2 = Fake::start(Ec2::default()).await;
     let setup = Setup::aws(&ec2.url);
@@ -52,6 +54,7 @@ async fn a_missing_permission_costs_the_specifications_and_an_outage_the_recordi
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_recording_is_an_ordinary_file_and_leaves_no_draft() {
     let ec2 = Fake::start(Ec2::default()).await;
     let setup = Setup::aws(&ec2.url);

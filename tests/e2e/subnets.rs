@@ -83,6 +83,7 @@ async fn instances_on_moto_count_as_usage() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn subnets_that_cannot_be_looked_up_are_never_passed_off_as_checked() {
     let request = "subnets: [subnet-a], pools: [{name: p, machineTypes: [m5.large]}]";
     let ec2 = Fake::start(Ec2::default()).await;

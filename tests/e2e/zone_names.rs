@@ -49,6 +49,7 @@ async fn launches(account: &Server, plan: &Value) -> bool {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn with_no_flags_every_plan_launches_in_accounts_with_other_names() {
     let (server, vouched) = (Setup::new().serve().await, Setup::builtin().serve().await);
     let (mut random, mut failures_by_name, mut refusals) = (fastrand::Rng::with_seed(1), 0, 0);

@@ -20,6 +20,7 @@ fn rules(setup: &Setup, file: &str) -> Vec<String> {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn an_eksctl_group_needs_addresses_for_its_pods_and_subnets_that_give_public_ones() {
     let (mut cloud, mut specification) = (Ec2::default(), sized(2));
     specification.network_interfaces = Some(NetworkInterfaces::new(1, 10));

@@ -105,6 +105,7 @@ async fn a_node_pool_works_with_every_flag_and_output() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_live_account_narrows_by_the_classs_subnets_and_knows_the_quota() {
     let mut account = Ec2::default();
     account.set_quota("us-east-1", STANDARD, 64);

@@ -25,6 +25,7 @@ async fn moto_finds_what_the_snapshot_does() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn every_command_takes_the_flag_and_a_providers_file_keeps_its_say() {
     let ec2 = Fake::start(Ec2::default()).await;
     let cluster =
@@ -42,6 +43,7 @@ async fn every_command_takes_the_flag_and_a_providers_file_keeps_its_say() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_fleet_costs_one_lookup_for_each_account_and_region() {
     let ec2 = Fake::start(Ec2::default()).await;
     let member = |number: usize| {
@@ -68,6 +70,7 @@ async fn a_fleet_costs_one_lookup_for_each_account_and_region() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn with_two_accounts_and_none_named_a_file_and_a_request_are_treated_alike() {
     let ec2 = Fake::start(Ec2::default()).await;
     let setup = live(&ec2.url).file("accounts", "aws: {a: {secretDir: a}, b: {secretDir: b}}");
@@ -102,6 +105,7 @@ async fn a_cloud_that_refuses_is_not_asked_for_each_cluster() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn only_a_new_cluster_needs_quota_and_addresses() {
     let mut cloud = Ec2::default();
     cloud.set_quota("us-east-1", STANDARD, 8);
@@ -135,6 +139,7 @@ async fn only_a_new_cluster_needs_quota_and_addresses() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn subnets_are_where_the_cloud_says_whatever_the_file_does() {
     let mut cloud = Ec2::default();
     for (id, zone, vpc) in [("a", "a", 1), ("a2", "a", 1), ("c", "c", 1), ("far", "b", 2)] {

@@ -55,6 +55,7 @@ async fn a_replacement_that_leaves_a_zone_says_so() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_create_before_destroy_needs_quota_for_both() {
     // The plan adds two t3.small, and replaces two m6i.large with two m7i.large.
     for (free, code) in [(8, 0), (7, 1)] {
