@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 use tonic::Code;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS, ZONES};
 use zoneplan_testkit::moto::Moto;
 use zoneplan_testkit::{Fake, Fault};
@@ -102,6 +102,7 @@ async fn with_no_flags_the_snapshot_answers_and_warns_once() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_thousand_cold_requests_make_one_call_and_a_plan_is_logged() {
     let ec2 = Fake::start(Ec2::default()).await;
     ec2.set_latency(Duration::from_millis(200));
@@ -126,19 +127,17 @@ async fn a_thousand_cold_requests_make_one_call_and_a_plan_is_logged() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn special_and_unavailable_zones_are_listed_but_not_offered() {
     let ec2 = Fake::start(Ec2 { page_size: 2, ..Ec2::default() }).await;
     let providers = "aws: {zonesDiscovery: true, machinesVersions: {'mi.{size}': 'm1.{size}'}}";
     let server = Setup::aws(&ec2.url).file("providers", providers).serve().await;
     for (include_special_zones, offered) in [(false, 4), (true, 5)] {
-        let (provider, region) = ("aws".into(), "us-east-1".into());
-        let request = DiscoverZonesRequest {
-            provider,
-            region,
-            machine_types: words("mi.large m1.large x9.none"),
-            include_special_zones,
-            ..Default::default()
-        };
+        let request = DiscoverZonesRequest::default()
+            .with_provider("aws")
+            .with_region("us-east-1")
+            .with_machine_types(words("mi.large m1.large x9.none"))
+            .with_include_special_zones(include_special_zones);
         let found = server.client().discover_zones(request).await.unwrap().into_inner();
         assert_eq!(
             found.discovered_zones.values().map(|list| list.zones.len()).collect::<Vec<_>>(),
@@ -168,6 +167,7 @@ async fn special_and_unavailable_zones_are_listed_but_not_offered() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn regions_are_searched_together_and_fail_alone() {
     let mut regions = Ec2::small([1, 2, 3, 4, 5]);
     let mut bare = regions.values().next().unwrap().clone();
@@ -182,11 +182,9 @@ async fn regions_are_searched_together_and_fail_alone() {
         _ => None,
     });
     let server = Setup::aws(&ec2.url).serve().await;
-    let mut request = tonic::Request::new(FindRegionsRequest {
-        provider: "aws".into(),
-        pools: vec![pool("main", "m1.large")],
-        ..Default::default()
-    });
+    let mut request = tonic::Request::new(
+        FindRegionsRequest::default().with_provider("aws").with_pools([pool("main", "m1.large")]),
+    );
     request.set_timeout(Duration::from_secs(8));
     let found = server.client().find_regions(request).await.unwrap().into_inner().regions;
     assert_eq!(

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tonic::Code;
 use tonic_types::StatusExt;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_provider::ErrorKind;
 use zoneplan_testkit::azure::SKUS;
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS};
@@ -53,6 +53,7 @@ async fn mislead<C: Cloud>(fake: Fake<C>, setup: Setup, listing: &'static str, r
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn on_aws_a_flawed_answer_is_an_outage_and_a_lasting_refusal_is_not() {
     let fake = Fake::start(Ec2::default()).await;
     let setup = Setup::aws(&fake.url);

@@ -9,7 +9,7 @@ use futures::stream::FuturesUnordered;
 use tokio::time::sleep;
 use tonic::Code;
 use tonic_types::StatusExt;
-use zoneplan::v1::*;
+use zoneplan::api::*;
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS};
 use zoneplan_testkit::{Fake, Fault, eventually};
 
@@ -17,6 +17,7 @@ use crate::harness::{Setup, example};
 use crate::requests::*;
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn with_nothing_cached_each_fault_is_unavailable_with_its_reason() {
     let ec2 = Fake::start(Ec2::default()).await;
     for (fault, expected) in [
@@ -39,6 +40,7 @@ async fn with_nothing_cached_each_fault_is_unavailable_with_its_reason() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn an_entry_in_use_is_refreshed_behind_its_callers() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).flags("--cache-ttl 12s").serve().await;
@@ -53,6 +55,7 @@ async fn an_entry_in_use_is_refreshed_behind_its_callers() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn stale_answers_end_at_their_limit_and_at_a_rejection() {
     for (flags, fault, expected) in [
         ("--cache-max-stale 5s", Fault::Fail, "CLOUD_UNAVAILABLE"),
@@ -63,13 +66,14 @@ async fn stale_answers_end_at_their_limit_and_at_a_rejection() {
         let ask = async || plan(&server.client(), simple("aws/us-east-1")).await;
         let fresh = ask().await.unwrap().source.unwrap();
         ec2.break_with(Fault::Fail);
-        assert_eq!(ask().await.unwrap().source, Some(Source { stale: true, ..fresh }));
+        assert_eq!(ask().await.unwrap().source, Some(fresh.with_stale(true)));
         ec2.break_with(fault);
         assert_eq!(reason(&eventually("an error", async || ask().await.err()).await).1, expected);
     }
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn steady_load_gets_correct_plans_through_every_fault() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).flags("--cache-ttl 300ms").serve().await;
@@ -154,6 +158,7 @@ async fn steady_load_gets_correct_plans_through_every_fault() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_hung_region_meets_deadlines_and_limits_and_delays_no_other() {
     let ec2 = Fake::start(Ec2::default()).await;
     ec2.break_when(|call| (call.region == "us-east-1").then_some(Fault::Hang));
@@ -163,7 +168,7 @@ async fn a_hung_region_meets_deadlines_and_limits_and_delays_no_other() {
     // On a busy machine the client's own timer may fire first, which says CANCELLED.
     let expired = eventually("the server to answer first", async || {
         let mut request =
-            tonic::Request::new(PlanPoolsRequest { cluster: Some(simple("aws/us-east-1")) });
+            tonic::Request::new(PlanPoolsRequest::default().with_cluster(simple("aws/us-east-1")));
         request.set_timeout(Duration::from_secs(1));
         client
             .clone()
@@ -187,6 +192,7 @@ async fn a_hung_region_meets_deadlines_and_limits_and_delays_no_other() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn past_the_limit_of_requests_under_way_all_calls_are_refused() {
     let ec2 = Fake::start(Ec2::default()).await;
     ec2.break_with(Fault::Hang);
@@ -223,6 +229,7 @@ async fn a_panic_fails_one_request() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_type_that_vanishes_is_logged_with_the_request_that_found_out() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).flags("--cache-ttl 0s").serve().await;
@@ -231,7 +238,7 @@ async fn a_type_that_vanishes_is_logged_with_the_request_that_found_out() {
     for region in ec2.cloud().regions.values_mut() {
         region.machine_types.remove(&"m2.large".parse().unwrap());
     }
-    let mut request = tonic::Request::new(PlanPoolsRequest { cluster: Some(cluster()) });
+    let mut request = tonic::Request::new(PlanPoolsRequest::default().with_cluster(cluster()));
     request.metadata_mut().insert("x-request-id", "finder".parse().unwrap());
     drop(server.client().plan_pools(request).await);
 
@@ -243,6 +250,7 @@ async fn a_type_that_vanishes_is_logged_with_the_request_that_found_out() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_hung_cloud_gives_an_old_answer_within_a_short_deadline() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).flags("--cache-ttl 0s").serve().await;
@@ -251,22 +259,21 @@ async fn a_hung_cloud_gives_an_old_answer_within_a_short_deadline() {
     let fresh = plan(&server.client(), simple("aws/us-east-1")).await.unwrap().source.unwrap();
     ec2.break_with(Fault::Hang);
     let mut request =
-        tonic::Request::new(PlanPoolsRequest { cluster: Some(simple("aws/us-east-1")) });
+        tonic::Request::new(PlanPoolsRequest::default().with_cluster(simple("aws/us-east-1")));
     request.set_timeout(Duration::from_secs(3));
     let old = server.client().plan_pools(request).await.unwrap().into_inner().source;
-    assert_eq!(old, Some(Source { stale: true, ..fresh }));
+    assert_eq!(old, Some(fresh.with_stale(true)));
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_search_of_made_up_regions_makes_few_calls() {
     let ec2 = Fake::start(Ec2::default()).await;
     let server = Setup::aws(&ec2.url).serve().await;
-    let request = FindRegionsRequest {
-        provider: "aws".into(),
-        pools: vec![pool("main", "m1.large")],
-        regions: (1..200).map(|n| format!("xx-none-{n}")).chain(words("us-west-2")).collect(),
-        ..Default::default()
-    };
+    let request = FindRegionsRequest::default()
+        .with_provider("aws")
+        .with_pools([pool("main", "m1.large")])
+        .with_regions((1..200).map(|n| format!("xx-none-{n}")).chain(words("us-west-2")));
     let mut regions = server.client().find_regions(request).await.unwrap().into_inner().regions;
     assert_eq!(regions.pop().unwrap().fit(), Fit::Yes);
     assert_eq!(regions.iter().filter(|region| region.error.contains("has no region")).count(), 199);

@@ -4,7 +4,6 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
-use zoneplan::v1::*;
 use zoneplan_core::{Architecture, Specification};
 use zoneplan_provider::Snapshot;
 use zoneplan_testkit::ec2::{Ec2, INSTANCE_TYPES};
@@ -21,6 +20,7 @@ fn taken(setup: &Setup) -> Snapshot {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn each_types_specification_is_recorded_once() {
     let ec2 = Fake::start(Ec2::default()).await;
     let mut western = Specification::new(8, 1_024);
@@ -39,6 +39,7 @@ async fn each_types_specification_is_recorded_once() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_missing_permission_costs_the_specifications_and_an_outage_the_recording() {
     let ec2 = Fake::start(Ec2::default()).await;
     let setup = Setup::aws(&ec2.url);
@@ -53,6 +54,7 @@ async fn a_missing_permission_costs_the_specifications_and_an_outage_the_recordi
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_recording_is_an_ordinary_file_and_leaves_no_draft() {
     let ec2 = Fake::start(Ec2::default()).await;
     let setup = Setup::aws(&ec2.url);
@@ -90,7 +92,7 @@ async fn a_recording_of_gcp_has_its_cards_and_needs_every_zone() {
 async fn the_built_in_snapshot_has_the_right_zone_ids_and_speaks_for_itself() {
     let server = Setup::builtin().serve().await;
     let pinned = async |region: &str, zone: &str| {
-        let pool = Pool { zones: words(zone), ..pool("training", "trn1.2xlarge") };
+        let pool = pool("training", "trn1.2xlarge").with_zones(words(zone));
         plan(&server.client(), cluster(&format!("aws/{region}"), [pool])).await
     };
     let planned = pinned("us-east-1", "use1-az6").await.unwrap();

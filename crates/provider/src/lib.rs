@@ -1,8 +1,8 @@
 //! Where zoneplan's facts come from.
 //!
 //! A cloud is a [`Plugin`] that turns one account's [`Credentials`] into a [`Provider`], and that
-//! passes the [`conformance`] suite. The rest is the same for every cloud: a [`Backend`] gives a
-//! request its [`Account`], that gathers the facts which the request needs, and the [`Cache`]
+//! passes the testkit's conformance suite. The rest is the same for every cloud: a [`Backend`] gives
+//! a request its [`Account`], that gathers the facts which the request needs, and the [`Cache`]
 //! decides when the provider is asked.
 
 mod account;
@@ -10,30 +10,30 @@ mod accounts;
 mod backend;
 mod cache;
 pub mod clouds;
-pub mod conformance;
 mod credentials;
 mod error;
+mod gathered;
 mod live;
 mod observer;
 mod paging;
 mod provider;
-mod released;
 #[cfg(feature = "rest")]
 pub mod rest;
 mod snapshot;
 mod static_zones;
 
-pub use account::{Account, AccountView, Gathered, Origin};
+pub use account::{Account, Origin};
 pub use accounts::{
     AccountSelector, AccountSpec, Accounts, CachedDirectory, Directory, DirectoryEntry,
 };
 pub use backend::Backend;
 pub use cache::{Cache, CacheOptions};
-pub use credentials::{Credentials, Secret, Settings};
+pub use credentials::{Credentials, Secret, Settings, require_one_source};
 pub use error::{Error, ErrorKind};
+pub use gathered::Gathered;
+pub use live::COUNTED_FACTS;
 pub use observer::{CacheOutcome, Observer};
 pub use paging::Pages;
 pub use provider::{AcceleratorListing, Listing, Plugin, Provider, TypeFilter};
-pub use released::*;
-pub use snapshot::{Snapshot, SnapshotError};
+pub use snapshot::{Offerings, Snapshot};
 pub use static_zones::StaticZones;
