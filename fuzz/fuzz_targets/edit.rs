@@ -22,7 +22,8 @@ fn set(zones: &[String]) -> BTreeSet<String> {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let (Some((subject, before)), Ok(editor)) = (read(text), Editor::new(text)) else { return };
+    let Some((subject, before)) = read(text) else { return };
+    let editor = Editor::for_file(subject.document.file());
     for index in 0..before.len().min(3) {
         for zones in [&["us-east-1f"][..], &["us-east-1a", "3", "us-east-1c"]] {
             let zones = Vec::from_iter(zones.iter().map(|&zone| zone.to_owned()));

@@ -9,7 +9,6 @@ use crate::yaml::{ListStyle, Node, Piece, Stream};
 
 /// A list of zones, which an [`Editor`] can change.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct ZoneList {
     /// In the file's order.
     pub entries: Vec<Text>,
@@ -19,7 +18,6 @@ pub struct ZoneList {
 
 /// Why a list of zones was left as it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum NotEditable {
     /// An edit would reach further than was asked.
     #[error("its zones are shared with others through a YAML anchor")]
@@ -51,23 +49,15 @@ pub struct Editor<'a> {
 impl<'a> Editor<'a> {
     /// An editor for the subjects that were read from `file`.
     pub fn for_file(file: &'a File) -> Self {
-        Self::for_text(file.text())
-    }
-
-    pub(crate) fn for_text(text: &'a str) -> Self {
-        Self {
-            text,
-            shared: if text.contains('*') && text.contains('&') {
-                shared_values(text)
-            } else {
-                Some(HashSet::new())
-            },
-        }
+        let text = file.text();
+        let may_have_aliases = text.contains('*') && text.contains('&');
+        let shared = if may_have_aliases { shared_values(text) } else { Some(HashSet::new()) };
+        Self { text, shared }
     }
 
     /// The edit that makes `list`, which was read from this text, hold `zones`. Zones that stay
     /// keep their places, and new ones take those of the zones that go.
-    pub fn set_zones(&self, list: &ZoneList, zones: &[String]) -> Result<Edit, NotEditable> {
+    pub(crate) fn set_zones(&self, list: &ZoneList, zones: &[String]) -> Result<Edit, NotEditable> {
         let entries = &list.entries;
         let is_shared =
             |zone: &Text| self.shared.as_ref().is_none_or(|shared| shared.contains(&zone.position));

@@ -136,7 +136,6 @@ impl fmt::Display for Span {
 
 /// A value, and where it is written. For a default, the place that it was left out of.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Located {
     /// What it says.
     pub value: String,

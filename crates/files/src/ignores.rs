@@ -14,7 +14,6 @@ const PREFIX: &str = "zoneplan:";
 
 /// A comment that leaves rules out.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Ignore {
     /// Where it is.
     pub span: Span,

@@ -34,7 +34,6 @@ mod ignores;
 pub mod limits;
 mod position;
 mod readers;
-mod released;
 mod subject;
 pub mod yaml;
 
@@ -44,10 +43,6 @@ pub use formats::{FORMATS, Format, mentions_a_cluster};
 pub use ignores::{Ignore, ignores};
 pub use position::{Excerpt, Extent, Position, Text};
 pub use readers::{Options, ParseRequest, Readers};
-#[doc(hidden)]
-pub use released::{
-    Cluster, Fault, Item, Kind, NodePool, Placement, Platform, Reader, RuleBreach, Subnet, read,
-};
 pub use subject::{
     ClusterCheck, Found, NotFixable, ReadError, ReadNotice, Request, Subject, Target,
 };

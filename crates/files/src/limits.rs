@@ -14,6 +14,3 @@ pub const TEXT_BYTES: usize = 512;
 pub const LIST_ENTRIES: usize = 256;
 /// Errors that are reported for one document, and likewise notices.
 pub const ERRORS: usize = 20;
-
-#[doc(hidden)]
-pub const FAULTS: usize = ERRORS;

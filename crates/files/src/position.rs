@@ -28,7 +28,6 @@ impl Position {
 
 /// A value, without space around it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Text {
     /// What it says.
     pub value: String,
@@ -59,7 +58,6 @@ pub struct Extent(pub(crate) Position);
 
 /// A value and what stands beside it on its line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Excerpt<'a> {
     /// The line up to the value.
     pub before: &'a str,

@@ -65,7 +65,6 @@ struct Entry<'a> {
 /// Why a document, or a value in it, cannot be read.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}:{}: {cause}", position.line, position.column)]
-#[non_exhaustive]
 pub struct Error {
     /// It quotes no value.
     pub cause: String,

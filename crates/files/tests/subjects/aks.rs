@@ -1,6 +1,7 @@
-use zoneplan_core::{ClusterRequest, PodAddressing, ZoneSource};
+use zoneplan_core::{ClusterRequest, PodAddressing, Stage, ZoneSource};
+use zoneplan_files::Found;
 
-use crate::{outline, request};
+use crate::{SUBSCRIPTION, node_pools, outline, read, request, subject};
 
 fn cluster(network: &str, pool: &str) -> ClusterRequest {
     request(&format!(
@@ -83,4 +84,30 @@ fn pods_take_addresses_as_the_network_plugin_has_it() {
         let network = cluster(profile, "").pod_network;
         assert_eq!((network.addressing, &*network.range), (addressing, range), "{profile}");
     }
+}
+
+#[test]
+fn aks_is_read_alone_in_an_array_and_as_a_resource() {
+    let profiles = r#""agentPoolProfiles": [
+        {"name": "system", "vmSize": "Standard_D4s_v5", "availabilityZones": ["1", "2"], "count": 3, "minCount": 2, "maxCount": 5},
+        {"name": "batch", "vmSize": "Standard_F8", "availabilityZones": null, "count": 1, "minCount": null, "scaleSetPriority": "Spot"}]"#;
+    let head =
+        format!(r#""id": "/subscriptions/{SUBSCRIPTION}/x", "name": "shop", "location": "eastus""#);
+    for text in [
+        format!(r#"{{{profiles}, "kind": "Base", {head}}}"#),
+        format!("[{{{head}, {profiles}}}]"),
+        format!(r#"{{{head}, "properties": {{{profiles}}}}}"#),
+    ] {
+        let cluster = request(&text);
+        assert_eq!(
+            node_pools(&cluster),
+            ["system [Standard_D4s_v5] [1 2] 2..5", "batch [Standard_F8] [] 1..1"]
+        );
+        assert!(cluster.stage == Stage::Running && cluster.existing[1].spot);
+        assert_eq!(subject(&text).target.subscription.as_deref(), Some(SUBSCRIPTION));
+    }
+    let pools =
+        r#"[{"name": "a", "type": "Microsoft.ContainerService/managedClusters/agentPools"}]"#;
+    let Found::Error(error) = read(pools).remove(0) else { panic!() };
+    assert_eq!(error.remedy.unwrap(), "Check what `az aks show` prints instead");
 }

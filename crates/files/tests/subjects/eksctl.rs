@@ -1,6 +1,9 @@
-use zoneplan_core::{ControlPlane, FieldPath, PodAddressing, Purchase, Stage, ZoneSource};
+use zoneplan_core::{
+    ControlPlane, Conventions, FieldPath, PlannedSubnet, Platform, PodAddressing, Purchase, Stage,
+    SubnetCni, ZoneNames, ZoneSource,
+};
 
-use crate::{eksctl, outline, request, subject, written};
+use crate::{eksctl, node_pools, outline, problems, request, subject, written};
 
 #[test]
 fn a_group_gives_what_it_asks_of_its_machines_and_where() {
@@ -208,4 +211,96 @@ fn a_flag_that_is_left_out_is_off_but_a_placeholder_states_nothing() {
         ["", "efaEnabled: false", "efaEnabled: '${EFA}'"].map(is_stated),
         [true, true, false]
     );
+}
+
+#[test]
+fn types_and_sizes_have_the_defaults_of_eksctl() {
+    let text = eksctl(
+        "nodeGroups:
+  - {name: bare}
+  - {name: mixed, instanceType: mixed, minSize: 3, instancesDistribution:
+      {instanceTypes: [c5.large, c6i.large], onDemandPercentageAboveBaseCapacity: 0}}
+  - {name: selected, instanceSelector: {vCPUs: 2}, maxSize: 1}
+managedNodeGroups:
+  - {name: templated, launchTemplate: {id: lt-1}, desiredCapacity: 5, maxSize: 9}
+  - {instanceTypes: [t3.small], spot: yes, minSize: 0, desiredCapacity: 1}",
+    );
+    let cluster = request(&text);
+    assert_eq!(
+        node_pools(&cluster),
+        [
+            "bare [m5.large] [] 2..2",
+            "mixed [c5.large c6i.large] [] 3..3",
+            "selected [] [] 1..1",
+            "templated [] [] 5..9",
+            "unnamed-5 [t3.small] [] 0..1",
+        ]
+    );
+    let spot: Vec<bool> = cluster.existing.iter().map(|group| group.spot).collect();
+    assert_eq!(spot, [false, true, false, false, true]);
+    assert!(cluster.existing.iter().all(|group| group.zone_source == ZoneSource::Cluster));
+    assert!(cluster.stage == Stage::MaybeNew && problems_on_aws(&text).is_empty());
+}
+
+fn problems_on_aws(text: &str) -> Vec<String> {
+    let mut aws = Conventions::default();
+    (aws.zone_names, aws.zonal_subnets) = (ZoneNames::Appended, true);
+    (aws.managed_platform, aws.subnet_cni) = (Some(Platform::Eks), Some(SubnetCni::AmazonVpc));
+    problems(text, aws, "us-east-1a us-east-1b us-east-1c")
+}
+
+#[test]
+fn a_subnet_is_in_its_az_or_else_in_the_zone_that_its_key_names() {
+    let cluster = request(&eksctl(
+        "vpc:
+  subnets:
+    private:
+      us-east-1a: {id: subnet-a}
+      us-east-1b: {id: subnet-b, az: us-east-1c}
+      us-east-1d-db: {id: subnet-d}
+    public: {edge: {az: us-east-1f}}
+nodeGroups:
+  - {name: private, privateNetworking: true}
+  - {name: public}
+  - {name: named, subnets: [subnet-b, edge, subnet-elsewhere]}",
+    ));
+    let subnets = |index: usize| {
+        let group = &cluster.existing[index];
+        let is_used = |subnet: &&PlannedSubnet| match group.zone_source {
+            ZoneSource::Cluster => subnet.group == group.subnet_group,
+            _ => group.subnets.contains(&subnet.name),
+        };
+        let used = cluster.planned_subnets.iter().filter(is_used);
+        Vec::from_iter(used.map(|subnet| (&*subnet.id, &*subnet.zone)))
+    };
+    let (b, edge) = (("subnet-b", "us-east-1c"), ("", "us-east-1f"));
+    assert_eq!(subnets(0), [("subnet-a", "us-east-1a"), b, ("subnet-d", "")]);
+    assert_eq!(subnets(1), [edge]);
+    assert_eq!(subnets(2), [b, edge]);
+    let named = &cluster.existing[2];
+    assert_eq!(named.zone_source, ZoneSource::Listed);
+    assert_eq!(named.subnets, ["us-east-1b", "edge", "subnet-elsewhere"]);
+}
+
+#[test]
+fn a_node_group_needs_a_subnet_in_each_of_its_zones() {
+    let group = "nodeGroups: [{name: a, availabilityZones: [us-east-1c]}]";
+    let found = |network: &str| problems_on_aws(&eksctl(&format!("{group}\n{network}")));
+    assert_eq!(
+        found("availabilityZones: [us-east-1a, us-east-1b]"),
+        ["4: The cluster has no public subnet in us-east-1c (node pool a)"]
+    );
+    assert_eq!(
+        found("availabilityZones: [us-east-1c]"),
+        ["5: The cluster has only us-east-1c, and EKS needs two zones"]
+    );
+    let private = "vpc: {subnets: {private: {us-east-1a: {}, us-east-1c: {}}}}";
+    assert_eq!(found(private), ["4: The cluster has no public subnet in us-east-1c (node pool a)"]);
+    assert_eq!(
+        problems_on_aws(&eksctl(&format!("nodeGroups: [{{name: a}}]\n{private}"))),
+        ["4: The cluster has no public subnets for node pool a"]
+    );
+    // Only the cloud knows where `other` is.
+    assert!(found("vpc: {subnets: {public: {us-east-1a: {}, other: {id: subnet-1}}}}").is_empty());
+    assert!(found("").is_empty());
 }

@@ -1,6 +1,8 @@
-use zoneplan_core::{Accelerator, Architecture, NodePoolRequest, PodAddressing};
+use zoneplan_core::{
+    Accelerator, Architecture, Conventions, NodePoolRequest, PodAddressing, Stage, ZoneNames,
+};
 
-use crate::{outline, request, shoot};
+use crate::{node_pools, outline, problems, request, shoot, subject};
 
 fn worker(cloud: &str, fields: &str) -> NodePoolRequest {
     request(&shoot(cloud, ["", "", fields])).existing.remove(0)
@@ -101,4 +103,107 @@ spec:
     assert_eq!(ranges, ["10.250.0.0/25", "10.250.0.128/25"]);
     assert_eq!(aws.existing[1].subnets, ["workers/y"]);
     assert_eq!((gcp.planned_subnets.len(), &*gcp.planned_subnets[0].range), (1, "10.250.0.0/22"));
+}
+
+/// A Shoot whose one worker is on line 11.
+fn whole_shoot(provider: &str, infrastructure: &str, zones: &str) -> String {
+    format!(
+        "apiVersion: core.gardener.cloud/v1beta1
+kind: Shoot
+metadata: {{name: shop}}
+spec:
+  region: somewhere
+  secretBindingName: old
+  provider:
+    type: {provider}
+    infrastructureConfig: {infrastructure}
+    workers:
+      - {{name: a, machine: {{type: big, architecture: arm64}}, minimum: 2, maximum: 6, zones: {zones}}}
+"
+    )
+}
+
+#[test]
+fn a_shoot_runs_once_it_has_a_status() {
+    let text = whole_shoot("gcp", "{}", "[z1, z2]");
+    let cluster = request(&text);
+    assert_eq!(node_pools(&cluster), ["a [big] [z1 z2] 2..6"]);
+    assert_eq!(cluster.existing[0].node_config.architecture, Some(Architecture::Arm64));
+    let stage = |status: &str| request(&format!("{text}{status}")).stage;
+    assert_eq!(
+        ["", "status: {}", "status: {seedName: eu}"].map(stage),
+        [Stage::MaybeNew, Stage::MaybeNew, Stage::Running]
+    );
+    let account = |text: &str| subject(text).target.account.unwrap().value;
+    assert_eq!(account(&text), "old");
+    assert_eq!(account(&text.replace("spec:", "spec:\n  credentialsBindingName: new")), "new");
+}
+
+fn conventions(cloud: &str) -> Conventions {
+    let mut conventions = Conventions::default();
+    conventions.zonal_subnets = cloud == "aws";
+    conventions.non_zonal_pools = cloud == "azure";
+    if cloud == "gcp" {
+        conventions.zone_names = ZoneNames::Dashed;
+    }
+    conventions
+}
+
+#[test]
+fn workers_must_agree_with_the_infrastructure() {
+    let found = |provider, config, zones| {
+        problems(&whole_shoot(provider, config, zones), conventions(provider), "1 2 z1")
+    };
+    let networks = "{zoned: true, networks: {zones: [{name: 1}]}}";
+    assert!(found("azure", networks, "['1']").is_empty());
+    assert!(found("azure", "{zoned: true}", "['1']").is_empty());
+    assert!(found("azure", "{zoned: false}", "[]").is_empty());
+    assert_eq!(
+        found("azure", networks, "['1', '2']"),
+        ["11: The cluster has no network in 2 (node pool a)"]
+    );
+    assert_eq!(
+        found("aws", "{networks: {}}", "[z1]"),
+        ["11: The cluster has no network in z1 (node pool a)"]
+    );
+    assert_eq!(
+        found("azure", "{zoned: true}", "[]"),
+        ["11: Node pool a has no zones, but infrastructureConfig.zoned is true"]
+    );
+    assert_eq!(
+        found("azure", "{}", "['1']"),
+        ["11: Node pool a has zones, but infrastructureConfig.zoned is not true"]
+    );
+    assert_eq!(
+        found("gcp", "{}", "[]"),
+        ["11: Node pool a has no zones, which Gardener allows only on Azure"]
+    );
+}
+
+#[test]
+fn a_kyma_runtime_has_additional_workers_and_at_most_eight_zones_on_aws() {
+    let runtime = |last: &str| {
+        format!(
+            "apiVersion: infrastructuremanager.kyma-project.io/v1
+kind: Runtime
+spec:
+  shoot:
+    name: shop
+    region: us-east-1
+    platformRegion: cf-us10
+    provider:
+      type: aws
+      workers: [{{name: main, machine: {{type: big}}, zones: [a, b, c, d, e, f, g]}}]
+      additionalWorkers: [{{name: more, zones: [h, {last}]}}]"
+        )
+    };
+    let found = |last| problems(&runtime(last), conventions("aws"), "a b c d e f g h i");
+    let cluster = request(&runtime("a"));
+    assert_eq!((subject(&runtime("a")).format.name, &*cluster.region), ("kyma", "us-east-1"));
+    assert_eq!(node_pools(&cluster), ["main [big] [a b c d e f g] 0..0", "more [] [h a] 0..0"]);
+    assert!(found("a").is_empty());
+    assert_eq!(
+        found("i"),
+        ["11: With i, the node pools have more than the 8 zones that Kyma allows on AWS"]
+    );
 }

@@ -2,19 +2,26 @@
 
 mod aks;
 mod documents;
+mod edits;
 mod eksctl;
 mod fixing;
 mod gardener;
 mod ignores;
 mod karpenter;
 mod nodes;
+mod syntax;
 mod terraform;
 mod yaml;
 
 use std::sync::Arc;
 
-use zoneplan_core::{ClusterRequest, FieldPath};
+use zoneplan_core::{
+    Availability, Check, ClusterRequest, Conventions, FactSource, Facts, FieldPath,
+    NodePoolRequest, Offered, Problem, Replacements, Rules, Zone, ZoneName, Zones,
+};
 use zoneplan_files::{File, Found, Options, Readers, Subject};
+
+const SUBSCRIPTION: &str = "0b1f6471-1bf0-4dda-aec3-cb9272f09590";
 
 fn read_with(options: Options, file: File) -> Vec<Found> {
     let (mut readers, file) = (Readers::new(options), Arc::new(file));
@@ -62,6 +69,30 @@ fn request(text: &str) -> ClusterRequest {
     let subject = subject(text);
     assert!(subject.notices.is_empty(), "{:?}", subject.notices);
     subject.cluster().unwrap().request.clone()
+}
+
+/// Each node pool as `name [types] [zones] min..max`.
+fn node_pools(cluster: &ClusterRequest) -> Vec<String> {
+    let describe = |pool: &NodePoolRequest| {
+        let (types, zones) = (pool.machine_types.join(" "), pool.zones.join(" "));
+        format!("{} [{types}] [{zones}] {}..{}", pool.name, pool.min_nodes, pool.max_nodes)
+    };
+    cluster.existing.iter().map(describe).collect()
+}
+
+/// The line and cause of each problem that the core finds, if all of `zones` offer every type.
+fn problems(text: &str, conventions: Conventions, zones: &str) -> Vec<String> {
+    let (subject, request) = (subject(text), request(text));
+    let zones = zones.split(' ').map(|zone| zone.parse::<ZoneName>().unwrap());
+    let everywhere = |name: &str| (name.parse().unwrap(), zones.clone().collect());
+    let offered = Availability::from(Offered::from_iter(request.machine_types().map(everywhere)));
+    let facts = Facts::new(FactSource::Static, Zones::new(zones.map(Zone::new)).unwrap(), offered);
+    let rules = Rules::new(conventions, Vec::new(), Vec::new());
+    let check = Check::new(request, false, &Replacements::default(), &rules).unwrap();
+    let describe = |problem: &Problem| {
+        format!("{}: {}", subject.span(&problem.field).position().unwrap().line, problem.cause)
+    };
+    check.run(&facts).unwrap().verdict.problems.iter().map(describe).collect()
 }
 
 /// What is written where a field is said to be.

@@ -1,18 +1,23 @@
 use proptest::prelude::*;
 use proptest::sample::subsequence;
 use proptest::test_runner::{Config, RngSeed};
-use zoneplan_files::{Editor, NotEditable};
+use zoneplan_core::FieldPath;
+use zoneplan_files::{Editor, NotEditable, NotFixable};
 
-use crate::{eksctl, only, words};
+use crate::{eksctl, request, subject};
 
 const GROUP: &str = "nodeGroups:\n- name: a\n  availabilityZones:";
 
 /// Gives the first node group `zones`.
 fn edit(text: &str, zones: &str) -> Result<String, NotEditable> {
-    let cluster = only(text);
+    let subject = subject(text);
     let zones: Vec<String> = zones.split_whitespace().map(str::to_owned).collect();
-    let editor = Editor::new(text).unwrap();
-    Ok(editor.apply([editor.set_zones(&cluster.node_pools[0].zones, &zones)?]))
+    let editor = Editor::for_file(subject.document.file());
+    match subject.edit_zones(&editor, &FieldPath::node_pool(0).key("zones"), &zones) {
+        Ok(edit) => Ok(editor.apply([edit])),
+        Err(NotFixable::NotEditable(refusal)) => Err(refusal),
+        Err(other) => panic!("{other}"),
+    }
 }
 
 #[test]
@@ -69,9 +74,9 @@ proptest! {
         let text = eksctl(&format!("{GROUP}{list}\n  minSize: 7\n")).replace('\n', &line_end);
 
         let edited = edit(&text, &wanted.join(" ")).unwrap();
-        let mut group = only(&edited).node_pools.remove(0);
-        group.zones.entries.sort_by_key(|zone| zone.value.clone());
-        prop_assert_eq!((words(&group.zones.entries), group.min_nodes), (wanted.join(" "), 7));
+        let mut group = request(&edited).existing.remove(0);
+        group.zones.sort();
+        prop_assert_eq!((group.zones.join(" "), group.min_nodes), (wanted.join(" "), 7));
         prop_assert_eq!(edited.matches("# z, z").count(), text.matches("# z, z").count());
         prop_assert_eq!(edited.matches(&line_end).count(), edited.matches('\n').count());
     }

@@ -1,13 +1,26 @@
-//! What holds for every kind: positions, faults, aliases and limits.
+//! What holds for every kind: positions, errors, aliases and limits.
+
+use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use zoneplan_files::{Item, Kind, limits};
+use zoneplan_core::FieldPath;
+use zoneplan_files::{File, Found, Options, Readers, limits};
 
-use crate::{eksctl, items, node_pools, only};
+use crate::{eksctl, node_pools, read, request, subject};
 
 const SECRET: &str = r#"{"apiVersion": "v1", "kind": "Secret", "data": {"key": "hunter2"}}"#;
 const ONE_LINE: &str = r#"{"apiVersion": "eksctl.io/v1alpha5", "kind": "ClusterConfig", "metadata": {"name": "a", "region": "r"}}"#;
+
+/// Each thing that is found, as a cluster's name, an error after its line and column, or `other`.
+fn items(text: &str) -> Vec<String> {
+    let describe = |found| match found {
+        Found::Subject(subject) => subject.name.value,
+        Found::Error(error) => error.to_string().replacen("file:", "", 1),
+        _ => "other".to_owned(),
+    };
+    read(text).into_iter().map(describe).collect()
+}
 
 #[test]
 fn a_file_means_the_same_however_it_was_saved() {
@@ -16,18 +29,19 @@ fn a_file_means_the_same_however_it_was_saved() {
         .replace("'007'", "007")
         .replace("minSize: 3", "MinSize: ' 3.0'");
     for text in [&clean, &untidy] {
-        let cluster = only(text);
-        assert_eq!(node_pools(&cluster), ["007 [m5.large] [z] 3..3"]);
-        let zone = cluster.node_pools[0].zones.entries[0].position;
-        assert_eq!((zone.line, &text[zone.bytes()]), (5, "z"));
+        let subject = subject(text);
+        assert_eq!(node_pools(&subject.cluster().unwrap().request), ["007 [m5.large] [z] 3..3"]);
+        let span = subject.span(&FieldPath::node_pool(0).key("zones").index(0));
+        let zone = span.position().unwrap();
+        assert_eq!((zone.line, &span.file().text()[zone.bytes()]), (5, "z"));
     }
     let json = ONE_LINE.replace(", ", ",\n\t").replace(r#""a""#, r#""\ud83d\ude00\/""#);
     assert_eq!(items(&json), ["😀/"]);
 }
 
 #[test]
-fn a_field_of_the_wrong_type_is_a_fault_with_its_position() {
-    for (group, fault) in [
+fn a_field_of_the_wrong_type_is_an_error_with_its_position() {
+    for (group, error) in [
         ("maxSize: many", "5:12: `maxSize` must be a whole number, zero or more"),
         ("availabilityZones: 1", "5:22: `availabilityZones` must be a list"),
         ("subnets: [[a]]", "5:13: each entry of `subnets` must be a single value"),
@@ -39,14 +53,14 @@ fn a_field_of_the_wrong_type_is_a_fault_with_its_position() {
         ("minSize: {{ .size }}", "5:3: `minSize` holds a placeholder"),
     ] {
         let found = items(&eksctl(&format!("nodeGroups:\n- {group}\n")));
-        assert!(matches!(&found[..], [only] if only.starts_with(fault)), "{group}: {found:?}");
+        assert!(matches!(&found[..], [only] if only.starts_with(error)), "{group}: {found:?}");
     }
     assert_eq!(
         items(&eksctl("").replace(", region: us-east-1", "")),
         ["3:1: `region` is missing from `metadata`"]
     );
     let flood = eksctl(&format!("nodeGroups:\n{}", "- maxSize: many\n".repeat(1_000)));
-    assert_eq!(items(&flood).len(), limits::FAULTS);
+    assert_eq!(items(&flood).len(), limits::ERRORS);
 }
 
 #[test]
@@ -59,8 +73,8 @@ fn a_broken_document_does_not_hide_the_next() {
 #[test]
 fn kinds_are_told_by_their_content() {
     let own = "{id: a, provider: aws, region: r, pools: [{name: b}]}";
-    assert_eq!(only(own).kind, Kind::Zoneplan);
-    assert_eq!(only(&format!("cluster: {own}")).kind, Kind::ZoneplanRequest);
+    assert_eq!(subject(own).format.name, "zoneplan");
+    assert_eq!(subject(&format!("cluster: {own}")).format.name, "zoneplan-request");
     for other in ["{provider: aws, pools: []}", "{apiVersion: k0s.io/v1, kind: ClusterConfig}", "7"]
     {
         assert_eq!(items(other), ["other"]);
@@ -69,7 +83,7 @@ fn kinds_are_told_by_their_content() {
 
 #[test]
 fn merge_keys_yield_to_own_keys_and_to_earlier_merges() {
-    let cluster = only(&eksctl(
+    let cluster = request(&eksctl(
         "nodeGroups:
 - &a {name: a, instanceType: a, minSize: 1}
 - &b {<<: *a, name: b, instanceType: b, maxSize: 5}
@@ -99,8 +113,12 @@ fn aliases_are_limited_over_a_whole_list() {
 #[test]
 fn an_excerpt_shows_nothing_of_another_document() {
     let shown = |text: &str| {
-        let cluster = only(text);
-        let excerpt = cluster.excerpt(text, cluster.region.position).unwrap();
+        let region = read(text).into_iter().find_map(|found| match found {
+            Found::Subject(subject) => subject.target.region,
+            _ => None,
+        });
+        let region = region.unwrap();
+        let excerpt = region.span.excerpt().unwrap();
         format!("{}<{}>{}", excerpt.before, excerpt.value, excerpt.after)
     };
     assert_eq!(shown(&eksctl("")), "metadata: {name: shop, region: <us-east-1>}");
@@ -108,8 +126,8 @@ fn an_excerpt_shows_nothing_of_another_document() {
     assert_eq!(shown(&format!("[\n{ONE_LINE},{SECRET}]")), r#"<"r">"#);
 
     let broken = "kind: Secret\ndata: {key: hunter2, @}";
-    let Some(Item::Fault(fault)) = zoneplan_files::read(broken).next() else { panic!() };
-    assert!(fault.extent.excerpt(broken, fault.position).is_none() && !fault.message.contains('@'));
+    let Found::Error(error) = read(broken).remove(0) else { panic!() };
+    assert!(error.span.excerpt().is_none() && !error.cause.contains('@'));
 }
 
 proptest! {
@@ -120,12 +138,13 @@ proptest! {
         let text = eksctl("nodeGroups:\n- &a\n  name: a\n  availabilityZones: [x, 'y']\n- {<<: *a}\n---\nitems:\n- a: 1\n- [b]\n");
         let cut = cut.min(text.len());
         let text = format!("{}{noise}{}", &text[..cut], &text[(cut + skip).min(text.len())..]);
-        let found: Vec<Item> = zoneplan_files::read(&text).take(100).collect();
+        let (mut readers, file) = (Readers::new(Options::default()), Arc::new(File::new("file", &text)));
+        let found: Vec<Found> = readers.read(&file).take(100).collect();
         prop_assert!(found.len() < 100);
         for item in found {
-            if let Item::Fault(fault) = item {
-                prop_assert!(fault.position.line >= 1);
-                let shown = fault.extent.excerpt(&text, fault.position);
+            if let Found::Error(error) = item {
+                prop_assert!(error.span.position().unwrap().line >= 1);
+                let shown = error.span.excerpt();
                 prop_assert!(shown.is_none_or(|shown| text.contains(&[shown.before, shown.value, shown.after].concat())));
             }
         }
