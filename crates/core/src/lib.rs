@@ -35,6 +35,7 @@ mod field_path;
 pub mod limits;
 mod names;
 mod naming;
+mod near;
 mod node_config;
 mod offerings;
 mod platform;
@@ -102,6 +103,7 @@ pub use karpenter::{
 };
 pub use names::{InvalidValue, MachineType, Name, Region, SubnetId, SubnetPath, ZoneName};
 pub use naming::{Naming, Placement, zone_strategy};
+pub use near::edit_distance;
 pub use node_config::NodeConfig;
 pub use offerings::{Discovered, MachineOffering, Offered, Offerings, Zone, Zones};
 pub use outcome::{Action, NodePool, Plan, PlanError};

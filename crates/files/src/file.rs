@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::bom::without_bom;
 use crate::position::{Excerpt, Extent, Position};
 
 /// A file's name and text. It lives as long as any [`Span`] in it.
@@ -15,7 +16,9 @@ pub struct File {
 impl File {
     /// A file that the user named. `name` is only for reports.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), is_in_folder: false }
+        let mut text: String = text.into();
+        text.drain(..text.len() - without_bom(text.as_bytes()).len());
+        Self { name: name.into(), text, is_in_folder: false }
     }
 
     /// The same file, found in a folder. It may then be a template or anything else, so broken
@@ -30,7 +33,8 @@ impl File {
         &self.name
     }
 
-    /// All of it. It may hold secrets, so print only a span's [`excerpt`](Span::excerpt).
+    /// All of it but a byte-order mark. It may hold secrets, so print only
+    /// a span's [`excerpt`](Span::excerpt).
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -32,7 +32,7 @@ pub fn ignores(file: &Arc<File>) -> Vec<Ignore> {
     }
     let Outline { comments, last_lines, .. } = Outline::of(text);
     let ignore = |(position, rules): (Position, Vec<String>)| {
-        let before = text[..position.bytes().start].trim_end_matches([' ', '\t', '\u{feff}']);
+        let before = text[..position.bytes().start].trim_end_matches([' ', '\t']);
         let is_alone = before.is_empty() || before.ends_with(['\n', '\r']);
         let value = match is_alone {
             true => last_lines.range(position.line..).next(),

@@ -26,6 +26,7 @@
 //! assert_eq!(editor.apply([edit]), text.replace("1e", "1f"));
 //! ```
 
+mod bom;
 mod builder;
 mod edit;
 mod file;
@@ -37,6 +38,7 @@ mod readers;
 mod subject;
 pub mod yaml;
 
+pub use bom::without_bom;
 pub use edit::{Edit, Editor, NotEditable, ZoneList};
 pub use file::{File, Located, Span};
 pub use formats::{FORMATS, Format, mentions_a_cluster};

@@ -84,7 +84,7 @@ impl Extent {
         }
         let from = text.floor_char_boundary(start.saturating_sub(LONGEST_LINE_SHOWN));
         let to = text.ceil_char_boundary(end + LONGEST_LINE_SHOWN);
-        let before = text[from..start].rsplit(['\n', '\r', '\u{feff}']).next()?;
+        let before = text[from..start].rsplit(['\n', '\r']).next()?;
         let after = text[end..to].split(['\n', '\r']).next()?;
 
         let leading = &text[(start - before.len()).min(extent.start)..extent.start];

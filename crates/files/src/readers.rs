@@ -8,7 +8,7 @@ use crate::formats::{self, Collector, Document, FORMATS, Format, Sink};
 use crate::limits;
 use crate::position::{Extent, Position};
 use crate::subject::{ClusterCheck, Found, ReadError, ReadNotice};
-use crate::yaml::{Error, Field, Log, Node, Object, Piece, Stream};
+use crate::yaml::{Diagnostics, Error, Field, Node, Object, Piece, Stream};
 
 /// Parses one of zoneplan's own documents, whose fields the API's schema defines.
 pub type ParseRequest = fn(&Node<'_>) -> Result<ClusterCheck, Vec<Error>>;
@@ -127,7 +127,7 @@ impl<'a> Reading<'a> {
     /// Whether anything was made of the object.
     fn offer(&mut self, object: &Object<'_>, readers: &mut Readers) -> bool {
         let start = Span::new(&self.file, object.root.position(), object.extent);
-        let unrecorded = Log::default();
+        let unrecorded = Diagnostics::default();
         let (identity, options) = (&object.identity, &readers.options);
         let root = Field::root(&object.root, &unrecorded);
         let document = Document { root, identity, start: &start, options };
@@ -142,11 +142,15 @@ impl<'a> Reading<'a> {
             return true;
         }
 
-        let (log, mut read) = (Log::new(format.spelling), Sink::default());
-        collector.read(Document { root: Field::root(&object.root, &log), ..document }, &mut read);
-        let (errors, doubts) = log.finish();
-        let notices = doubts.into_iter().map(|doubt| {
-            ReadNotice::new(doubt.rule, start.at(doubt.position), doubt.cause).remedy(doubt.remedy)
+        let (diagnostics, mut read) = (Diagnostics::new(format.spelling), Sink::default());
+        collector.read(
+            Document { root: Field::root(&object.root, &diagnostics), ..document },
+            &mut read,
+        );
+        let (errors, warnings) = diagnostics.finish();
+        let notices = warnings.into_iter().map(|warning| {
+            ReadNotice::new(warning.rule, start.at(warning.position), warning.cause)
+                .remedy(warning.remedy)
         });
         if !errors.is_empty() {
             read.found.retain(|found| !matches!(found, Found::Subject(_)));
@@ -220,11 +224,13 @@ impl<'a> Reading<'a> {
 
     /// Records an error if the object is two documents in one, and either may be a cluster.
     fn has_repeated_key(&mut self, object: &Object<'_>) -> bool {
-        let log = Log::default();
+        let diagnostics = Diagnostics::default();
         for key in ["apiVersion", "kind", "items"].into_iter().filter(|_| object.root.is_map()) {
-            Field::root(&object.root, &log).get(key);
+            Field::root(&object.root, &diagnostics).get(key);
         }
-        let Some(error) = log.finish().0.into_iter().min_by_key(|error| error.position.line) else {
+        let Some(error) =
+            diagnostics.finish().0.into_iter().min_by_key(|error| error.position.line)
+        else {
             return false;
         };
         let text = self.text.get(object.extent.position().bytes());

@@ -1,10 +1,18 @@
 //! Names may hold characters that reorder or hide the text around them, so output spells those out.
 
 use std::borrow::Cow;
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use icu_properties::CodePointSetData;
 use icu_properties::props::DefaultIgnorableCodePoint;
+
+/// Paths are for finding a place, and an input must not be able to make them long.
+const KEY_SHOWN: usize = 80;
+
+/// A key of the user's own, as a step in a field's path.
+pub(crate) fn shown_key(key: &str) -> impl Display {
+    key[..key.floor_char_boundary(KEY_SHOWN)].escape_debug()
+}
 
 /// The text with each bidirectional, zero-width or control character as `\u202e`. Tabs and line
 /// feeds stay. The escapes are JSON's, so a JSON document keeps its meaning.

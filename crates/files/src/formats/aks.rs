@@ -71,7 +71,9 @@ pub(super) fn subscription(resource: &str) -> Option<String> {
 /// Each of a pool's sizes, with the map that has its counts. Only a Virtual Machines pool has several.
 fn scale_profiles(profile: Field<'_>) -> Vec<(Field<'_>, Field<'_>)> {
     let scale = profile.get("virtualMachinesProfile").get("scale");
-    let all = [scale.get("manual").one_or_many(), scale.get("autoscale").one_or_many()].concat();
+    let all = Vec::from_iter(
+        scale.get("manual").one_or_many().chain(scale.get("autoscale").one_or_many()),
+    );
     if all.is_empty() {
         return vec![(profile.get("vmSize"), profile)];
     }

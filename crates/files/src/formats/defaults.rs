@@ -2,7 +2,7 @@
 
 use zoneplan_core::{PodAddressing, PodNetwork};
 
-use crate::yaml::{self, Field, Log};
+use crate::yaml::{self, Diagnostics, Field};
 
 /// The kubelet's own limit on pods.
 pub(super) const DEFAULT_MAX_PODS: u32 = 110;
@@ -11,8 +11,8 @@ const AKS_POD_RANGE: &str = "10.244.0.0/16";
 /// The Amazon VPC CNI, as its add-on's `configurationValues` set it up, in JSON or YAML. They may
 /// be blank. Unset if they cannot be read.
 pub(super) fn vpc_cni(configuration: &str) -> Option<PodNetwork> {
-    let (values, log) = (yaml::parse(configuration).ok()?, Log::default());
-    let env = Field::root(&values, &log).get("env");
+    let (values, diagnostics) = (yaml::parse(configuration).ok()?, Diagnostics::default());
+    let env = Field::root(&values, &diagnostics).get("env");
     let mut network = PodNetwork::default();
     network.is_assumed = values.is_null();
     // With custom networking, pods take from subnets that only the cluster knows.
@@ -23,7 +23,7 @@ pub(super) fn vpc_cni(configuration: &str) -> Option<PodNetwork> {
         let targets = ["MINIMUM_IP_TARGET", "WARM_IP_TARGET"].map(|key| env.get(key).number());
         network.addresses_at_start = targets.into_iter().flatten().max().filter(|&most| most > 0);
     }
-    log.finish().0.is_empty().then_some(network)
+    diagnostics.finish().0.is_empty().then_some(network)
 }
 
 /// AKS's network plugin, with its mode and the pods' range. Either of those may be blank.

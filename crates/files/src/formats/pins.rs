@@ -4,7 +4,7 @@ use zoneplan_core::ZONE_ID_LABEL;
 
 use crate::edit::ZoneList;
 use crate::subject::Pin;
-use crate::yaml::{Field, Node};
+use crate::yaml::Field;
 
 /// A node pool's own name and zones, on which nothing else depends.
 const PLACEMENT_KEYS: [&str; 4] = ["name", "zones", "availabilityZones", "localZones"];
@@ -23,7 +23,7 @@ pub(super) fn by_name(node_pool: Field<'_>, zones: &ZoneList, region: &str) -> V
         return Vec::new();
     }
     let (mut settings, mut bytes) = (Vec::new(), 0);
-    for (key, value) in node_pool.node().and_then(Node::entries).into_iter().flatten() {
+    for (key, value) in node_pool.node.entries() {
         let Some(name) =
             key.text().filter(|_| !PLACEMENT_KEYS.iter().any(|known| key.is_key(known)))
         else {

@@ -4,7 +4,6 @@ use zoneplan_core::Rule;
 
 use super::Document;
 use crate::subject::ReadNotice;
-use crate::yaml::Node;
 
 /// Each tool, with an API group in which it describes clusters. Subgroups count too.
 const GROUPS: [(&str, &str); 14] = [
@@ -42,11 +41,9 @@ fn describe(document: Document<'_>) -> Option<String> {
     let has = |key| root.get(key).is_present();
     // CloudFormation keeps its resources in a map, and ARM in a list or a map.
     let has_resource = |wanted: &str| {
-        let mut resources = root.get("resources").node().into_iter().flat_map(Node::children);
-        resources.any(|resource| {
-            let mut entries = resource.entries().into_iter().flatten();
-            let given =
-                entries.find(|(key, _)| key.is_key("type")).and_then(|(_, value)| value.text());
+        root.get("resources").node.children().any(|resource| {
+            let entry = resource.entries().find(|(key, _)| key.is_key("type"));
+            let given = entry.and_then(|(_, value)| value.text());
             given
                 .and_then(|given| given.get(..wanted.len()))
                 .is_some_and(|start| start.eq_ignore_ascii_case(wanted))

@@ -7,7 +7,7 @@ use super::{Collector, Document, Format, Sink};
 use crate::builder::ClusterBuilder;
 use crate::position::Text;
 use crate::subject::ReadError;
-use crate::yaml::{Field, Log, Node, Spelling, is_near};
+use crate::yaml::{Diagnostics, Field, Node, Spelling, is_near};
 
 pub(super) static CLUSTER: Format = Format {
     name: "zoneplan",
@@ -39,8 +39,7 @@ impl Collector for Clusters {
     /// A request to find regions has pools too, but neither an ID nor a region.
     fn claims(&self, document: Document<'_>) -> bool {
         let cluster = (self.find)(document.root);
-        let entries = cluster.node().and_then(Node::entries).into_iter().flatten();
-        let keys: Vec<&str> = entries.filter_map(|(key, _)| key.text()).collect();
+        let keys: Vec<&str> = cluster.node.entries().filter_map(|(key, _)| key.text()).collect();
         let has = |wanted| keys.iter().any(|key| is_near(key, wanted));
         let has_machine_types =
             |key| cluster.get(key).items().any(|pool| pool.get("machineTypes").is_present());
@@ -51,9 +50,9 @@ impl Collector for Clusters {
     }
 
     fn read(&mut self, document: Document<'_>, sink: &mut Sink) {
-        let Some(node) = document.root.node() else { return };
+        let node = document.root.node;
         // The schema's parser reports what is wrong with the fields.
-        let unrecorded = Log::default();
+        let unrecorded = Diagnostics::default();
         let fields = (self.find)(Field::root(node, &unrecorded));
         let [name, provider] = ["id", "provider"].map(|key| fields.get(key).required());
         let mut cluster = document.cluster(name, provider, document.region(fields.get("region")));
@@ -81,15 +80,9 @@ impl Collector for Clusters {
 
 /// Marks every field of the cluster, and reads the names, types and zones of its pools.
 fn read_pools(fields: Field<'_>, cluster: &mut ClusterBuilder) {
-    if let Some(node) = fields.node() {
-        mark(node, &FieldPath::default(), cluster);
-    }
+    mark(fields.node, &FieldPath::default(), cluster);
     let texts = |list: Field<'_>| {
-        list.one_or_many()
-            .into_iter()
-            .filter_map(Field::text)
-            .map(|Text { value, .. }| value)
-            .collect()
+        list.one_or_many().filter_map(Field::text).map(|Text { value, .. }| value).collect()
     };
     for entry in fields.get("existing").one_or_many() {
         let mut node_pool = NodePoolRequest::default();
@@ -120,7 +113,7 @@ fn mark(node: &Node<'_>, path: &FieldPath, cluster: &mut ClusterBuilder) {
         cluster.mark(path.index(index), item.position());
         mark(item, &path.index(index), cluster);
     }
-    for (key, value) in node.entries().into_iter().flatten() {
+    for (key, value) in node.entries() {
         let Some(name) = FIELDS.iter().find(|name| key.is_key(name)) else { continue };
         let place = value.text().map_or(key, |_| value);
         cluster.mark(path.key(name), place.position());

@@ -28,7 +28,7 @@ pub fn parse(text: &str) -> Result<Node<'static>, Error> {
         }
         root = Some(object.root.detach()?);
     }
-    Ok(root.unwrap_or(Node { position: Position::START, value: Value::Null }))
+    Ok(root.unwrap_or(Node::NULL))
 }
 
 fn past_limit(limit: std::fmt::Arguments<'_>, position: Position) -> Error {
@@ -79,7 +79,7 @@ impl Copier {
 
     fn copy_entries(&mut self, map: &Node<'_>, depth: usize) -> Result<Vec<Entry<'static>>, Error> {
         let (mut entries, mut lines) = (Vec::new(), HashMap::new());
-        for (key, value) in map.entries().into_iter().flatten() {
+        for (key, value) in map.entries() {
             let name = key
                 .scalar()
                 .ok_or_else(|| Error::new("a key must be a single value", key.position))?;

@@ -8,8 +8,6 @@ use crate::position::Position;
 
 pub(crate) struct Events<'a> {
     parser: Parser<'a, StrInput<'a>>,
-    /// The bytes of a byte-order mark, which the parser is not given.
-    offset: usize,
     last: Position,
     /// The parser gave an error, and has yet to be moved past it.
     is_stuck: bool,
@@ -22,15 +20,13 @@ impl<'a> Events<'a> {
     }
 
     pub(crate) fn with_comments(text: &'a str, emit_comments: bool) -> Self {
-        let body = text.trim_start_matches('\u{feff}');
         let options = granit_parser::options! {
             emit_comments: emit_comments,
             flow_nesting_limit: limits::DEPTH,
             block_nesting_limit: limits::DEPTH,
         };
         Self {
-            parser: Parser::new_from_str_with_options(body, options),
-            offset: text.len() - body.len(),
+            parser: Parser::new_from_str_with_options(text, options),
             last: Position::default(),
             is_stuck: false,
             is_done: false,
@@ -49,7 +45,7 @@ impl<'a> Events<'a> {
     pub(crate) fn next(&mut self) -> Result<(Event<'a>, Position), Error> {
         match self.parser.next_event() {
             Some(Ok((event, Span { start, end, .. }))) => {
-                let position = self.locate(&start, &end);
+                let position = locate(&start, &end);
                 if position.end > position.start {
                     self.last = position;
                 }
@@ -58,7 +54,7 @@ impl<'a> Events<'a> {
             }
             Some(Err(error)) => {
                 self.is_stuck = true;
-                Err(self.explain(&error))
+                Err(explain(&error))
             }
             None => {
                 self.is_done = true;
@@ -78,22 +74,22 @@ impl<'a> Events<'a> {
             self.is_done = !self.parser.proceed_next_document().unwrap_or(false);
         }
     }
+}
 
-    fn explain(&self, error: &ScanError) -> Error {
-        let cause = match error.kind() {
-            // The parser would quote the character, which could be a Secret's.
-            ErrorKind::UnexpectedCharacter { .. } => "unexpected character".to_owned(),
-            ErrorKind::RecursionLimitExceeded => super::too_deep(),
-            _ => error.info(),
-        };
-        let position = self.locate(error.marker(), error.marker());
-        Error::unreadable(&cause, position)
-    }
+fn explain(error: &ScanError) -> Error {
+    let cause = match error.kind() {
+        // The parser would quote the character, which could be a Secret's.
+        ErrorKind::UnexpectedCharacter { .. } => "unexpected character".to_owned(),
+        ErrorKind::RecursionLimitExceeded => super::too_deep(),
+        _ => error.info(),
+    };
+    let position = locate(error.marker(), error.marker());
+    Error::unreadable(&cause, position)
+}
 
-    /// The limit on a file's size keeps each of these within 32 bits.
-    fn locate(&self, start: &Marker, end: &Marker) -> Position {
-        let byte = |marker: &Marker| (self.offset + marker.byte_offset().unwrap_or(0)) as u32;
-        let (line, column) = (start.line() as u32, start.col() as u32 + 1);
-        Position { line, column, start: byte(start), end: byte(end) }
-    }
+/// The limit on a file's size keeps each of these within 32 bits.
+fn locate(start: &Marker, end: &Marker) -> Position {
+    let byte = |marker: &Marker| marker.byte_offset().unwrap_or(0) as u32;
+    let (line, column) = (start.line() as u32, start.col() as u32 + 1);
+    Position { line, column, start: byte(start), end: byte(end) }
 }

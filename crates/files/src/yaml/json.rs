@@ -23,11 +23,10 @@ pub(super) struct JsonTokens<'a> {
 impl<'a> JsonTokens<'a> {
     /// Unset unless the text is one JSON object or array. The YAML parser explains any other.
     pub(super) fn new(text: &'a str) -> Option<Self> {
-        let body = text.trim_start_matches('\u{feff}');
-        let is_json = body.trim_ascii_start().starts_with(['{', '['])
-            && serde_json::from_str::<IgnoredAny>(body).is_ok();
-        let (at, last) = (text.len() - body.len(), Position::default());
-        is_json.then_some(Self { text, at, line: 1, column: 1, depth: 0, last, is_done: false })
+        let is_json = text.trim_ascii_start().starts_with(['{', '['])
+            && serde_json::from_str::<IgnoredAny>(text).is_ok();
+        let last = Position::default();
+        is_json.then_some(Self { text, at: 0, line: 1, column: 1, depth: 0, last, is_done: false })
     }
 
     pub(super) fn next(&mut self) -> Result<(Token<'a>, Position), Error> {

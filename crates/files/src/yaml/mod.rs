@@ -3,12 +3,13 @@
 //! A scalar stays as it is spelt, and its reader decides what it is. So `1` and `"1"` are one zone,
 //! and a pool may be called `no`.
 
+mod diagnostics;
 mod document;
 mod events;
 mod field;
 mod identity;
 mod json;
-mod log;
+mod manifest;
 mod stream;
 mod tokens;
 
@@ -16,11 +17,11 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+pub(crate) use diagnostics::{Diagnostics, Spelling, is_near};
 pub use document::parse;
 pub(crate) use events::Events;
-pub(crate) use field::Field;
+pub use field::{Field, Recorder};
 pub(crate) use identity::Identity;
-pub(crate) use log::{Log, Spelling, is_near};
 pub(crate) use stream::{Object, Piece, Stream};
 
 use crate::limits;
@@ -93,7 +94,9 @@ fn too_deep() -> String {
     format!("it nests deeper than the limit of {} levels", limits::DEPTH)
 }
 
-impl<'a> Node<'a> {
+impl Node<'_> {
+    const NULL: Self = Self { position: Position::START, value: Value::Null };
+
     /// Where it is written. For an alias, where its anchor is.
     pub fn position(&self) -> Position {
         self.position
@@ -115,13 +118,13 @@ impl<'a> Node<'a> {
     }
 
     /// A whole number, zero or more. Some tools write `3.0`.
-    pub fn number(&self) -> Option<u32> {
+    fn number(&self) -> Option<u32> {
         let text = self.text()?;
         text.strip_suffix(".0").unwrap_or(text).parse().ok()
     }
 
     /// True or false. Kubernetes' tools read YAML 1.1, which has more words for them.
-    pub fn flag(&self) -> Option<bool> {
+    fn flag(&self) -> Option<bool> {
         let text = self.text()?;
         let is_among = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
         let is_true = is_among(["true", "yes", "y", "on"]);
@@ -137,18 +140,18 @@ impl<'a> Node<'a> {
     }
 
     /// The keys and values of a map, with those that `<<` adds. A repeated key comes twice.
-    pub fn entries(&self) -> Option<impl Iterator<Item = (&Self, &Self)>> {
-        let Value::Map(entries) = &self.value else { return None };
+    pub fn entries(&self) -> impl Iterator<Item = (&Self, &Self)> {
+        let entries = if let Value::Map(entries) = &self.value { &entries[..] } else { &[] };
         let has_merged = entries.last().is_some_and(|entry| entry.is_merged);
         let mut seen = HashSet::new();
-        Some(entries.iter().filter_map(move |Entry { key, value, is_merged }| {
+        entries.iter().filter_map(move |Entry { key, value, is_merged }| {
             (!has_merged || seen.insert(key.text()) || !is_merged).then_some((key, value))
-        }))
+        })
     }
 
     /// The items of a list, or the keys and values of a map.
     pub(crate) fn children(&self) -> impl Iterator<Item = &Self> {
-        let entries = self.entries().into_iter().flatten().flat_map(|(key, value)| [key, value]);
+        let entries = self.entries().flat_map(|(key, value)| [key, value]);
         self.items().into_iter().flatten().chain(entries)
     }
 
@@ -172,6 +175,11 @@ impl<'a> Node<'a> {
     pub(crate) fn is_key(&self, key: &str) -> bool {
         self.scalar().is_some_and(|written| letters(written.trim_ascii()).eq(letters(key)))
     }
+}
+
+/// A key without letter case, dashes and underscores.
+pub fn fold(key: &str) -> String {
+    String::from_utf8(letters(key).collect()).expect("only ASCII was changed")
 }
 
 fn letters(key: &str) -> impl Iterator<Item = u8> {

@@ -148,12 +148,7 @@ mod tests {
         let run = TestRunner::new(config).run(&value, |value| {
             let (line, pretty) =
                 (format!("[{value}]"), format!("{:#}\n", serde_json::json!({"a": value})));
-            for text in [
-                line,
-                format!("\u{feff}{}", pretty.replace('\n', "\r\n")),
-                pretty.replace('\n', "\r"),
-                pretty,
-            ] {
+            for text in [line, pretty.replace('\n', "\r\n"), pretty.replace('\n', "\r"), pretty] {
                 let json = Tokens::new(&text);
                 prop_assert!(matches!(json, Tokens::Json(_)));
                 prop_assert_eq!(

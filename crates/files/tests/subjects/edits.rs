@@ -31,8 +31,8 @@ fn an_edit_keeps_quotes_comments_and_line_ends() {
         ("\r\n  - a\r\n  - b\r\n  - c\r\n", "x b", "\r\n  - x\r\n  - b\r\n"),
         ("\n  - a # old\n  - b\n  - c", "b", "\n  # old\n  - b"),
     ] {
-        let file = |list| format!("\u{feff}# é\n{}", eksctl(&format!("{GROUP}{list}")));
-        assert_eq!(edit(&file(before), zones), Ok(file(after)));
+        let file = |list| format!("# é\n{}", eksctl(&format!("{GROUP}{list}")));
+        assert_eq!(edit(&format!("\u{feff}{}", file(before)), zones), Ok(file(after)));
     }
 }
 

@@ -4,9 +4,9 @@ use zoneplan_files::yaml::parse;
 
 #[test]
 fn a_document_has_its_merges_expanded_and_its_scalars_as_they_are_spelt() {
-    let root = parse("\u{feff}---\n<<: {id: 1, zone: y}\nid: 007\ntagged: !dirty\nblank: ~\n---\n")
-        .unwrap();
-    let entries = root.entries().unwrap().map(|(key, value)| (key.text().unwrap(), value.text()));
+    let root =
+        parse("---\n<<: {id: 1, zone: y}\nid: 007\ntagged: !dirty\nblank: ~\n---\n").unwrap();
+    let entries = root.entries().map(|(key, value)| (key.text().unwrap(), value.text()));
     assert_eq!(
         Vec::from_iter(entries),
         [("id", Some("007")), ("tagged", Some("")), ("blank", None), ("zone", Some("y"))]

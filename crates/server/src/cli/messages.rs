@@ -6,14 +6,14 @@ use std::path::Path;
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use prost::Message;
-use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, MapKey, MessageDescriptor, Value};
+use prost_reflect::{FieldDescriptor, MessageDescriptor};
 use zoneplan_core::Violations;
 use zoneplan_files::ClusterCheck;
-use zoneplan_files::yaml::{self, Node};
+use zoneplan_files::yaml::{self, Field, Node};
 
 use crate::api;
-use crate::config::{Document, Report, YamlCursor, read_bounded};
-use crate::schema::{self, DESCRIPTORS, EmptyFields};
+use crate::config::{Document, Report, read_bounded};
+use crate::schema::{self, DESCRIPTORS, EmptyFields, Encoder, Scalar, Shape, Slot};
 use crate::service::requests;
 
 fn descriptor(name: &str) -> MessageDescriptor {
@@ -32,49 +32,41 @@ pub(super) fn read<M: Message + Default>(file: &Path, kind: &str, report: &Repor
     } else {
         File::open(file).and_then(read_bounded)
     };
-    parse(&Document::parse(name(file), content, report)?, kind, report)
+    parse(Document::parse(name(file), content, report)?.root(), kind)
 }
 
-/// As [`read`], from a document.
-pub(super) fn parse<M: Message + Default>(
-    document: &Document,
-    kind: &str,
-    report: &Report,
-) -> Option<M> {
-    let fields = match document.root(report).fields() {
-        wrapper if matches!(&wrapper[..], [only] if only.is(kind)) => wrapper[0].fields(),
+fn parse<M: Message + Default>(root: Field<'_>, kind: &str) -> Option<M> {
+    let fields = match root.fields() {
+        wrapper if matches!(&wrapper[..], [only] if only.is_under(kind)) => wrapper[0].fields(),
         fields => fields,
     };
-    if fields.is_empty() && report.is_clean() {
-        document.root(report).error("is empty");
+    if fields.is_empty() && !root.has_errors() {
+        root.error("is empty");
     }
-    let message = message(fields, descriptor(kind));
-    document.root(report).check(message.transcode_to()).filter(|_| report.is_clean())
+    let mut encoder = Encoder(Vec::new());
+    encode_fields(fields, &descriptor(kind), &mut encoder);
+    root.check(M::decode(&*encoder.0)).filter(|_| !root.has_errors())
 }
 
 /// Parses one of zoneplan's own documents for `zoneplan check`, as strictly as `zoneplan plan` does.
 pub(super) fn parse_request(node: &Node<'_>) -> Result<ClusterCheck, Vec<yaml::Error>> {
-    let (document, unshown) =
-        (Document::new("", node.detach().map_err(|error| vec![error])?), Report::default());
-    let mut keys = node.entries().into_iter().flatten().filter_map(|(key, _)| key.text());
+    let unshown = Report::default();
+    let document = Document::new("", node.detach().map_err(|error| vec![error])?, &unshown);
+    let mut keys = node.entries().filter_map(|(key, _)| key.text());
     let request = if keys.any(|key| key.eq_ignore_ascii_case("cluster")) {
-        parse(&document, "CheckClusterRequest", &unshown)
+        parse(document.root(), "CheckClusterRequest")
     } else {
-        let cluster: Option<api::Cluster> = parse(&document, "Cluster", &unshown);
+        let cluster: Option<api::Cluster> = parse(document.root(), "Cluster");
         cluster.map(|cluster| api::CheckClusterRequest::default().with_cluster(cluster))
     };
-    let mut request = request.ok_or_else(|| document.into_errors())?;
+    let mut request = request.ok_or_else(|| document.located.take())?;
 
     let (mut check, mut violations) = (ClusterCheck::default(), Violations::default());
     check.request = requests::checked_cluster(&mut request, &mut violations);
     check.replacements = request.replace_machine_types;
     violations.finish(Some(check)).map_err(|violations| {
-        Vec::from_iter(
-            violations
-                .as_slice()
-                .iter()
-                .map(|violation| yaml::Error::new(violation, node.position())),
-        )
+        let error = |violation| yaml::Error::new(violation, node.position());
+        violations.as_slice().iter().map(error).collect()
     })
 }
 
@@ -118,58 +110,34 @@ impl Json {
     }
 }
 
-fn message(fields: Vec<YamlCursor<'_>>, descriptor: MessageDescriptor) -> DynamicMessage {
-    let mut message = DynamicMessage::new(descriptor.clone());
-    for place in fields {
-        let Some(field) = descriptor.fields().find(|field| place.is(field.name())) else {
-            let known: Vec<String> =
-                descriptor.fields().map(|field| field.json_name().to_owned()).collect();
-            place.error(format_args!(
-                "is not a field of {}, which has {}",
-                descriptor.name(),
-                known.join(", ")
-            ));
-            continue;
-        };
-        if let Some(value) = field_value(&place, &field) {
-            message.set_field(&field, value);
+fn encode_fields(fields: Vec<Field<'_>>, message: &MessageDescriptor, encoder: &mut Encoder) {
+    for field in fields {
+        match message.fields().find(|known| field.is_under(known.name())) {
+            Some(known) if field.is_present() => encode(field, &Slot::of(&known), encoder),
+            Some(_) => {}
+            None => field.error(schema::unknown_field(message, FieldDescriptor::json_name)),
         }
-    }
-    message
-}
-
-fn field_value(place: &YamlCursor<'_>, field: &FieldDescriptor) -> Option<Value> {
-    if place.is_null() {
-        None
-    } else if field.is_map() {
-        let entry = |entry: &YamlCursor<'_>| {
-            Some((MapKey::String(entry.key.to_owned()), value(entry, Kind::String)?))
-        };
-        Some(Value::Map(place.entries(str::to_owned).iter().filter_map(entry).collect()))
-    } else if field.is_list() {
-        Some(Value::List(
-            place.items().iter().filter_map(|item| value(item, field.kind())).collect(),
-        ))
-    } else {
-        value(place, field.kind())
     }
 }
 
-/// Requests have no other kinds of field than these, and no maps but of text.
-fn value(place: &YamlCursor<'_>, kind: Kind) -> Option<Value> {
-    Some(match kind {
-        Kind::Message(descriptor) if schema::is_well_known(&descriptor) => {
-            let time = schema::from_text(descriptor, place.text()?);
-            Value::Message(place.check(time.ok_or("must be a time such as 2027-01-05T12:00:00Z"))?)
+/// YAML's values have no types, so each is read as what its slot takes.
+fn encode(field: Field<'_>, slot: &Slot, encoder: &mut Encoder) {
+    let value = match &slot.shape {
+        Shape::Message(message) => {
+            return encoder.nest(slot, |encoder| encode_fields(field.fields(), message, encoder));
         }
-        Kind::Message(descriptor) => Value::Message(message(place.fields(), descriptor)),
-        Kind::Enum(values) => {
-            let number = schema::enum_number(&values, place.text()?);
-            let refusal = || format!("must be one of {}", schema::value_names(&values));
-            Value::EnumNumber(place.check(number.ok_or_else(refusal))?)
+        Shape::List(item) => return field.as_list().for_each(|one| encode(one, item, encoder)),
+        Shape::Map(value) => {
+            for entry in field.entries_by(str::to_owned) {
+                encoder.entry(slot, entry.key, |encoder| encode(entry, value, encoder));
+            }
+            return;
         }
-        Kind::Bool => Value::Bool(place.flag()?),
-        Kind::Uint32 => Value::U32(place.number()?),
-        _ => Value::String(place.text()?.to_owned()),
-    })
+        Shape::Flag => field.as_flag().map(Scalar::Flag),
+        Shape::Count => field.as_number().map(|count| Scalar::Number(count.into())),
+        Shape::Text | Shape::Time(_) | Shape::Choice(_) => field.as_text().map(Scalar::Text),
+    };
+    if let Some(value) = value {
+        field.check(encoder.scalar(slot, value));
+    }
 }

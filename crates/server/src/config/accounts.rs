@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use zoneplan_core::Name;
+use zoneplan_files::yaml::{Field, fold};
 use zoneplan_provider::{AccountSpec, Plugin, clouds};
 
 use super::callers;
-use super::cursor::{YamlCursor, fold};
 use crate::plugins::Plugins;
 use crate::service::Callers;
 
@@ -32,20 +32,20 @@ pub(super) struct GardenerSpec {
 }
 
 /// Relative paths start at `folder`, the file's own.
-pub(super) fn read(root: &YamlCursor<'_>, folder: &Path, plugins: &Plugins) -> AccountsFile {
+pub(super) fn read(root: Field<'_>, folder: &Path, plugins: &Plugins) -> AccountsFile {
     let mut file = AccountsFile::default();
-    for section in root.entries(clouds::key) {
-        if section.is("gardener") {
-            file.gardener = read_gardener(&section, folder);
-        } else if section.is("callers") {
-            file.callers = Some(callers::read(&section));
+    for section in root.entries_by(clouds::key) {
+        if section.is_under("gardener") {
+            file.gardener = read_gardener(section, folder);
+        } else if section.is_under("callers") {
+            file.callers = Some(callers::read(section));
         } else if let Some(plugin) = plugins.get(section.key) {
-            let read = |account: &YamlCursor<'_>| {
+            let read = |account: Field<'_>| {
                 Some((account.parse_key()?, read_account(account, &**plugin, folder)))
             };
             file.providers.insert(
                 clouds::key(section.key),
-                section.entries(str::to_owned).iter().filter_map(read).collect(),
+                section.entries_by(str::to_owned).into_iter().filter_map(read).collect(),
             );
         } else {
             section.error("is neither gardener nor a provider that has a plugin, nor callers");
@@ -54,18 +54,18 @@ pub(super) fn read(root: &YamlCursor<'_>, folder: &Path, plugins: &Plugins) -> A
     file
 }
 
-fn read_account(account: &YamlCursor<'_>, plugin: &dyn Plugin, folder: &Path) -> AccountSpec {
+fn read_account(account: Field<'_>, plugin: &dyn Plugin, folder: &Path) -> AccountSpec {
     let keys = [plugin.account_keys(), &[SECRET_DIR]].concat();
     let mut spec = AccountSpec::default();
     for field in account.fields() {
-        let Some(&key) = keys.iter().find(|key| field.is(key)) else {
+        let Some(&key) = keys.iter().find(|key| field.is_under(key)) else {
             field.error(format_args!(
                 "is not a key of an account, which may have {}",
                 keys.join(", ")
             ));
             continue;
         };
-        let Some(value) = required_text(&field) else { continue };
+        let Some(value) = required_text(field) else { continue };
         if key == SECRET_DIR {
             spec.secret_dir = Some(folder.join(value));
         } else if key.ends_with("File") {
@@ -82,15 +82,15 @@ fn read_account(account: &YamlCursor<'_>, plugin: &dyn Plugin, folder: &Path) ->
     spec
 }
 
-fn read_gardener(section: &YamlCursor<'_>, folder: &Path) -> Option<GardenerSpec> {
+fn read_gardener(section: Field<'_>, folder: &Path) -> Option<GardenerSpec> {
     let (mut kubeconfig, mut namespace, mut selector) = (None, None, None);
     for field in section.fields() {
         match fold(field.key).as_str() {
-            "kubeconfig" => kubeconfig = required_text(&field).map(|path| folder.join(path)),
-            "namespace" => namespace = field.text(),
+            "kubeconfig" => kubeconfig = required_text(field).map(|path| folder.join(path)),
+            "namespace" => namespace = field.as_text(),
             // Unquoted, `!dirty` is a YAML tag with no value, and would lend every binding.
             "borrowselector" => {
-                selector = field.text().filter(|text| !text.is_empty()).or_else(|| {
+                selector = field.as_text().filter(|text| !text.is_empty()).or_else(|| {
                     field.error("must not be empty; put it in quotes if it starts with \"!\"");
                     None
                 })
@@ -108,6 +108,6 @@ fn read_gardener(section: &YamlCursor<'_>, folder: &Path) -> Option<GardenerSpec
     })
 }
 
-fn required_text<'a>(field: &YamlCursor<'a>) -> Option<&'a str> {
-    field.check(Some(field.text()?).filter(|text| !text.is_empty()).ok_or("must not be empty"))
+fn required_text<'a>(field: Field<'a>) -> Option<&'a str> {
+    field.check(Some(field.as_text()?).filter(|text| !text.is_empty()).ok_or("must not be empty"))
 }

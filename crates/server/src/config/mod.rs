@@ -2,7 +2,7 @@
 
 mod accounts;
 mod callers;
-mod cursor;
+mod document;
 mod files;
 mod gardener;
 mod live;
@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use accounts::AccountsFile;
-pub(crate) use cursor::{Document, YamlCursor, fold};
+pub(crate) use document::Document;
 pub(crate) use files::{Files, read_bounded};
 use gardener::KeptGardener;
 use providers::{ProviderSpec, ZoneSource};
@@ -129,16 +129,16 @@ impl Loader {
             .as_ref()
             .and_then(|path| Document::parse(path.display(), self.files.read(path), report));
         document.map_or_else(Vec::new, |document| {
-            self.providers_guard.check(&document.root(report));
-            providers::read(&document.root(report), &self.plugins, report)
+            self.providers_guard.check(document.root());
+            providers::read(document.root(), &self.plugins, report)
         })
     }
 
     fn read_accounts(&mut self, report: &Report) -> Option<AccountsFile> {
         let path = self.paths.accounts.as_ref()?;
         let document = Document::parse(path.display(), self.files.read(path), report)?;
-        self.accounts_guard.check(&document.root(report));
-        Some(accounts::read(&document.root(report), path.parent().unwrap_or(path), &self.plugins))
+        self.accounts_guard.check(document.root());
+        Some(accounts::read(document.root(), path.parent().unwrap_or(path), &self.plugins))
     }
 
     async fn assemble(&mut self, specs: Vec<ProviderSpec>, report: &Report) -> Providers {

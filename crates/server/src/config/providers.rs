@@ -7,9 +7,9 @@ use zoneplan_core::{
     Alias, Conventions, Name, Price, Prices, Region, RegionRule, Rules, Zone, ZoneName, ZoneNames,
     Zones, limits,
 };
+use zoneplan_files::yaml::{Field, fold};
 use zoneplan_provider::{Plugin, Settings, StaticZones, clouds};
 
-use super::cursor::{YamlCursor, fold};
 use super::report::Report;
 use super::zone_lists::ZoneListReader;
 use crate::plugins::Plugins;
@@ -29,15 +29,15 @@ pub(super) enum ZoneSource {
     Discovery(Arc<dyn Plugin>, Settings),
 }
 
-pub(super) fn read(root: &YamlCursor<'_>, plugins: &Plugins, report: &Report) -> Vec<ProviderSpec> {
+pub(super) fn read(root: Field<'_>, plugins: &Plugins, report: &Report) -> Vec<ProviderSpec> {
     // Beside `providersConfiguration` the keys are somebody else's, who may tell them apart by case.
-    let top = root.entries(str::to_owned);
-    let providers = match top.iter().find(|place| place.is("providersConfiguration")) {
-        Some(nested) => nested.entries(clouds::key),
+    let top = root.entries_by(str::to_owned);
+    let providers = match top.iter().find(|place| place.is_under("providersConfiguration")) {
+        Some(nested) => nested.entries_by(clouds::key),
         None if top.is_empty() => top,
-        None => root.entries(clouds::key),
+        None => root.entries_by(clouds::key),
     };
-    let named = providers.iter().filter(|place| place.parse_key::<Name>().is_some());
+    let named = providers.into_iter().filter(|place| place.parse_key::<Name>().is_some());
     let specs: Vec<ProviderSpec> =
         named.map(|place| read_provider(place, plugins, report)).collect();
     if report.is_clean() && specs.iter().all(ProviderSpec::has_no_zones) {
@@ -52,10 +52,10 @@ impl ProviderSpec {
     }
 }
 
-fn read_provider(provider: &YamlCursor<'_>, plugins: &Plugins, report: &Report) -> ProviderSpec {
+fn read_provider(provider: Field<'_>, plugins: &Plugins, report: &Report) -> ProviderSpec {
     let (fields, plugin) = (provider.fields(), plugins.get(provider.key));
-    let discovery =
-        fields.iter().find(|field| field.is("zonesDiscovery") && field.flag() == Some(true));
+    let find = |key| fields.iter().copied().find(|field| field.is_under(key));
+    let discovery = find("zonesDiscovery").filter(|field| field.as_flag() == Some(true));
     let reader = Reader {
         name: provider.key.to_ascii_lowercase(),
         conventions: plugins.conventions(provider.key).unwrap_or_default(),
@@ -64,9 +64,9 @@ fn read_provider(provider: &YamlCursor<'_>, plugins: &Plugins, report: &Report) 
     };
     let (mut regions, mut region_rules, mut aliases, mut settings) =
         (BTreeMap::new(), Vec::new(), Vec::new(), Settings::new());
-    for field in &fields {
+    for &field in &fields {
         let shared =
-            plugin.and_then(|plugin| plugin.shared_keys().iter().find(|key| field.is(key)));
+            plugin.and_then(|plugin| plugin.shared_keys().iter().find(|key| field.is_under(key)));
         match (fold(field.key).as_str(), shared) {
             ("regions", _) => regions = reader.regions(field),
             ("regionssupportingmachine", _) => region_rules = reader.region_rules(field),
@@ -74,7 +74,7 @@ fn read_provider(provider: &YamlCursor<'_>, plugins: &Plugins, report: &Report) 
             ("excludedzones" | "shortages" | "prices", _) => {}
             (_, Some(key)) => settings.extend(
                 field
-                    .text()
+                    .as_text()
                     .filter(|text| !text.is_empty())
                     .map(|text| (key.to_string(), text.to_owned())),
             ),
@@ -90,9 +90,8 @@ fn read_provider(provider: &YamlCursor<'_>, plugins: &Plugins, report: &Report) 
         conventions: reader.conventions,
         regions: discovery.is_none().then_some(&regions),
     };
-    let [excluded, shortages] = ["excludedZones", "shortages"]
-        .map(|key| lists.read(fields.iter().find(|field| field.is(key))));
-    let prices = fields.iter().find(|field| field.is("prices")).map(read_prices);
+    let [excluded, shortages] = ["excludedZones", "shortages"].map(|key| lists.read(find(key)));
+    let prices = find("prices").map(read_prices);
 
     let zones = match (discovery, plugin) {
         (Some(_), Some(plugin)) => {
@@ -125,21 +124,24 @@ fn read_provider(provider: &YamlCursor<'_>, plugins: &Plugins, report: &Report) 
 
 const UNKNOWN_KEY: &str = "is not a key that zoneplan knows, and is ignored";
 
-fn read_aliases(field: &YamlCursor<'_>) -> Vec<Alias> {
-    let entries = field.entries(str::to_ascii_lowercase);
+fn read_aliases(field: Field<'_>) -> Vec<Alias> {
+    let entries = field.entries_by(str::to_ascii_lowercase);
     if entries.len() > MOST_ALIASES {
         field.error(format_args!("has more than the limit of {MOST_ALIASES} aliases"));
         return Vec::new();
     }
-    entries.iter().filter_map(|entry| entry.check(Alias::new(entry.key, entry.text()?))).collect()
+    entries
+        .iter()
+        .filter_map(|entry| entry.check(Alias::new(entry.key, entry.as_text()?)))
+        .collect()
 }
 
-fn read_prices(field: &YamlCursor<'_>) -> Prices {
-    let read = |entry: &YamlCursor<'_>| {
-        let price = entry.text().and_then(|text| entry.check(text.parse::<Price>()));
+fn read_prices(field: Field<'_>) -> Prices {
+    let read = |entry: Field<'_>| {
+        let price = entry.parse::<Price>();
         entry.parse_key().zip(price)
     };
-    field.entries(str::to_ascii_lowercase).iter().filter_map(read).collect()
+    field.entries_by(str::to_ascii_lowercase).into_iter().filter_map(read).collect()
 }
 
 struct Reader<'a> {
@@ -150,22 +152,22 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn regions(&self, field: &YamlCursor<'_>) -> BTreeMap<Region, Zones> {
-        let read = |entry: &YamlCursor<'_>| {
+    fn regions(&self, field: Field<'_>) -> BTreeMap<Region, Zones> {
+        let read = |entry: Field<'_>| {
             let region: Region = entry.parse_key()?;
             let zones = self
                 .unless_ignored(self.region_zones(entry, &region), format_args!("region {region}"));
             Some((region, entry.check(Zones::new(zones.into_iter().map(Zone::new)))?))
         };
-        field.entries(str::to_ascii_lowercase).iter().filter_map(read).collect()
+        field.entries_by(str::to_ascii_lowercase).into_iter().filter_map(read).collect()
     }
 
-    fn region_zones(&self, entry: &YamlCursor<'_>, region: &Region) -> Vec<ZoneName> {
+    fn region_zones(&self, entry: Field<'_>, region: &Region) -> Vec<ZoneName> {
         let (mut listed, mut counted) = (None, None);
         for field in entry.fields() {
             match fold(field.key).as_str() {
-                "zones" => listed = Some(self.zones(&field, region)),
-                "availabilityzonecount" => counted = self.numbered_zones(&field),
+                "zones" => listed = Some(self.zones(field, region)),
+                "availabilityzonecount" => counted = self.numbered_zones(field),
                 "displayname" => {}
                 _ => field.warn(UNKNOWN_KEY),
             }
@@ -185,8 +187,8 @@ impl Reader<'_> {
         }
     }
 
-    fn numbered_zones(&self, field: &YamlCursor<'_>) -> Option<Vec<ZoneName>> {
-        let count = field.number()?;
+    fn numbered_zones(&self, field: Field<'_>) -> Option<Vec<ZoneName>> {
+        let count = field.as_number()?;
         field.check(match self.conventions.zone_names {
             ZoneNames::Appended | ZoneNames::Dashed => {
                 Err(format!("is for numbered zones: list those of {} in `zones`", self.name))
@@ -198,28 +200,29 @@ impl Reader<'_> {
         })
     }
 
-    fn region_rules(&self, field: &YamlCursor<'_>) -> Vec<RegionRule> {
-        let read = |rule: &YamlCursor<'_>| {
+    fn region_rules(&self, field: Field<'_>) -> Vec<RegionRule> {
+        let read = |rule: Field<'_>| {
             let prefix = rule.parse_key()?;
-            let regions = rule.entries(str::to_ascii_lowercase).into_iter().filter_map(|entry| {
-                let region: Region = entry.parse_key()?;
-                let zones = self.unless_ignored(
-                    self.zones(&entry, &region),
-                    format_args!("machine type {prefix} in region {region}"),
-                );
-                Some((region, zones))
-            });
+            let regions =
+                rule.entries_by(str::to_ascii_lowercase).into_iter().filter_map(|entry| {
+                    let region: Region = entry.parse_key()?;
+                    let zones = self.unless_ignored(
+                        self.zones(entry, &region),
+                        format_args!("machine type {prefix} in region {region}"),
+                    );
+                    Some((region, zones))
+                });
             Some(RegionRule { regions: regions.collect(), prefix })
         };
-        field.entries(str::to_ascii_lowercase).iter().filter_map(read).collect()
+        field.entries_by(str::to_ascii_lowercase).into_iter().filter_map(read).collect()
     }
 
     /// A list, or text such as `1, 2,3`, as full names.
-    fn zones(&self, field: &YamlCursor<'_>, region: &Region) -> Vec<ZoneName> {
+    fn zones(&self, field: Field<'_>, region: &Region) -> Vec<ZoneName> {
         let mut zones = Vec::new();
-        for item in field.items() {
+        for item in field.as_list() {
             for suffix in item
-                .text()
+                .as_text()
                 .unwrap_or_default()
                 .split(',')
                 .filter(|suffix| !suffix.trim().is_empty())

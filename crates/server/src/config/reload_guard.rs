@@ -4,44 +4,58 @@
 //! with nothing after it is allowed, so it is suspect only where it had content before.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::cursor::{YamlCursor, fold};
+use zoneplan_files::yaml::{Field, fold};
 
-/// One file's memory of the entries that have had content. It outlasts an entry's absence, since
-/// a file that is written slowly lacks the entry before it has the key.
+/// One file's memory of the entries that have had content, by digests of their paths. It outlasts
+/// an entry's absence, since a file that is written slowly lacks the entry before it has the key.
 #[derive(Default)]
 pub(super) struct ReloadGuard {
-    filled: BTreeSet<String>,
+    filled: BTreeSet<u64>,
     /// What `filled` becomes if the file that was checked last is taken up.
-    pending: BTreeSet<String>,
+    pending: BTreeSet<u64>,
 }
 
 impl ReloadGuard {
-    pub(super) fn check(&mut self, root: &YamlCursor<'_>) {
+    pub(super) fn check(&mut self, root: Field<'_>) {
         self.pending = self.filled.clone();
         // The keys beside this one belong to other programs.
-        let own = root.children().into_iter().find(|entry| entry.is("providersConfiguration"));
-        self.visit(own.as_ref().unwrap_or(root));
+        let own = children(root).into_iter().find(|entry| entry.is_under("providersConfiguration"));
+        self.visit(own.unwrap_or(root), 0, None);
     }
 
     pub(super) fn accept(&mut self) {
         self.filled.clone_from(&self.pending);
     }
 
-    fn visit(&mut self, entry: &YamlCursor<'_>) {
-        let path = fold(entry.path());
-        if entry.is_null() {
+    fn visit(&mut self, entry: Field<'_>, parent: u64, index: Option<usize>) {
+        let step = index.ok_or_else(|| fold(entry.key));
+        let path = BuildHasherDefault::<DefaultHasher>::new().hash_one((parent, step));
+        let children = children(entry);
+        if !entry.is_present() {
             if self.filled.contains(&path) {
                 entry.error(
                     "had content and now has none, as in a file that is half-written; to mean it, \
                      write {} for no settings, [] for an empty list, or take the key out",
                 );
             }
-        } else if entry.is_empty() {
+        } else if children.is_empty() && entry.node.text().is_none_or(str::is_empty) {
             self.pending.remove(&path);
         } else {
             self.pending.insert(path);
-            entry.children().iter().for_each(|child| self.visit(child));
+            for (index, child) in children.into_iter().enumerate() {
+                self.visit(child, path, entry.node.items().map(|_| index));
+            }
         }
+    }
+}
+
+/// The entries of a map, or the items of a list.
+fn children(entry: Field<'_>) -> Vec<Field<'_>> {
+    match entry.node.text() {
+        Some(_) => Vec::new(),
+        None if entry.node.is_map() => entry.entries_by(str::to_owned),
+        None => entry.as_list().collect(),
     }
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use zoneplan_core::{Conventions, Region, ZoneEntry, ZoneName, ZoneNames, Zones, limits};
-
-use super::cursor::{YamlCursor, fold};
+use zoneplan_files::yaml::{Field, fold};
 
 pub(super) struct ZoneListReader<'a> {
     pub(super) conventions: Conventions,
@@ -14,45 +13,43 @@ pub(super) struct ZoneListReader<'a> {
 }
 
 impl ZoneListReader<'_> {
-    pub(super) fn read(&self, list: Option<&YamlCursor<'_>>) -> Vec<ZoneEntry> {
+    pub(super) fn read(&self, list: Option<Field<'_>>) -> Vec<ZoneEntry> {
         let Some(list) = list else { return Vec::new() };
-        let items = list.items();
-        if items.len() > limits::SHORTAGES {
+        if list.as_list().count() > limits::SHORTAGES {
             list.error(format_args!("has more than the limit of {} entries", limits::SHORTAGES));
             return Vec::new();
         }
-        items.iter().filter_map(|item| self.entry(item)).collect()
+        list.as_list().filter_map(|item| self.entry(item)).collect()
     }
 
     /// An entry that is only a zone stands for that zone in every region.
-    fn entry(&self, item: &YamlCursor<'_>) -> Option<ZoneEntry> {
-        if !item.is_map() {
+    fn entry(&self, item: Field<'_>) -> Option<ZoneEntry> {
+        if !item.node.is_map() {
             return Some(ZoneEntry::new(self.zones(item, None)?));
         }
         let (mut entry, mut zones) = (ZoneEntry::new(Vec::new()), None);
-        for field in item.fields().into_iter().filter(|field| !field.is_null()) {
+        for field in item.fields().into_iter().filter(|field| field.is_present()) {
             match fold(field.key).as_str() {
-                "region" => entry.region = Some(field.check(field.text()?.parse())?),
+                "region" => entry.region = Some(field.parse()?),
                 "zones" => zones = Some(field),
                 "machinetypes" => {
-                    let pattern = |item: &YamlCursor<'_>| item.check(item.text()?.parse());
-                    entry.machine_types = field.items().iter().filter_map(pattern).collect();
+                    entry.machine_types = field.as_list().filter_map(Field::parse).collect()
                 }
-                "until" => entry.until = Some(until(&field)?),
+                "until" => entry.until = Some(until(field)?),
                 // Left out, a misspelt key would make the entry hold for more than was meant.
                 _ => field.error("is none of region, zones, machineTypes and until"),
             }
         }
         entry.zones =
-            self.zones(&item.check(zones.ok_or("must list its zones"))?, entry.region.as_ref())?;
+            self.zones(item.check(zones.ok_or("must list its zones"))?, entry.region.as_ref())?;
         Some(entry)
     }
 
-    fn zones(&self, field: &YamlCursor<'_>, region: Option<&Region>) -> Option<Vec<ZoneName>> {
+    fn zones(&self, field: Field<'_>, region: Option<&Region>) -> Option<Vec<ZoneName>> {
         let mut zones = Vec::new();
-        for item in field.items() {
-            for text in item.text()?.split(',').filter(|text| !text.trim().is_empty()) {
-                zones.push(self.zone(&item, text, region)?);
+        for item in field.as_list() {
+            for text in item.as_text()?.split(',').filter(|text| !text.trim().is_empty()) {
+                zones.push(self.zone(item, text, region)?);
             }
         }
         field.check(match zones.len() {
@@ -62,7 +59,7 @@ impl ZoneListReader<'_> {
         })
     }
 
-    fn zone(&self, item: &YamlCursor<'_>, text: &str, region: Option<&Region>) -> Option<ZoneName> {
+    fn zone(&self, item: Field<'_>, text: &str, region: Option<&Region>) -> Option<ZoneName> {
         let mut zone: ZoneName = item.check(text.parse())?;
         let is_lettered =
             matches!(self.conventions.zone_names, ZoneNames::Appended | ZoneNames::Dashed);
@@ -101,8 +98,8 @@ fn is_listed(zone: &ZoneName, region: Option<&Region>, regions: &BTreeMap<Region
     })
 }
 
-fn until(field: &YamlCursor<'_>) -> Option<SystemTime> {
-    let time = field.text()?.parse::<prost_types::Timestamp>().and_then(SystemTime::try_from);
+fn until(field: Field<'_>) -> Option<SystemTime> {
+    let time = field.as_text()?.parse::<prost_types::Timestamp>().and_then(SystemTime::try_from);
     let time = field.check(time.map_err(|_| "must be a time such as 2027-01-05T12:00:00Z"))?;
     if time <= SystemTime::now() {
         field.warn("has passed, so the entry no longer holds and can be taken out");

@@ -11,6 +11,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig, ServerConnection};
 use webpki::EndEntityCert;
+use zoneplan_files::without_bom;
 
 use crate::config::{Files, Report};
 use crate::ops::{Metrics, Reloaded};
@@ -95,10 +96,6 @@ fn certificates(files: &mut Files, path: &Path) -> Result<Certificates, Box<dyn 
     let found: Result<Certificates, _> =
         CertificateDer::pem_slice_iter(without_bom(&files.read(path)?)).collect();
     Ok(found.ok().filter(|found| !found.is_empty()).ok_or("holds no certificates in PEM")?)
-}
-
-fn without_bom(pem: &[u8]) -> &[u8] {
-    pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem)
 }
 
 fn configure(

@@ -41,8 +41,8 @@ pub(super) fn network(root: Field<'_>, cluster: &mut ClusterBuilder) -> PodNetwo
 fn expects_cilium(root: Field<'_>) -> bool {
     let groups = root.get("nodeGroups").items().chain(root.get("managedNodeGroups").items());
     let mut is_found = false;
-    for taints in groups.filter_map(|group| group.get("taints").node()) {
-        taints.visit_texts(&mut |text| is_found |= text == CILIUM_TAINT);
+    for group in groups {
+        group.get("taints").node.visit_texts(&mut |text| is_found |= text == CILIUM_TAINT);
     }
     is_found
 }

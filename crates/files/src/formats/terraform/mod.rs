@@ -97,7 +97,7 @@ impl Collector for Plans {
 
 /// Unset if the text is none of Terraform's.
 fn parse(text: &str) -> Option<Result<Document<'_>, Refusal>> {
-    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let text = text.trim_start();
     if let Some((cause, remedy)) = lookalike(text) {
         return Some(Err(Refusal(cause.to_owned(), remedy)));
     }

@@ -1,13 +1,12 @@
-//! The API's descriptors, and its values as text by them.
+//! The API's descriptors, and its messages as JSON by them.
+
+mod encoder;
 
 use std::sync::LazyLock;
 
-use prost_reflect::{
-    DescriptorPool, DynamicMessage, EnumDescriptor, Kind, MessageDescriptor, SerializeOptions,
-};
+pub(crate) use encoder::{Encoder, Scalar, Shape, Slot, unknown_field};
+use prost_reflect::{DescriptorPool, DynamicMessage, Kind, MessageDescriptor, SerializeOptions};
 use serde_json::Value;
-
-use crate::config::fold;
 
 pub(crate) const SERVICE: &str = "zoneplan.v1.PlannerService";
 
@@ -30,30 +29,6 @@ pub(crate) static DESCRIPTORS: LazyLock<DescriptorPool> = LazyLock::new(|| {
 /// JSON writes these in forms of their own, such as a time as text.
 pub(crate) fn is_well_known(message: &MessageDescriptor) -> bool {
     message.package_name() == "google.protobuf"
-}
-
-/// A well-known message, from its form as text.
-pub(crate) fn from_text(message: MessageDescriptor, text: &str) -> Option<DynamicMessage> {
-    DynamicMessage::deserialize(message, Value::from(text)).ok()
-}
-
-/// Takes `NAMING_SLOT`, `slot` and `1` alike.
-pub(crate) fn enum_number(values: &EnumDescriptor, text: &str) -> Option<i32> {
-    let found = values.get_value_by_name(text).or_else(|| {
-        let (wanted, prefix) = (fold(text), fold(values.name()));
-        values.values().find(|value| {
-            let name = fold(value.name());
-            name == wanted
-                || name.strip_prefix(&prefix) == Some(&wanted)
-                || text == value.number().to_string()
-        })
-    });
-    found.map(|value| value.number())
-}
-
-/// All but the first, which stands for no choice.
-pub(crate) fn value_names(values: &EnumDescriptor) -> String {
-    Vec::from_iter(values.values().skip(1).map(|value| value.name().to_owned())).join(", ")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
