@@ -9,10 +9,27 @@ use zoneplan_core::{
 
 use crate::edit::ZoneList;
 use crate::file::{Located, Span};
-use crate::formats::Format;
+use crate::format::{Collector, Document, Format, Sink};
 use crate::position::{Position, Text};
 use crate::subject::{ClusterCheck, Pin, ReadNotice, Request, Subject, Target};
 use crate::yaml::Field;
+
+/// The collector of a format in which one document is one cluster.
+pub(crate) struct EachDocument {
+    pub(crate) format: &'static Format,
+    pub(crate) claims: fn(Document<'_>) -> bool,
+    pub(crate) read: fn(Document<'_>) -> ClusterBuilder,
+}
+
+impl Collector for EachDocument {
+    fn claims(&self, document: Document<'_>) -> bool {
+        (self.claims)(document)
+    }
+
+    fn read(&mut self, document: Document<'_>, sink: &mut Sink) {
+        sink.subject((self.read)(document).finish(self.format));
+    }
+}
 
 /// A subnet as a file describes it.
 pub(crate) struct Subnet {
@@ -53,6 +70,11 @@ impl ClusterBuilder {
             document,
             zone_lists: BTreeMap::new(),
         }
+    }
+
+    /// Starts on the cluster that `document` describes, with its name, provider and region.
+    pub(crate) fn of(document: Document<'_>, texts: [Text; 3]) -> Self {
+        Self::new(document.start.clone(), texts.map(|text| document.locate(text)))
     }
 
     pub(crate) fn is_on(&self, provider: &str) -> bool {
@@ -150,17 +172,9 @@ impl ClusterBuilder {
     }
 
     pub(crate) fn finish(self, format: &'static Format) -> Subject {
-        let Self {
-            mut request,
-            replacements,
-            target,
-            mut notices,
-            name,
-            document,
-            spans,
-            zone_lists,
-            windows_image,
-        } = self;
+        let (mut request, mut notices, windows_image) =
+            (self.request, self.notices, self.windows_image);
+        let Self { replacements, target, name, document, spans, zone_lists, .. } = self;
         // Windows nodes take far fewer addresses, and a cluster has one `pod_network` for all.
         if let Some(span) = windows_image.filter(|_| request.pod_network.addressing.is_some()) {
             request.pod_network = PodNetwork::default();

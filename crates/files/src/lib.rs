@@ -30,8 +30,10 @@ mod bom;
 mod builder;
 mod edit;
 mod file;
+mod format;
 mod formats;
 mod ignores;
+mod kind;
 pub mod limits;
 mod position;
 mod readers;
@@ -41,10 +43,11 @@ pub mod yaml;
 pub use bom::without_bom;
 pub use edit::{Edit, Editor, NotEditable, ZoneList};
 pub use file::{File, Located, Span};
-pub use formats::{FORMATS, Format, mentions_a_cluster};
+pub use format::{Format, Options, ParseRequest};
+pub use formats::{FORMATS, mentions_a_cluster};
 pub use ignores::{Ignore, ignores};
 pub use position::{Excerpt, Extent, Position, Text};
-pub use readers::{Options, ParseRequest, Readers};
+pub use readers::Readers;
 pub use subject::{
     ClusterCheck, Found, NotFixable, ReadError, ReadNotice, Request, Subject, Target,
 };

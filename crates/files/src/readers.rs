@@ -4,24 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::file::{File, Span};
-use crate::formats::{self, Collector, Document, FORMATS, Format, Sink};
+use crate::format::{Collector, Document, Format, Options, Sink};
+use crate::formats::{self, FORMATS};
 use crate::limits;
 use crate::position::{Extent, Position};
-use crate::subject::{ClusterCheck, Found, ReadError, ReadNotice};
-use crate::yaml::{Diagnostics, Error, Field, Node, Object, Piece, Stream};
-
-/// Parses one of zoneplan's own documents, whose fields the API's schema defines.
-pub type ParseRequest = fn(&Node<'_>) -> Result<ClusterCheck, Vec<Error>>;
-
-/// What reading depends on, besides the files.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// The region of documents that give none.
-    pub region: Option<String>,
-    /// Without it, only the names, machine types and zones of zoneplan's own documents are read.
-    pub parse_request: Option<ParseRequest>,
-}
+use crate::subject::{Found, ReadError, ReadNotice};
+use crate::yaml::{Diagnostics, Error, Field, Object, Piece, Stream};
 
 /// The readers of every format, over any number of files.
 pub struct Readers {
@@ -167,7 +155,10 @@ impl<'a> Reading<'a> {
     /// Says why a document that no format claims was not read, if it may describe a cluster.
     fn explain(&mut self, document: Document<'_>) -> bool {
         let has_items = || document.root.get("items").items().next().is_some();
-        if let Some(error) = FORMATS.iter().find_map(|format| format.kind?.mismatch(document)) {
+        if let Some(error) = FORMATS
+            .iter()
+            .find_map(|format| format.kind?.mismatch(document.root, document.identity))
+        {
             self.fail(error);
         } else if document.identity.item_kind().is_some() && has_items() {
             // The items of a list are handed out as they are parsed, which these were not.

@@ -6,7 +6,7 @@ use zoneplan_core::{ClusterRequest, FieldPath, KarpenterRequest, Remedy, Rule};
 
 use crate::edit::{Edit, Editor, NotEditable, ZoneList};
 use crate::file::{Located, Span};
-use crate::formats::Format;
+use crate::format::Format;
 use crate::yaml;
 
 /// One thing that files hold.

@@ -2,8 +2,9 @@
 
 use zoneplan_core::{FieldPath, NodeConfig, NodePoolRequest, Platform, ZoneSource};
 
-use super::{Document, EachDocument, Format, defaults};
-use crate::builder::ClusterBuilder;
+use super::defaults;
+use crate::builder::{ClusterBuilder, EachDocument};
+use crate::format::{Document, Format};
 use crate::position::Text;
 use crate::yaml::{Field, Spelling};
 
@@ -45,7 +46,7 @@ fn read(document: Document<'_>) -> ClusterBuilder {
     }
     let region = document.region(location);
     let provider = Text::new("azure", region.position);
-    let mut cluster = document.cluster(root.get("name").required(), provider, region);
+    let mut cluster = ClusterBuilder::of(document, [root.get("name").required(), provider, region]);
     cluster.request.platform = Some(Platform::Aks);
     cluster.target.subscription = root.get("id").text().and_then(|id| subscription(&id.value));
     read_pod_network(properties(root).optional().get("networkProfile"), &mut cluster);

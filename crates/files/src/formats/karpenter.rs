@@ -7,8 +7,10 @@ use zoneplan_core::{
     FieldPath, Karpenter, KarpenterRequest, RequirementRequest, Rule, SubnetSelector, SubnetTags,
 };
 
-use super::{Collector, Document, Format, ObjectKind, Sink, defaults};
+use super::defaults;
 use crate::file::{Located, Span};
+use crate::format::{Collector, Document, Format, Sink};
+use crate::kind::ObjectKind;
 use crate::position::Text;
 use crate::subject::{Found, ReadNotice, Request, Subject, Target};
 use crate::yaml::{Field, Spelling};
@@ -68,7 +70,7 @@ struct Class {
 
 impl Collector for Reader {
     fn claims(&self, document: Document<'_>) -> bool {
-        KIND.matches(document) || class_kind(document).is_some()
+        KIND.matches(document.identity) || class_kind(document).is_some()
     }
 
     fn read(&mut self, document: Document<'_>, sink: &mut Sink) {

@@ -5,25 +5,13 @@ mod defaults;
 mod eksctl;
 mod gardener;
 mod karpenter;
-mod kind;
 mod nodes;
 mod pins;
 mod terraform;
 pub(crate) mod unread;
 mod zoneplan;
 
-use std::collections::VecDeque;
-use std::fmt;
-use std::sync::Arc;
-
-use kind::ObjectKind;
-
-use crate::builder::ClusterBuilder;
-use crate::file::{File, Located, Span};
-use crate::position::Text;
-use crate::readers::Options;
-use crate::subject::{Found, ReadError, ReadNotice, Subject};
-use crate::yaml::{Field, Identity, Spelling};
+use crate::format::Format;
 
 /// Every format. A file or a document goes to the first that claims it.
 pub static FORMATS: &[&Format] = &[
@@ -38,115 +26,7 @@ pub static FORMATS: &[&Format] = &[
     &zoneplan::REQUEST,
 ];
 
-/// A kind of document that describes something to check.
-pub struct Format {
-    /// A stable name, such as `eksctl`.
-    pub name: &'static str,
-    /// What it is, within a sentence: `eksctl's ClusterConfig`.
-    pub description: &'static str,
-    /// What its users call a node pool.
-    pub node_pool_noun: &'static str,
-    /// Text that has one of these was probably meant for it, even if it cannot be parsed.
-    telling_words: &'static [&'static str],
-    /// Set if its documents are Kubernetes objects, so that a damaged one can be told.
-    pub(crate) kind: Option<ObjectKind>,
-    pub(crate) spelling: Spelling,
-    pub(crate) start: fn(&Options) -> Box<dyn Collector>,
-}
-
-impl fmt::Debug for Format {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name)
-    }
-}
-
 /// Whether text that cannot be parsed may have been meant to describe a cluster.
 pub fn mentions_a_cluster(text: &str) -> bool {
     FORMATS.iter().flat_map(|format| format.telling_words).any(|word| text.contains(word))
-}
-
-/// Reads one format, from the first file of a run to the last.
-pub(crate) trait Collector: Send {
-    /// Reads a whole file, if it is one that the YAML reader and its limits should not see.
-    fn read_file(&mut self, _file: &Arc<File>, _sink: &mut Sink) -> bool {
-        false
-    }
-
-    /// Whether a document is of this format. What is wrong with its fields is not recorded.
-    fn claims(&self, document: Document<'_>) -> bool;
-
-    /// Reads a document that it claims. If a field records an error, no subject of this call is kept.
-    fn read(&mut self, document: Document<'_>, sink: &mut Sink);
-
-    /// A list or a file has ended, or if not `is_whole`, has broken off.
-    fn end_list(&mut self, _is_whole: bool, _sink: &mut Sink) {}
-
-    /// Gives what had to wait for every file, such as documents that refer to each other.
-    fn finish(self: Box<Self>, _sink: &mut Sink) {}
-}
-
-/// The collector of a format in which one document is one cluster.
-struct EachDocument {
-    format: &'static Format,
-    claims: fn(Document<'_>) -> bool,
-    read: fn(Document<'_>) -> ClusterBuilder,
-}
-
-impl Collector for EachDocument {
-    fn claims(&self, document: Document<'_>) -> bool {
-        (self.claims)(document)
-    }
-
-    fn read(&mut self, document: Document<'_>, sink: &mut Sink) {
-        sink.subject((self.read)(document).finish(self.format));
-    }
-}
-
-/// One document of a file, or one item of a list.
-#[derive(Clone, Copy)]
-pub(crate) struct Document<'t> {
-    pub(crate) root: Field<'t>,
-    pub(crate) identity: &'t Identity,
-    pub(crate) start: &'t Span,
-    pub(crate) options: &'t Options,
-}
-
-impl Document<'_> {
-    fn locate(self, text: Text) -> Located {
-        Located { span: self.start.at(text.position), value: text.value }
-    }
-
-    /// The region in `field`, or else the one for documents that give none.
-    fn region(self, field: Field<'_>) -> Text {
-        let default = || Some(Text::new(self.options.region.as_ref()?, field.position));
-        field.text().or_else(default).unwrap_or_else(|| field.required())
-    }
-
-    /// Starts on the cluster that it describes.
-    fn cluster(self, name: Text, provider: Text, region: Text) -> ClusterBuilder {
-        ClusterBuilder::new(
-            self.start.clone(),
-            [name, provider, region].map(|text| self.locate(text)),
-        )
-    }
-}
-
-/// Takes what a collector finds.
-#[derive(Default)]
-pub(crate) struct Sink {
-    pub(crate) found: VecDeque<Found>,
-}
-
-impl Sink {
-    pub(crate) fn subject(&mut self, subject: Subject) {
-        self.found.push_back(Found::Subject(Box::new(subject)));
-    }
-
-    pub(crate) fn notice(&mut self, notice: ReadNotice) {
-        self.found.push_back(Found::Notice(notice));
-    }
-
-    pub(crate) fn error(&mut self, error: ReadError) {
-        self.found.push_back(Found::Error(error));
-    }
 }

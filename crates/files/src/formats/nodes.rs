@@ -6,9 +6,11 @@ use zoneplan_core::{
     Accelerator, ControlPlane, FieldPath, NodePoolRequest, Platform, Rule, ZONE_ID_LABEL,
 };
 
-use super::{Collector, Document, Format, ObjectKind, Sink, aks, defaults};
+use super::{aks, defaults};
 use crate::builder::ClusterBuilder;
 use crate::file::{Located, Span};
+use crate::format::{Collector, Document, Format, Sink};
+use crate::kind::ObjectKind;
 use crate::limits;
 use crate::position::Text;
 use crate::subject::{ReadError, ReadNotice};
@@ -88,7 +90,7 @@ struct NodePool {
 
 impl Collector for NodeList {
     fn claims(&self, document: Document<'_>) -> bool {
-        KIND.matches(document)
+        KIND.matches(document.identity)
     }
 
     fn read(&mut self, document: Document<'_>, _: &mut Sink) {
@@ -114,7 +116,8 @@ impl Collector for NodeList {
         let nodes = self.clusters.entry(key).or_insert_with(|| {
             let name =
                 label(node, &NAME_LABELS).unwrap_or_else(|| Text::new("nodes", region.position));
-            let mut cluster = document.cluster(name, Text::new(provider, id.position), region);
+            let mut cluster =
+                ClusterBuilder::of(document, [name, Text::new(provider, id.position), region]);
             cluster.target.subscription = aks::subscription(&id.value);
             cluster.request.control_plane = ControlPlane::Unknown;
             Nodes { cluster, node_pools: BTreeMap::new() }

@@ -2,7 +2,7 @@
 
 use zoneplan_core::Rule;
 
-use super::Document;
+use crate::format::Document;
 use crate::subject::ReadNotice;
 
 /// Each tool, with an API group in which it describes clusters. Subgroups count too.

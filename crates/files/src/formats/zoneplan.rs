@@ -1,11 +1,10 @@
 //! zoneplan's own `Cluster`, alone or in a request. The API defines its fields, so
 //! [`Options::parse_request`](crate::Options) reads them, and only their places are read here.
 
-use zoneplan_core::{FieldPath, NodePoolRequest, PoolRequest};
+use zoneplan_core::FieldPath;
 
-use super::{Collector, Document, Format, Sink};
 use crate::builder::ClusterBuilder;
-use crate::position::Text;
+use crate::format::{Collector, Document, Format, Sink};
 use crate::subject::ReadError;
 use crate::yaml::{Diagnostics, Field, Node, Spelling, is_near};
 
@@ -55,9 +54,10 @@ impl Collector for Clusters {
         let unrecorded = Diagnostics::default();
         let fields = (self.find)(Field::root(node, &unrecorded));
         let [name, provider] = ["id", "provider"].map(|key| fields.get(key).required());
-        let mut cluster = document.cluster(name, provider, document.region(fields.get("region")));
+        let mut cluster =
+            ClusterBuilder::of(document, [name, provider, document.region(fields.get("region"))]);
         cluster.set_account(fields.get("account").text());
-        read_pools(fields, &mut cluster);
+        mark_cluster(fields, &mut cluster);
 
         match document.options.parse_request.map(|parse| parse(node)) {
             Some(Ok(mut parsed)) => {
@@ -78,29 +78,13 @@ impl Collector for Clusters {
     }
 }
 
-/// Marks every field of the cluster, and reads the names, types and zones of its pools.
-fn read_pools(fields: Field<'_>, cluster: &mut ClusterBuilder) {
+/// Marks every field of the cluster. A pool is taken to be where its name is.
+fn mark_cluster(fields: Field<'_>, cluster: &mut ClusterBuilder) {
     mark(fields.node, &FieldPath::default(), cluster);
-    let texts = |list: Field<'_>| {
-        list.one_or_many().filter_map(Field::text).map(|Text { value, .. }| value).collect()
-    };
-    for entry in fields.get("existing").one_or_many() {
-        let mut node_pool = NodePoolRequest::default();
-        node_pool.name = cluster.text(
-            FieldPath::node_pool(cluster.request.existing.len()),
-            entry.get("name").required(),
-        );
-        node_pool.machine_types = texts(entry.get("machineTypes"));
-        node_pool.zones = texts(entry.get("zones"));
-        cluster.request.existing.push(node_pool);
-    }
-    for entry in fields.get("pools").one_or_many() {
-        let mut pool = PoolRequest::default();
-        pool.name = cluster
-            .text(FieldPath::pool(cluster.request.pools.len()), entry.get("name").required());
-        pool.machine_types = texts(entry.get("machineTypes"));
-        pool.zones = texts(entry.get("zones"));
-        cluster.request.pools.push(pool);
+    for list in ["existing", "pools"] {
+        for (index, pool) in fields.get(list).one_or_many().enumerate() {
+            cluster.mark(FieldPath::new(list).index(index), pool.get("name").position);
+        }
     }
 }
 

@@ -6,8 +6,10 @@ mod pods;
 use network::Network;
 use zoneplan_core::{FieldPath, NodePoolRequest, Platform, Purchase, Stage, Tool};
 
-use super::{Document, EachDocument, Format, ObjectKind, pins};
-use crate::builder::ClusterBuilder;
+use super::pins;
+use crate::builder::{ClusterBuilder, EachDocument};
+use crate::format::{Document, Format};
+use crate::kind::ObjectKind;
 use crate::position::{Position, Text};
 use crate::subject::Pin;
 use crate::yaml::{Field, Spelling};
@@ -31,7 +33,11 @@ pub(super) static FORMAT: Format = Format {
     kind: Some(KIND),
     spelling: Spelling::Exact("eksctl"),
     start: |_| {
-        Box::new(EachDocument { format: &FORMAT, claims: |document| KIND.matches(document), read })
+        Box::new(EachDocument {
+            format: &FORMAT,
+            claims: |document| KIND.matches(document.identity),
+            read,
+        })
     },
 };
 
@@ -47,7 +53,8 @@ fn read(document: Document<'_>) -> ClusterBuilder {
     let (root, metadata) = (document.root, document.root.get("metadata"));
     let region = document.region(metadata.get("region"));
     let provider = Text::new("aws", region.position);
-    let mut cluster = document.cluster(metadata.get("name").required(), provider, region);
+    let mut cluster =
+        ClusterBuilder::of(document, [metadata.get("name").required(), provider, region]);
     cluster.request.platform = Some(Platform::Eks);
     cluster.request.tool = Some(Tool::Eksctl);
     cluster.request.stage = Stage::MaybeNew;

@@ -4,8 +4,10 @@ mod network;
 
 use zoneplan_core::{Accelerator, Architecture, FieldPath, NodeConfig, Platform, Stage, Tool};
 
-use super::{Document, EachDocument, Format, ObjectKind, defaults, pins};
-use crate::builder::ClusterBuilder;
+use super::{defaults, pins};
+use crate::builder::{ClusterBuilder, EachDocument};
+use crate::format::{Document, Format};
+use crate::kind::ObjectKind;
 use crate::yaml::{Field, Spelling};
 
 const SHOOT_KIND: ObjectKind = ObjectKind {
@@ -29,7 +31,7 @@ pub(super) static SHOOT: Format = Format {
     start: |_| {
         Box::new(EachDocument {
             format: &SHOOT,
-            claims: |document| SHOOT_KIND.matches(document),
+            claims: |document| SHOOT_KIND.matches(document.identity),
             read: read_shoot,
         })
     },
@@ -45,7 +47,7 @@ pub(super) static RUNTIME: Format = Format {
     start: |_| {
         Box::new(EachDocument {
             format: &RUNTIME,
-            claims: |document| RUNTIME_KIND.matches(document),
+            claims: |document| RUNTIME_KIND.matches(document.identity),
             read: read_runtime,
         })
     },
@@ -75,7 +77,7 @@ fn read_runtime(document: Document<'_>) -> ClusterBuilder {
 fn read_spec(document: Document<'_>, name: Field<'_>, spec: Field<'_>) -> ClusterBuilder {
     let provider = spec.get("provider");
     let (cloud, region) = (provider.get("type").required(), document.region(spec.get("region")));
-    let mut cluster = document.cluster(name.required(), cloud, region);
+    let mut cluster = ClusterBuilder::of(document, [name.required(), cloud, region]);
     cluster.request.platform = Some(Platform::Gardener);
     cluster.set_account(
         spec.get("credentialsBindingName").text().or_else(|| spec.get("secretBindingName").text()),

@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use zoneplan_core::{FieldPath, NodePoolRequest, PlannedSubnet, Replacement, Rule, Stage, Tool};
 
-use super::FORMAT;
 use super::arguments::Arguments;
 use super::plan::{Resource, Side};
 use super::value::Hidden;
 use crate::builder::ClusterBuilder;
 use crate::file::{File, Located, Span};
-use crate::formats::Sink;
+use crate::format::{Format, Sink};
 use crate::subject::{ReadError, ReadNotice};
 
 /// What tells one cluster of a plan from another.
@@ -93,7 +92,7 @@ impl<'p> Clusters<'p> {
         })
     }
 
-    pub(super) fn finish(self, is_state: bool, sink: &mut Sink) {
+    pub(super) fn finish(self, format: &'static Format, is_state: bool, sink: &mut Sink) {
         for (Identity { name, region, .. }, Cluster { mut builder, running, is_created, .. }) in
             self.all
         {
@@ -107,7 +106,7 @@ impl<'p> Clusters<'p> {
                 before.existing = running;
                 Stage::Changed(Box::new(before))
             };
-            let subject = builder.finish(&FORMAT);
+            let subject = builder.finish(format);
             match region {
                 Some(_) => sink.subject(subject),
                 None => sink.error(ReadError {

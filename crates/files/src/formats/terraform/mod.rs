@@ -21,8 +21,8 @@ use plan::Plan;
 use serde_json::error::Category;
 use zoneplan_core::Rule;
 
-use super::{Collector, Format, Sink};
 use crate::file::{File, Span};
+use crate::format::{self, Collector, Format, Sink};
 use crate::subject::{Found, ReadError, ReadNotice};
 use crate::yaml::Spelling;
 
@@ -81,18 +81,18 @@ impl Collector for Plans {
         for read in [aws::read, aks::read, gke::read] {
             read(&plan, &mut clusters);
         }
-        clusters.finish(document.values.is_some(), sink);
+        clusters.finish(&FORMAT, document.values.is_some(), sink);
         if sink.found.is_empty() {
             sink.found.push_back(Found::Skipped);
         }
         true
     }
 
-    fn claims(&self, _: super::Document<'_>) -> bool {
+    fn claims(&self, _: format::Document<'_>) -> bool {
         false
     }
 
-    fn read(&mut self, _: super::Document<'_>, _: &mut Sink) {}
+    fn read(&mut self, _: format::Document<'_>, _: &mut Sink) {}
 }
 
 /// Unset if the text is none of Terraform's.

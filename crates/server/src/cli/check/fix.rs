@@ -22,7 +22,7 @@ pub(super) async fn fix(
         (Some(path), false) => rewrite::rewrite(path, old, new),
         (None, false) => Err(io::Error::other("it is no file: save it as one, or pass --dry-run")),
         (path, true) => {
-            let mark = path.map_or(Ok(""), |path| rewrite::prefix(path, old))?;
+            let mark = &*path.map_or(Ok(String::new()), |path| rewrite::prefix(path, old))?;
             terminal.diff(&diff(&input.name, &[mark, old].concat(), &[mark, new].concat()));
             Ok(())
         }

@@ -1,6 +1,5 @@
 //! One file of a run, and its text.
 
-use std::borrow::Cow;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,8 +8,6 @@ use std::sync::Arc;
 use zoneplan_files::{File, limits};
 
 use crate::cli::messages;
-
-pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 #[derive(Clone)]
 pub(super) struct Input {
@@ -111,15 +108,8 @@ pub(super) fn read_bounded(source: impl Read, expected: u64) -> io::Result<Vec<u
     Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)))
 }
 
-/// The text without its byte-order mark. UTF-8 is not copied; PowerShell's `>` writes UTF-16.
+/// UTF-8 is not copied; PowerShell's `>` writes UTF-16.
 pub(super) fn decode(bytes: Vec<u8>) -> String {
-    match String::from_utf8(bytes) {
-        Ok(mut text) => {
-            if text.starts_with(BYTE_ORDER_MARK) {
-                text.drain(..BYTE_ORDER_MARK.len());
-            }
-            text
-        }
-        Err(other) => Cow::into_owned(encoding_rs::UTF_8.decode(other.as_bytes()).0),
-    }
+    String::from_utf8(bytes)
+        .unwrap_or_else(|other| encoding_rs::UTF_8.decode(other.as_bytes()).0.into_owned())
 }

@@ -5,19 +5,14 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
-
-use super::input::BYTE_ORDER_MARK;
+use zoneplan_files::without_bom;
 
 /// What stands before `text` in the file: a byte-order mark, or nothing.
-pub(super) fn prefix(path: &Path, text: &str) -> io::Result<&'static str> {
-    let bytes = fs::read(path)?;
-    let is_prefix = |mark: &&str| bytes.strip_prefix(mark.as_bytes()) == Some(text.as_bytes());
-    ["", BYTE_ORDER_MARK].into_iter().find(is_prefix).ok_or_else(|| {
-        io::Error::other(match str::from_utf8(&bytes) {
-            Ok(_) => "it changed while it was being checked",
-            Err(_) => "it is not UTF-8 text",
-        })
-    })
+pub(super) fn prefix(path: &Path, text: &str) -> io::Result<String> {
+    let saved =
+        String::from_utf8(fs::read(path)?).map_err(|_| io::Error::other("it is not UTF-8 text"))?;
+    let mark = saved.strip_suffix(text).filter(|mark| without_bom(mark.as_bytes()).is_empty());
+    mark.map(str::to_owned).ok_or_else(|| io::Error::other("it changed while it was being checked"))
 }
 
 /// Puts `new` in the place of `old`, which stays whole until `new` is.

@@ -2,7 +2,7 @@
 
 use zoneplan_core::{NodePoolRequest, Purchase};
 
-use super::TEMPLATE;
+use super::kinds::TEMPLATE;
 use crate::formats::terraform::arguments::Arguments;
 use crate::formats::terraform::plan::{Resource, Side};
 

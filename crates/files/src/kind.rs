@@ -1,27 +1,24 @@
 //! Tells a Kubernetes object's kind, and a damaged one from another kind of the same name.
 
-use super::Document;
-use crate::yaml::{Error, Field, is_near};
+use crate::yaml::{Error, Field, Identity, is_near};
 
 /// The API group counts too: kubeadm, k3d and others have kinds of the same names.
 #[derive(Clone, Copy)]
 pub(crate) struct ObjectKind {
     /// With the version that advice names: `eksctl.io/v1alpha5`.
-    pub(super) api_version: &'static str,
-    pub(super) kind: &'static str,
+    pub(crate) api_version: &'static str,
+    pub(crate) kind: &'static str,
     /// Whether a document has the fields that set this kind apart.
-    pub(super) has_body: fn(Field<'_>) -> bool,
+    pub(crate) has_body: fn(Field<'_>) -> bool,
 }
 
 impl ObjectKind {
-    pub(super) fn matches(self, document: Document<'_>) -> bool {
-        let identity = document.identity;
+    pub(crate) fn matches(self, identity: &Identity) -> bool {
         identity.group == self.group() && identity.kind.eq_ignore_ascii_case(self.kind)
     }
 
     /// What keeps a document that looks like this kind from being read as one.
-    pub(crate) fn mismatch(self, document: Document<'_>) -> Option<Error> {
-        let (root, identity) = (document.root, document.identity);
+    pub(crate) fn mismatch(self, root: Field<'_>, identity: &Identity) -> Option<Error> {
         if identity.item_kind().is_some() {
             return None;
         }
