@@ -72,7 +72,7 @@ impl Span {
     }
 
     /// What has this address in a file, such as `module.eks.aws_eks_node_group.this[0]`.
-    pub fn of_address(file: &Arc<File>, address: &str) -> Self {
+    pub(crate) fn of_address(file: &Arc<File>, address: &str) -> Self {
         Self { file: file.clone(), place: Place::Address(address.into()) }
     }
 
@@ -85,7 +85,7 @@ impl Span {
         Self::new(&self.file, position, self.extent())
     }
 
-    pub(crate) fn extent(&self) -> Extent {
+    fn extent(&self) -> Extent {
         match self.place {
             Place::Text { document, .. } => document,
             Place::Address(_) | Place::WholeFile => Extent::default(),

@@ -1,7 +1,6 @@
 //! What a format is: what it is given to read, and how it hands back what it finds.
 
 use std::collections::VecDeque;
-use std::fmt;
 use std::sync::Arc;
 
 use crate::file::{File, Located, Span};
@@ -23,6 +22,7 @@ pub struct Options {
 }
 
 /// A kind of document that describes something to check.
+#[derive(Debug)]
 pub struct Format {
     /// A stable name, such as `eksctl`.
     pub name: &'static str,
@@ -36,12 +36,6 @@ pub struct Format {
     pub(crate) kind: Option<ObjectKind>,
     pub(crate) spelling: Spelling,
     pub(crate) start: fn(&Options) -> Box<dyn Collector>,
-}
-
-impl fmt::Debug for Format {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name)
-    }
 }
 
 /// Reads one format, from the first file of a run to the last.

@@ -3,7 +3,7 @@
 use crate::yaml::{Error, Field, Identity, is_near};
 
 /// The API group counts too: kubeadm, k3d and others have kinds of the same names.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct ObjectKind {
     /// With the version that advice names: `eksctl.io/v1alpha5`.
     pub(crate) api_version: &'static str,

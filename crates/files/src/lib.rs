@@ -46,7 +46,7 @@ pub use file::{File, Located, Span};
 pub use format::{Format, Options, ParseRequest};
 pub use formats::{FORMATS, mentions_a_cluster};
 pub use ignores::{Ignore, ignores};
-pub use position::{Excerpt, Extent, Position, Text};
+pub use position::{Excerpt, Position, Text};
 pub use readers::Readers;
 pub use subject::{
     ClusterCheck, Found, NotFixable, ReadError, ReadNotice, Request, Subject, Target,

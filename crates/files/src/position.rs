@@ -54,7 +54,7 @@ impl fmt::Display for Text {
 
 /// The part of a file that one document, or one item of a list, takes up.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Extent(pub(crate) Position);
+pub(crate) struct Extent(pub(crate) Position);
 
 /// A value and what stands beside it on its line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,13 +69,13 @@ pub struct Excerpt<'a> {
 
 impl Extent {
     /// Where it starts, with all of its bytes.
-    pub fn position(self) -> Position {
+    pub(crate) fn position(self) -> Position {
         self.0
     }
 
     /// The line at `position`, or the value alone if the line is long or holds more than this
     /// extent: the rest could be a Secret.
-    pub fn excerpt(self, text: &str, position: Position) -> Option<Excerpt<'_>> {
+    pub(crate) fn excerpt(self, text: &str, position: Position) -> Option<Excerpt<'_>> {
         let (extent, Range { start, end }) = (self.0.bytes(), position.bytes());
         let value =
             text.get(start..end).filter(|_| extent.contains(&start) && end <= extent.end)?;

@@ -11,7 +11,7 @@ use zoneplan_files::yaml::{Field, fold};
 use zoneplan_provider::{Plugin, Settings, StaticZones, clouds};
 
 use super::report::Report;
-use super::zone_lists::ZoneListReader;
+use super::zone_lists::{self, ZoneListReader};
 use crate::plugins::Plugins;
 
 /// Each is compiled, and each request's machine types are tried against them.
@@ -221,12 +221,7 @@ impl Reader<'_> {
     fn zones(&self, field: Field<'_>, region: &Region) -> Vec<ZoneName> {
         let mut zones = Vec::new();
         for item in field.as_list() {
-            for suffix in item
-                .as_text()
-                .unwrap_or_default()
-                .split(',')
-                .filter(|suffix| !suffix.trim().is_empty())
-            {
+            for suffix in zone_lists::split(item.as_text().unwrap_or_default()) {
                 let zone = item.check(
                     suffix.parse().and_then(|suffix| self.conventions.zone_name(region, &suffix)),
                 );

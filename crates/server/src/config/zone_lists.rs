@@ -48,7 +48,7 @@ impl ZoneListReader<'_> {
     fn zones(&self, field: Field<'_>, region: Option<&Region>) -> Option<Vec<ZoneName>> {
         let mut zones = Vec::new();
         for item in field.as_list() {
-            for text in item.as_text()?.split(',').filter(|text| !text.trim().is_empty()) {
+            for text in split(item.as_text()?) {
                 zones.push(self.zone(item, text, region)?);
             }
         }
@@ -86,6 +86,11 @@ impl ZoneListReader<'_> {
         }
         Some(zone)
     }
+}
+
+/// The zones in text such as `1, 2,3`.
+pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
+    text.split(',').filter(|zone| !zone.trim().is_empty())
 }
 
 /// Whether a zone's name or node label is among the static zones of `region`, or of any.
