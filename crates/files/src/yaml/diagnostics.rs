@@ -139,9 +139,10 @@ fn near_miss(written: &str, wanted: &str) -> Option<usize> {
         4..12 => 1,
         _ => 2,
     };
-    // A key that differs at both ends is another word. Most do, and this is the cheapest test.
+    // A key that differs at both ends is another word. Most pairs fail these cheap tests.
     let (one, other) = (written.as_bytes(), wanted.as_bytes());
-    let shares_an_end = one.get(..2)?.eq_ignore_ascii_case(&other[..2])
-        || one[one.len() - 2..].eq_ignore_ascii_case(&other[other.len() - 2..]);
-    if shares_an_end { edit_distance(written, wanted, most) } else { None }
+    let may_be_near = one.len().abs_diff(other.len()) <= most
+        && (one[..2].eq_ignore_ascii_case(&other[..2])
+            || one[one.len() - 2..].eq_ignore_ascii_case(&other[other.len() - 2..]));
+    if may_be_near { edit_distance(written, wanted, most) } else { None }
 }

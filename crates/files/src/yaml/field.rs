@@ -105,7 +105,7 @@ impl<'t> Field<'t> {
     pub fn as_list(self) -> impl Iterator<Item = Self> {
         let (items, item) = (self.node.items(), Self { is_item: true, ..self });
         let alone = (items.is_none() && self.is_present()).then_some(self);
-        items.into_iter().flatten().map(move |node| item.at(node, self.position)).chain(alone)
+        items.unwrap_or_default().iter().map(move |node| item.at(node, self.position)).chain(alone)
     }
 
     /// What it says, which may be nothing.

@@ -63,8 +63,10 @@ impl<'t> Field<'t> {
 
     /// The items of what must be a list, without the blank ones.
     pub(crate) fn items(self) -> impl Iterator<Item = Self> {
-        let list = self.node.items().map(|_| self).or_else(|| self.mistyped("a list"));
-        list.into_iter().flat_map(Self::one_or_many)
+        match self.node.value {
+            Value::List(..) => self.one_or_many(),
+            _ => self.mistyped("a list").unwrap_or(self.absent(self.key)).one_or_many(),
+        }
     }
 
     pub(crate) fn texts(self) -> Vec<Text> {
@@ -166,13 +168,15 @@ impl<'t> Field<'t> {
     /// Records that it is not what is `expected`, unless it is absent.
     pub(crate) fn mistyped<T>(self, expected: &str) -> Option<T> {
         const REMEDY: &str = "Render the template before it is checked";
-        if self.is_placeholder() && self.is_optional {
+        if !self.is_present() {
+            return None;
+        } else if !self.is_placeholder() {
+            self.error(format_args!("must be {expected}"));
+        } else if self.is_optional {
             let cause = "holds a placeholder, so what depends on it was not checked";
             self.recorder.warn(self, &cause, Some(REMEDY));
-        } else if self.is_placeholder() {
+        } else {
             self.error_with_remedy("holds a placeholder", REMEDY);
-        } else if self.is_present() {
-            self.error(format_args!("must be {expected}"));
         }
         None
     }

@@ -172,8 +172,7 @@ fn a_key_that_is_nearly_a_needed_one_gets_a_notice() {
 
 #[test]
 fn a_region_from_the_options_is_for_documents_that_have_none() {
-    let mut options = Options::default();
-    options.region = Some("south".into());
+    let options = Options { region: Some("south".into()), ..Options::default() };
     let text = format!("{0}---\n{1}", eksctl(""), eksctl("").replace(", region: us-east-1", ""));
     let region = |found| match found {
         Found::Subject(subject) => subject.cluster().unwrap().request.region.clone(),

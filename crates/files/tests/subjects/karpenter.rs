@@ -24,8 +24,7 @@ fn class(alias: &str, rest: &str) -> String {
 }
 
 fn read(files: &[(&str, &str)]) -> Vec<Found> {
-    let mut options = Options::default();
-    options.region = Some("eu-north-1".into());
+    let options = Options { region: Some("eu-north-1".into()), ..Options::default() };
     let (mut readers, mut found) = (Readers::new(options), Vec::new());
     for (name, text) in files {
         found.extend(readers.read(&Arc::new(File::new(*name, *text))));

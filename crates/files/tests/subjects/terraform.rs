@@ -113,8 +113,7 @@ impl Plan {
 }
 
 fn read(text: &str, region: Option<&str>) -> Vec<Found> {
-    let mut options = Options::default();
-    options.region = region.map(str::to_owned);
+    let options = Options { region: region.map(str::to_owned), ..Options::default() };
     Readers::new(options).read(&Arc::new(File::new("plan.json", text))).collect()
 }
 

@@ -3,9 +3,11 @@
 //! It builds no tree on the way. prost-reflect's reader does, at up to sixty times the size of the
 //! text, and stops at the first fault without saying in which field it is.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use prost_reflect::{FieldDescriptor, MessageDescriptor};
+use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use zoneplan_core::Violations;
 use zoneplan_files::without_bom;
@@ -41,6 +43,10 @@ enum Path<'a> {
     Index(&'a Self, usize),
 }
 
+/// A key, which is copied only if it has escapes.
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
 impl Reader<'_> {
     fn refuse(self) {
         self.violations.add(self.path, self.slot.refusal());
@@ -59,7 +65,7 @@ impl Reader<'_> {
         mut object: A,
     ) -> Result<(), A::Error> {
         let (Self { path: parent, encoder, violations, .. }, mut seen) = (self, Vec::new());
-        while let Some(key) = object.next_key::<String>()? {
+        while let Some(Key(key)) = object.next_key()? {
             let Some(field) =
                 message.get_field_by_json_name(&key).or_else(|| message.get_field_by_name(&key))
             else {
@@ -143,7 +149,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
                 Reader { slot, path, encoder, violations }.fields(message, object)
             }),
             Shape::Map(value) => {
-                while let Some(key) = object.next_key::<String>()? {
+                while let Some(Key(key)) = object.next_key()? {
                     let path = Path::Key(&path, &key);
                     encoder.entry(slot, &key, |encoder| {
                         object.next_value_seed(Reader { slot: value, path, encoder, violations })
