@@ -26,28 +26,28 @@
 //! assert_eq!(editor.apply([edit]), text.replace("1e", "1f"));
 //! ```
 
+mod bom;
 mod builder;
 mod edit;
 mod file;
+mod format;
 mod formats;
 mod ignores;
+mod kind;
 pub mod limits;
 mod position;
 mod readers;
-mod released;
 mod subject;
 pub mod yaml;
 
+pub use bom::without_bom;
 pub use edit::{Edit, Editor, NotEditable, ZoneList};
 pub use file::{File, Located, Span};
-pub use formats::{FORMATS, Format, mentions_a_cluster};
+pub use format::{Format, Options, ParseRequest};
+pub use formats::{FORMATS, mentions_a_cluster};
 pub use ignores::{Ignore, ignores};
-pub use position::{Excerpt, Extent, Position, Text};
-pub use readers::{Options, ParseRequest, Readers};
-#[doc(hidden)]
-pub use released::{
-    Cluster, Fault, Item, Kind, NodePool, Placement, Platform, Reader, RuleBreach, Subnet, read,
-};
+pub use position::{Excerpt, Position, Text};
+pub use readers::Readers;
 pub use subject::{
     ClusterCheck, Found, NotFixable, ReadError, ReadNotice, Request, Subject, Target,
 };

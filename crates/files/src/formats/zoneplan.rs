@@ -1,13 +1,12 @@
 //! zoneplan's own `Cluster`, alone or in a request. The API defines its fields, so
 //! [`Options::parse_request`](crate::Options) reads them, and only their places are read here.
 
-use zoneplan_core::{FieldPath, NodePoolRequest, PoolRequest};
+use zoneplan_core::FieldPath;
 
-use super::{Collector, Document, Format, Sink};
 use crate::builder::ClusterBuilder;
-use crate::position::Text;
+use crate::format::{Collector, Document, Format, Sink};
 use crate::subject::ReadError;
-use crate::yaml::{Field, Log, Node, Spelling, is_near};
+use crate::yaml::{Diagnostics, Field, Node, Spelling, is_near};
 
 pub(super) static CLUSTER: Format = Format {
     name: "zoneplan",
@@ -39,8 +38,7 @@ impl Collector for Clusters {
     /// A request to find regions has pools too, but neither an ID nor a region.
     fn claims(&self, document: Document<'_>) -> bool {
         let cluster = (self.find)(document.root);
-        let entries = cluster.node().and_then(Node::entries).into_iter().flatten();
-        let keys: Vec<&str> = entries.filter_map(|(key, _)| key.text()).collect();
+        let keys: Vec<&str> = cluster.node.entries().filter_map(|(key, _)| key.text()).collect();
         let has = |wanted| keys.iter().any(|key| is_near(key, wanted));
         let has_machine_types =
             |key| cluster.get(key).items().any(|pool| pool.get("machineTypes").is_present());
@@ -51,14 +49,15 @@ impl Collector for Clusters {
     }
 
     fn read(&mut self, document: Document<'_>, sink: &mut Sink) {
-        let Some(node) = document.root.node() else { return };
+        let node = document.root.node;
         // The schema's parser reports what is wrong with the fields.
-        let unrecorded = Log::default();
+        let unrecorded = Diagnostics::default();
         let fields = (self.find)(Field::root(node, &unrecorded));
         let [name, provider] = ["id", "provider"].map(|key| fields.get(key).required());
-        let mut cluster = document.cluster(name, provider, document.region(fields.get("region")));
+        let mut cluster =
+            ClusterBuilder::of(document, [name, provider, document.region(fields.get("region"))]);
         cluster.set_account(fields.get("account").text());
-        read_pools(fields, &mut cluster);
+        mark_cluster(fields, &mut cluster);
 
         match document.options.parse_request.map(|parse| parse(node)) {
             Some(Ok(mut parsed)) => {
@@ -79,35 +78,13 @@ impl Collector for Clusters {
     }
 }
 
-/// Marks every field of the cluster, and reads the names, types and zones of its pools.
-fn read_pools(fields: Field<'_>, cluster: &mut ClusterBuilder) {
-    if let Some(node) = fields.node() {
-        mark(node, &FieldPath::default(), cluster);
-    }
-    let texts = |list: Field<'_>| {
-        list.one_or_many()
-            .into_iter()
-            .filter_map(Field::text)
-            .map(|Text { value, .. }| value)
-            .collect()
-    };
-    for entry in fields.get("existing").one_or_many() {
-        let mut node_pool = NodePoolRequest::default();
-        node_pool.name = cluster.text(
-            FieldPath::node_pool(cluster.request.existing.len()),
-            entry.get("name").required(),
-        );
-        node_pool.machine_types = texts(entry.get("machineTypes"));
-        node_pool.zones = texts(entry.get("zones"));
-        cluster.request.existing.push(node_pool);
-    }
-    for entry in fields.get("pools").one_or_many() {
-        let mut pool = PoolRequest::default();
-        pool.name = cluster
-            .text(FieldPath::pool(cluster.request.pools.len()), entry.get("name").required());
-        pool.machine_types = texts(entry.get("machineTypes"));
-        pool.zones = texts(entry.get("zones"));
-        cluster.request.pools.push(pool);
+/// Marks every field of the cluster. A pool is taken to be where its name is.
+fn mark_cluster(fields: Field<'_>, cluster: &mut ClusterBuilder) {
+    mark(fields.node, &FieldPath::default(), cluster);
+    for list in ["existing", "pools"] {
+        for (index, pool) in fields.get(list).one_or_many().enumerate() {
+            cluster.mark(FieldPath::new(list).index(index), pool.get("name").position);
+        }
     }
 }
 
@@ -120,7 +97,7 @@ fn mark(node: &Node<'_>, path: &FieldPath, cluster: &mut ClusterBuilder) {
         cluster.mark(path.index(index), item.position());
         mark(item, &path.index(index), cluster);
     }
-    for (key, value) in node.entries().into_iter().flatten() {
+    for (key, value) in node.entries() {
         let Some(name) = FIELDS.iter().find(|name| key.is_key(name)) else { continue };
         let place = value.text().map_or(key, |_| value);
         cluster.mark(path.key(name), place.position());
