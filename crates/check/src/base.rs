@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use zoneplan_files::{File, Found, Readers, Request, Subject};
-
-use crate::checker::Options;
+use zoneplan_core::{ClusterRequest, Stage};
+use zoneplan_files::{File, Found, Options, Readers, Request, Subject};
 
 /// The clusters of the files as they were. It keeps none of their text.
 #[derive(Debug, Default)]
@@ -32,7 +31,7 @@ impl Base {
     /// Adds a file as it was. `now` is the file that has its place today, if there is one.
     pub fn add(&mut self, old: &Arc<File>, now: Option<&Arc<File>>, options: &Options) {
         let read = |file| {
-            let mut readers = Readers::new(options.reading.clone());
+            let mut readers = Readers::new(options.clone());
             Vec::from_iter(readers.read(file)).into_iter().chain(readers.finish())
         };
         // Unset if they all stay.
@@ -58,9 +57,19 @@ impl Base {
         }
     }
 
-    /// Whether any file had a cluster of this kind, name and region.
-    pub(crate) fn has_namesake(&self, subject: &Subject) -> bool {
-        self.clusters.contains_key(&identity(subject))
+    /// Whether a cluster is new, or else what it is changed from.
+    pub(crate) fn stage(&self, subject: &Subject, request: &ClusterRequest) -> Stage {
+        let has_namesake = || self.clusters.contains_key(&identity(subject));
+        match self.find(subject) {
+            Some(Request::Cluster(former)) => Stage::Changed(Box::new(former.request.clone())),
+            // A further file for `eksctl create nodegroup`: its node pools are new, and its cluster is not.
+            _ if request.leaves_zones_to_its_tool() && has_namesake() => {
+                let mut running = request.clone();
+                running.existing.clear();
+                Stage::Changed(Box::new(running))
+            }
+            _ => Stage::New,
+        }
     }
 
     /// A cluster as it was. One that is still in another file is another cluster, though a copy

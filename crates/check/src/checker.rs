@@ -1,27 +1,27 @@
-//! From what a file holds to its findings.
+//! The two steps around the core's judgement: validating a subject, and placing its findings.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use zoneplan_core::{
-    Check, FieldPath, KarpenterPool, KarpenterRequest, Replacements, Rule, Stage, Step, Violation,
-};
-use zoneplan_files::{ClusterCheck, File, Found, Request, Subject};
+use zoneplan_core::{ClusterRequest, FieldPath, Rule, Rules, Stage, Step, Violation, Violations};
+use zoneplan_files::{AnyCheck, File, Found, Request, Subject, Validator};
 
 use crate::base::Base;
 use crate::finding::{Finding, Level};
 use crate::fix::Reasons;
 use crate::ignoring::Ignoring;
-use crate::outcome::{About, Checked, Kind, Outcome};
-use crate::service::{Answer, Question, Service, Unanswered};
+use crate::outcome::{About, Checked, Judgement, Outcome, Unjudged};
+use crate::summary::{Kind, left_out};
 
 /// How many other machine types a problem suggests, unless its file says.
 const ALTERNATIVES: u32 = 3;
 
+const BROKEN_BASE: &str =
+    "Some of the base could not be read, so a cluster that it has may have counted as new.";
+
 /// What the user asks of a run.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// How files are read.
     pub reading: zoneplan_files::Options,
@@ -43,170 +43,144 @@ pub struct Options {
     pub zone_ids: BTreeMap<String, String>,
 }
 
-/// Checks what files hold. Several checks may be under way at once, on one thread.
-pub struct Checker<S> {
-    service: S,
-    pub(crate) options: Options,
+/// Why a subject is judged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// To print its findings.
+    Report,
+    /// To see whether a fix helps, which takes no search for other machine types.
+    Trial,
+}
+
+/// What the subjects of one run share. Several may be under way at once, on one thread.
+pub struct Checker {
+    /// What the user asks.
+    pub options: Options,
     base: Option<Base>,
+    validator: Validator,
     pub(crate) ignoring: RefCell<Ignoring>,
     pub(crate) reasons: RefCell<Reasons>,
 }
 
-impl<S: Service> Checker<S> {
-    /// With a `base`, each cluster is checked as a change from it.
-    pub fn new(service: S, options: Options, base: Option<Base>) -> Self {
+impl Checker {
+    /// With a `base`, each subject is checked as a change from it.
+    pub fn new(options: Options, base: Option<Base>) -> Self {
+        let validator = Validator::new(options.zone_ids.clone(), options.fix);
         let ignoring = Ignoring::new(options.ignore.clone()).into();
-        Self { service, options, base, ignoring, reasons: RefCell::default() }
+        Self { options, base, validator, ignoring, reasons: RefCell::default() }
     }
 
-    /// Reads a file's comments on what to ignore. Call it before anything in the file is checked.
+    /// Reads a file's comments on what to ignore. Call it before any finding is placed in the file.
     pub fn open(&self, file: &Arc<File>) -> Outcome {
-        Outcome::of(self.ignoring.borrow_mut().read_comments(file))
+        Outcome::new(About::Other, self.ignoring.borrow_mut().read_comments(file))
     }
 
-    /// Checks one thing that was found in a file.
-    pub async fn check(&self, found: &Found) -> Outcome {
-        let mut outcome = match found {
-            Found::Subject(subject) => self.check_subject(subject).await,
-            Found::Notice(found) => Outcome::of([found.clone().into()]),
-            Found::Error(error) => Outcome::of([error.clone().into()]),
-            _ => Outcome { about: About::Skipped, ..Outcome::default() },
+    /// The check of a subject in `region`, with a caveat for the summary if its base is broken.
+    pub fn validate(
+        &self,
+        subject: &Subject,
+        region: Option<&str>,
+        rules: &Rules,
+        purpose: Purpose,
+    ) -> Result<(AnyCheck, Option<&'static str>), Violations> {
+        let Some(cluster) = subject.cluster() else {
+            let before = self.base.as_ref().and_then(|base| base.find(subject));
+            let check = self.validator.validate(subject.request.clone(), before, region, rules)?;
+            return Ok((check, None));
         };
-        let (all, ignoring) = (outcome.findings.len(), self.ignoring.borrow());
-        outcome.findings.retain(|finding| !ignoring.covers(finding));
-        outcome.ignored = all - outcome.findings.len();
-        for finding in &mut outcome.findings {
+        let validate_at = |stage| {
+            let mut cluster = cluster.clone();
+            cluster.request.stage = stage;
+            if cluster.request.max_alternatives == 0 && purpose == Purpose::Report {
+                cluster.request.max_alternatives = ALTERNATIVES;
+            }
+            cluster.replacements.extend(self.options.replace.clone());
+            self.validator.validate(Request::Cluster(cluster), None, region, rules)
+        };
+        let (base, stage) = (self.base_of(&cluster.request), self.stage(subject, &cluster.request));
+        let may_be_unread = stage == Stage::New && base.is_some_and(|base| base.has_errors);
+        match validate_at(stage) {
+            // A base that is broken must not fail the change that repairs it.
+            Err(violations) if base.is_some() && violations.as_slice().iter().all(is_in_base) => {
+                Ok((validate_at(Stage::New)?, Some(BROKEN_BASE)))
+            }
+            check => Ok((check?, may_be_unread.then_some(BROKEN_BASE))),
+        }
+    }
+
+    /// The outcome of a subject: its findings and its reader's, each at its place in the file.
+    pub fn place(&self, subject: &Subject, judged: Result<Judgement, Unjudged>) -> Outcome {
+        let (about, mut findings) = match judged {
+            Ok(mut judgement) => {
+                let findings = Finding::take_all(&mut judgement.report, subject);
+                (About::Checked(Box::new(self.checked(subject, judgement))), findings)
+            }
+            Err(unjudged) => (About::Unchecked(Kind::of(subject)), errors(unjudged, subject)),
+        };
+        self.reasons.borrow().add_to(&mut findings, subject);
+        findings.extend(subject.notices.iter().map(Finding::from));
+        let name = subject.cluster().map(|_| &subject.name.value).filter(|name| !name.is_empty());
+        findings.iter_mut().for_each(|finding| finding.cluster = name.cloned());
+        self.outcome(about, findings)
+    }
+
+    /// The outcome of something that a file holds and that is not judged.
+    pub fn pass_on(&self, found: &Found) -> Outcome {
+        match found {
+            Found::Notice(notice) => self.outcome(About::Other, vec![notice.into()]),
+            Found::Error(error) => self.outcome(About::Other, vec![error.into()]),
+            Found::Subject(_) | Found::Skipped => Outcome::new(About::Skipped, Vec::new()),
+        }
+    }
+
+    /// Applies `--ignore`, its comments and `--strict`.
+    fn outcome(&self, about: About, mut findings: Vec<Finding>) -> Outcome {
+        let (all, ignoring) = (findings.len(), self.ignoring.borrow());
+        findings.retain(|finding| !ignoring.covers(finding));
+        for finding in &mut findings {
             if self.options.strict && finding.rule().is_some_and(Rule::is_unchecked) {
                 finding.level = Level::Problem;
             }
         }
-        outcome.findings.sort_by_key(Finding::line_and_column);
-        outcome
+        findings.sort_by_key(Finding::line_and_column);
+        Outcome { about, ignored: all - findings.len(), findings }
     }
 
-    async fn check_subject(&self, subject: &Subject) -> Outcome {
-        let checked = match &subject.request {
-            Request::Cluster(cluster) => self.check_cluster(subject, cluster).await,
-            Request::Karpenter(pool) => self.check_karpenter(subject, pool).await,
-            _ => {
-                Err(Unanswered::Failed(format!("{} cannot be checked", subject.format.description)))
-            }
-        };
-        let (about, mut findings) = match checked {
-            Ok(mut checked) => {
-                let findings = take_findings(&mut checked.answer, subject);
-                (About::Checked(Box::new(checked)), findings)
-            }
-            Err(unanswered) if subject.cluster().is_none() => {
-                (About::UncheckedKarpenterPool, errors(unanswered, subject))
-            }
-            Err(unanswered) => (About::UncheckedCluster, errors(unanswered, subject)),
-        };
-        self.reasons.borrow().add_to(&mut findings, subject);
-        findings.extend(subject.notices.iter().cloned().map(Finding::from));
-        let findings = findings.into_iter().map(|finding| finding.in_cluster(subject)).collect();
-        Outcome { about, findings, ignored: 0 }
-    }
-
-    async fn check_cluster(
-        &self,
-        subject: &Subject,
-        cluster: &ClusterCheck,
-    ) -> Result<Checked, Unanswered> {
-        let (request, stage) = (&cluster.request, self.stage(subject, cluster));
-        let knows_new_nodes = stage.says_what_is_wanted() || request.existing.is_empty();
-        let answer = self.ask(subject, cluster, stage, ALTERNATIVES).await?;
-        let machine_types = request.machine_types().filter(|_| !self.options.replace.is_empty());
-        let machine_types = machine_types.map(str::to_owned).collect();
-        let kind = Kind::Cluster { knows_new_nodes };
-        Ok(Checked { document: subject.document.clone(), answer, kind, machine_types })
-    }
-
-    async fn check_karpenter(
-        &self,
-        subject: &Subject,
-        request: &KarpenterRequest,
-    ) -> Result<Checked, Unanswered> {
-        let mut request = request.clone();
-        if let Some(Request::Karpenter(former)) =
-            self.base.as_ref().and_then(|base| base.find(subject))
-        {
-            request.before = Some(Box::new(former.clone()));
-        }
-        self.add_zone_ids(&mut request.zone_ids);
-        let pool = KarpenterPool::new(request).map_err(Unanswered::Malformed)?;
-        let answer = self.service.check_karpenter(&subject.target, &pool).await?;
-        Ok(Checked {
+    fn checked(&self, subject: &Subject, judgement: Judgement) -> Checked {
+        let request = subject.cluster().map(|cluster| &cluster.request);
+        let knows_new_nodes = request.is_some_and(|request| {
+            request.existing.is_empty() || self.stage(subject, request).says_what_is_wanted()
+        });
+        let Judgement { report, source, caveats } = judgement;
+        let left_out = left_out(Kind::of(subject), source, knows_new_nodes);
+        let replaced = request.filter(|_| !self.options.replace.is_empty());
+        let machine_types = replaced.into_iter().flat_map(ClusterRequest::machine_types);
+        Checked {
+            kind: Kind::of(subject),
             document: subject.document.clone(),
-            answer,
-            kind: Kind::Karpenter,
-            machine_types: Vec::new(),
-        })
-    }
-
-    /// What a file says of its own zones comes first.
-    fn add_zone_ids(&self, zone_ids: &mut BTreeMap<String, String>) {
-        for (name, id) in &self.options.zone_ids {
-            zone_ids.entry(name.clone()).or_insert_with(|| id.clone());
+            report,
+            caveats: caveats.into_iter().map(Into::into).chain(left_out).collect(),
+            machine_types: machine_types.map(str::to_ascii_lowercase).collect(),
+            response: None,
         }
     }
 
-    pub(crate) fn stage(&self, subject: &Subject, cluster: &ClusterCheck) -> Stage {
-        let request = &cluster.request;
-        match (&request.stage, &self.base) {
-            // Such a document is its own base.
-            (stage, _) if stage.says_what_is_wanted() => stage.clone(),
-            (_, Some(base)) => match base.find(subject) {
-                Some(Request::Cluster(former)) => Stage::Changed(Box::new(former.request.clone())),
-                // A further file for `eksctl create nodegroup`: its node pools are new, and its cluster is not.
-                _ if request.leaves_zones_to_its_tool() && base.has_namesake(subject) => {
-                    let mut running = request.clone();
-                    running.existing.clear();
-                    Stage::Changed(Box::new(running))
-                }
-                _ => Stage::New,
-            },
-            _ if self.options.new => Stage::New,
-            (Stage::MaybeNew, _) if self.options.fix && !request.leaves_zones_to_its_tool() => {
+    /// A document that says what is new in it is its own base.
+    fn base_of(&self, request: &ClusterRequest) -> Option<&Base> {
+        self.base.as_ref().filter(|_| !request.stage.says_what_is_wanted())
+    }
+
+    pub(crate) fn stage(&self, subject: &Subject, request: &ClusterRequest) -> Stage {
+        if let Some(base) = self.base_of(request) {
+            return base.stage(subject, request);
+        }
+        match &request.stage {
+            stage if self.options.new && !stage.says_what_is_wanted() => Stage::New,
+            Stage::MaybeNew if self.options.fix && !request.leaves_zones_to_its_tool() => {
                 Stage::New
             }
-            (stage, _) => stage.clone(),
+            stage => stage.clone(),
         }
-    }
-
-    /// A base that is broken must not fail the change that repairs it, so the cluster is then new.
-    pub(crate) async fn ask(
-        &self,
-        subject: &Subject,
-        cluster: &ClusterCheck,
-        stage: Stage,
-        alternatives: u32,
-    ) -> Result<Answer, Unanswered> {
-        let ask_at = async |stage| {
-            let ClusterCheck { mut request, mut replacements, .. } = cluster.clone();
-            request.stage = stage;
-            if request.max_alternatives == 0 {
-                request.max_alternatives = alternatives;
-            }
-            self.add_zone_ids(&mut request.zone_ids);
-            replacements.extend(self.options.replace.clone());
-            let validate = &|request, rules: &_| {
-                let check = Check::new(request, false, &Replacements::new(&replacements)?, rules)?;
-                Ok(if self.options.fix { check.keeping_impaired_zones() } else { check })
-            };
-            self.service.check(Question { target: &subject.target, request, validate }).await
-        };
-        let base = self.base.as_ref().filter(|_| !cluster.request.stage.says_what_is_wanted());
-        let mut is_base_broken = stage == Stage::New && base.is_some_and(|base| base.has_errors);
-        let mut answer = ask_at(stage).await;
-        if let (Err(Unanswered::Malformed(violations)), Some(_)) = (&answer, base)
-            && violations.as_slice().iter().all(is_in_base)
-        {
-            (answer, is_base_broken) = (ask_at(Stage::New).await, true);
-        }
-        Ok(answer?.with_caveat(is_base_broken.then_some(
-            "Some of the base could not be read, so a cluster that it has may have counted as new.",
-        )))
     }
 }
 
@@ -214,25 +188,17 @@ fn is_in_base(violation: &Violation) -> bool {
     violation.path.steps().first() == Some(&Step::Key("before".into()))
 }
 
-pub(crate) fn take_findings(answer: &mut Answer, subject: &Subject) -> Vec<Finding> {
-    let verdict = &mut answer.report.verdict;
-    verdict.notices.extend(answer.report.zone_loss.take());
-    let problems = verdict.problems.drain(..).map(|problem| Finding::of_problem(problem, subject));
-    let notices = verdict.notices.drain(..).map(|notice| Finding::of_notice(notice, subject));
-    problems.chain(notices).collect()
-}
-
-fn errors(unanswered: Unanswered, subject: &Subject) -> Vec<Finding> {
-    let target = &subject.target;
-    match unanswered {
-        Unanswered::Malformed(violations) => {
+fn errors(unjudged: Unjudged, subject: &Subject) -> Vec<Finding> {
+    let provider = &subject.target.provider;
+    match unjudged {
+        Unjudged::Malformed(violations) => {
             violations.as_slice().iter().map(|violation| malformed(violation, subject)).collect()
         }
-        Unanswered::UnknownProvider(remedy) => {
-            let cause = format!("nothing is known of what {} offers", target.provider.value);
-            vec![Finding::error(&target.provider.span, cause, Some(remedy.to_owned()))]
+        Unjudged::UnknownProvider(remedy) => {
+            let cause = format!("nothing is known of what {provider} offers");
+            vec![Finding::error(&provider.span, cause, Some(remedy))]
         }
-        Unanswered::Failed(cause) => {
+        Unjudged::Failed(cause) => {
             vec![Finding::error(subject.span(&FieldPath::new("region")), cause, None)]
         }
     }

@@ -1,9 +1,7 @@
-//! One thing that a run has to say, as data.
+//! One thing that a run has to say, with its place. No other file here looks into the core's findings.
 
-use zoneplan_core::{FieldPath, Notice, Problem, Remedy, Rule};
+use zoneplan_core::{CheckReport, Name, Notice, Problem, Remedy, Rule, RuleKind, ZoneName};
 use zoneplan_files::{ReadError, ReadNotice, Span, Subject};
-
-use crate::rules;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Level {
@@ -17,8 +15,9 @@ pub(crate) enum Level {
 
 #[derive(Debug)]
 pub(crate) struct Finding {
+    /// As it is printed. `--strict` may raise it above the core's.
     pub(crate) level: Level,
-    pub(crate) content: Content,
+    content: Content,
     /// Unset for an error of the whole run.
     pub(crate) span: Option<Span>,
     /// Other places that bear on it, each with its label.
@@ -30,17 +29,19 @@ pub(crate) struct Finding {
 }
 
 #[derive(Debug)]
-pub(crate) enum Content {
+enum Content {
     Problem(Box<Problem>),
     Notice(Box<Notice>),
-    /// An error or a fix, which no rule gives.
-    Plain {
-        cause: String,
-        remedies: Vec<Remedy>,
-    },
+    /// The cause and remedies of an error or a fix, which no rule gives.
+    Plain(String, Vec<Remedy>),
 }
 
 impl Level {
+    /// The level that a rule has where it is certain.
+    pub(crate) fn of(rule: Rule) -> Self {
+        if matches!(rule.kind(), RuleKind::Problem(_)) { Self::Problem } else { Self::Notice }
+    }
+
     pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Error => "error",
@@ -49,6 +50,10 @@ impl Level {
             Self::Fixed => "fixed",
             Self::WouldFix => "would fix",
         }
+    }
+
+    pub(crate) fn fails(self) -> bool {
+        matches!(self, Self::Error | Self::Problem)
     }
 }
 
@@ -63,54 +68,69 @@ impl Finding {
         cause: String,
         remedies: impl IntoIterator<Item = Remedy>,
     ) -> Self {
-        Self::new(level, Content::Plain { cause, remedies: Vec::from_iter(remedies) }, span)
+        Self::new(level, Content::Plain(cause, Vec::from_iter(remedies)), span)
     }
 
-    pub(crate) fn error(span: &Span, cause: String, remedy: Option<String>) -> Self {
+    pub(crate) fn error(span: &Span, cause: String, remedy: Option<&str>) -> Self {
         Self::plain(Level::Error, Some(span.clone()), cause, remedy.map(Remedy::from))
     }
 
-    pub(crate) fn of_problem(problem: Problem, subject: &Subject) -> Self {
-        let (span, related) = locate(&problem.field, &problem.related, subject);
-        let content = Content::Problem(Box::new(problem));
-        Self { related, ..Self::new(Level::Problem, content, Some(span)) }
+    /// Takes the findings out of a subject's report, and places each at its field.
+    pub(crate) fn take_all(report: &mut CheckReport, subject: &Subject) -> Vec<Self> {
+        let place = |level, field, related: Vec<_>, content| {
+            let span = subject.span(&field);
+            let related = related.into_iter().map(|(at, label)| (subject.span(&at).clone(), label));
+            // A field that the file leaves out may fall back to the very place of the finding.
+            let related = related.filter(|(other, _)| other.to_string() != span.to_string());
+            Self { related: related.collect(), ..Self::new(level, content, Some(span.clone())) }
+        };
+        let problems = report.verdict.problems.drain(..).map(|it| {
+            place(Level::Problem, it.field.clone(), it.related.clone(), Content::Problem(it.into()))
+        });
+        let notices = report.verdict.notices.drain(..).chain(report.zone_loss.take()).map(|it| {
+            place(Level::Notice, it.field.clone(), it.related.clone(), Content::Notice(it.into()))
+        });
+        problems.chain(notices).collect()
     }
 
-    pub(crate) fn of_notice(notice: Notice, subject: &Subject) -> Self {
-        let (span, related) = locate(&notice.field, &notice.related, subject);
-        Self { related, ..Self::notice_at(notice, span) }
+    /// Adds it to a report, if the API's response has it.
+    pub(crate) fn put_back(&self, report: &mut CheckReport) {
+        match &self.content {
+            _ if !self.is_in_response() => {}
+            Content::Problem(problem) => report.verdict.problems.push((**problem).clone()),
+            Content::Notice(notice) => report.verdict.notices.push((**notice).clone()),
+            Content::Plain(..) => {}
+        }
     }
 
-    fn notice_at(notice: Notice, span: Span) -> Self {
-        Self::new(Level::Notice, Content::Notice(Box::new(notice)), Some(span))
+    /// Instead of the notice on a zone's loss, the response has the two counts that it is made from.
+    pub(crate) fn is_in_response(&self) -> bool {
+        self.rule().is_some_and(|rule| rule != Rule::ZoneLoss)
     }
 
-    pub(crate) fn in_cluster(self, subject: &Subject) -> Self {
-        let name = subject.cluster().map(|_| subject.name.value.clone());
-        Self { cluster: name.filter(|name| !name.is_empty()), ..self }
+    /// Whether the core itself calls it a problem.
+    pub(crate) fn is_cores_problem(&self) -> bool {
+        matches!(self.content, Content::Problem(_))
+    }
+
+    /// Its rule, with the node pool and the zones that it is about.
+    pub(crate) fn about(&self) -> Option<(Rule, Option<&Name>, &[ZoneName])> {
+        match &self.content {
+            Content::Problem(it) => Some((it.rule, it.node_pool.as_ref(), &it.zones)),
+            Content::Notice(it) => Some((it.rule, it.node_pool.as_ref(), &it.zones)),
+            Content::Plain(..) => None,
+        }
     }
 
     pub(crate) fn rule(&self) -> Option<Rule> {
-        match &self.content {
-            Content::Problem(problem) => Some(problem.rule),
-            Content::Notice(notice) => Some(notice.rule),
-            Content::Plain { .. } => None,
-        }
+        self.about().map(|(rule, ..)| rule)
     }
 
-    pub(crate) fn cause(&self) -> &str {
+    pub(crate) fn cause_and_remedies(&self) -> (&str, &[Remedy]) {
         match &self.content {
-            Content::Problem(problem) => &problem.cause,
-            Content::Notice(notice) => &notice.cause,
-            Content::Plain { cause, .. } => cause,
-        }
-    }
-
-    pub(crate) fn remedies(&self) -> &[Remedy] {
-        match &self.content {
-            Content::Problem(problem) => &problem.remedies,
-            Content::Notice(notice) => &notice.remedies,
-            Content::Plain { remedies, .. } => remedies,
+            Content::Problem(it) => (&it.cause, &it.remedies),
+            Content::Notice(it) => (&it.cause, &it.remedies),
+            Content::Plain(cause, remedies) => (cause, remedies),
         }
     }
 
@@ -120,27 +140,14 @@ impl Finding {
     }
 }
 
-impl From<ReadNotice> for Finding {
-    fn from(ReadNotice { rule, cause, remedies, span, .. }: ReadNotice) -> Self {
-        let notice = remedies.into_iter().fold(Notice::new(rule, None, cause), Notice::remedy);
-        Self { level: rules::level(rule), ..Self::notice_at(notice, span) }
+impl From<&ReadNotice> for Finding {
+    fn from(ReadNotice { finding, span }: &ReadNotice) -> Self {
+        Self::new(Level::of(finding.rule), Content::Notice(finding.clone()), Some(span.clone()))
     }
 }
 
-impl From<ReadError> for Finding {
-    fn from(error: ReadError) -> Self {
-        Self::error(&error.span, error.cause, error.remedy)
+impl From<&ReadError> for Finding {
+    fn from(error: &ReadError) -> Self {
+        Self::error(&error.span, error.cause.clone(), error.remedy.as_deref())
     }
-}
-
-fn locate(
-    field: &FieldPath,
-    related: &[(FieldPath, String)],
-    subject: &Subject,
-) -> (Span, Vec<(Span, String)>) {
-    let span = subject.span(field).clone();
-    let related = related.iter().map(|(field, label)| (subject.span(field).clone(), label.clone()));
-    // A field that the file leaves out may fall back to the very place of the finding.
-    let related = related.filter(|(other, _)| other.to_string() != span.to_string()).collect();
-    (span, related)
 }

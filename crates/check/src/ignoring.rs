@@ -24,20 +24,15 @@ impl Ignoring {
     pub(crate) fn read_comments(&mut self, file: &Arc<File>) -> Vec<Finding> {
         let (mut ignored, mut errors) = (HashSet::new(), Vec::new());
         for comment in zoneplan_files::ignores(file) {
+            let error = |cause, remedy| Finding::error(&comment.span, cause, remedy);
             if comment.rules.is_empty() {
-                let form = "Write it as `# zoneplan: ignore[RULE, ...]`".to_owned();
-                errors.push(Finding::error(
-                    &comment.span,
-                    "the comment names no rule".into(),
-                    Some(form),
-                ));
+                let form = "Write it as `# zoneplan: ignore[RULE, ...]`";
+                errors.push(error("the comment names no rule".into(), Some(form)));
             }
             for name in &comment.rules {
                 match name.parse::<Rule>() {
                     Ok(rule) => ignored.extend(comment.lines.clone().map(|line| (rule, line))),
-                    Err(error) => {
-                        errors.push(Finding::error(&comment.span, error.to_string(), None))
-                    }
+                    Err(unknown) => errors.push(error(unknown.to_string(), None)),
                 }
             }
         }

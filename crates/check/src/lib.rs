@@ -1,9 +1,9 @@
-//! Checks the clusters in users' own files, and reports what it finds.
+//! The steps of `zoneplan check` that need no I/O. The command line runs them in order.
 //!
-//! The crate does no I/O, and has no rule about zones: `zoneplan_files` reads a file, a [`Service`]
-//! has the core judge each cluster, and what is left is here. A [`Checker`] gives each finding its
-//! place, compares with a [`Base`], leaves out what is ignored, and works out fixes. A [`Printer`]
-//! words the findings, once, for one [`Output`].
+//! `zoneplan_files` reads a file. A [`Checker`] validates each subject, as a change from a [`Base`]
+//! if there is one. The caller gathers its facts and has the core judge it. The checker then gives
+//! each finding its place and leaves out what is ignored, and a [`Printer`] words the findings for
+//! one [`Output`]. Before all that, a [`Fix`] may rewrite the file. No rule about zones is here.
 
 mod base;
 mod checker;
@@ -12,16 +12,12 @@ mod fix;
 mod ignoring;
 mod outcome;
 mod output;
-mod printer;
 mod rules;
-mod service;
 mod summary;
 
 pub use base::Base;
-pub use checker::{Checker, Options};
-pub use fix::diff;
-pub use outcome::Outcome;
-pub use output::{Output, Printed};
-pub use printer::{Printer, Status};
+pub use checker::{Checker, Options, Purpose};
+pub use fix::{Fix, diff};
+pub use outcome::{Judgement, Outcome, Unjudged};
+pub use output::{Output, Printed, Printer, Status};
 pub use rules::{explain_rule, list_rules};
-pub use service::{Answer, Question, Service, Unanswered};

@@ -1,14 +1,37 @@
-//! What came of one step of a run.
+//! What comes of a subject: the core's judgement, and then its findings with their places.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
+use serde_json::Value;
+use zoneplan_core::{CheckReport, FactSource, Violations};
 use zoneplan_files::Span;
 
 use crate::finding::{Finding, Level};
-use crate::service::Answer;
+use crate::summary::Kind;
 
-/// What came of a file, a document or a cluster, for a [`Printer`](crate::Printer).
-#[derive(Default)]
+/// What the core found of a subject.
+pub struct Judgement {
+    /// Its findings, and all else that the core says.
+    pub report: CheckReport,
+    /// Whose facts it was judged by.
+    pub source: FactSource,
+    /// Sentences for the summary, on what the judgement does not cover.
+    pub caveats: Vec<&'static str>,
+}
+
+/// Why a subject was not judged.
+#[derive(Debug)]
+pub enum Unjudged {
+    /// Its request has bad fields.
+    Malformed(Violations),
+    /// Nothing can be asked about its provider. The sentence says what would help.
+    UnknownProvider(&'static str),
+    /// Its facts could not be had, for this cause.
+    Failed(String),
+}
+
+/// What came of a file, a document or a subject, for a [`Printer`](crate::Printer).
 #[must_use]
 pub struct Outcome {
     pub(crate) about: About,
@@ -17,42 +40,50 @@ pub struct Outcome {
     pub(crate) ignored: usize,
 }
 
-#[derive(Default)]
 pub(crate) enum About {
     Checked(Box<Checked>),
-    UncheckedCluster,
-    UncheckedKarpenterPool,
-    /// A document that is no cluster's.
+    Unchecked(Kind),
+    /// A document with nothing to check.
     Skipped,
-    #[default]
     Other,
 }
 
-/// A cluster that was judged. Its findings have been taken out of `answer`.
+/// A subject that was judged.
 pub(crate) struct Checked {
-    pub(crate) document: Span,
-    pub(crate) answer: Answer,
     pub(crate) kind: Kind,
-    /// Its machine types as written, if any are to be replaced.
+    pub(crate) document: Span,
+    /// Without its findings.
+    pub(crate) report: CheckReport,
+    /// The checks that did not run, and how to turn them on.
+    pub(crate) caveats: Vec<Cow<'static, str>>,
+    /// Its machine types in lower case, if any are to be replaced.
     pub(crate) machine_types: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Cluster {
-        /// It is known which of its nodes are yet to be launched.
-        knows_new_nodes: bool,
-    },
-    Karpenter,
+    pub(crate) response: Option<Value>,
 }
 
 impl Outcome {
-    /// An error that has no place in a file, such as that the file cannot be opened.
-    pub fn error(cause: impl Display) -> Self {
-        Self::of([Finding::plain(Level::Error, None, cause.to_string(), None)])
+    pub(crate) fn new(about: About, findings: Vec<Finding>) -> Self {
+        Self { about, findings, ignored: 0 }
     }
 
-    pub(crate) fn of(findings: impl IntoIterator<Item = Finding>) -> Self {
-        Self { findings: Vec::from_iter(findings), ..Self::default() }
+    /// An error that has no place in a file, such as that the file cannot be opened.
+    pub fn error(cause: impl Display) -> Self {
+        Self::new(About::Other, vec![Finding::plain(Level::Error, None, cause.to_string(), None)])
+    }
+
+    /// The report of a subject that was judged, with the findings that are to be printed.
+    pub fn report(&self) -> Option<CheckReport> {
+        let About::Checked(checked) = &self.about else { return None };
+        let mut report = checked.report.clone();
+        self.findings.iter().for_each(|finding| finding.put_back(&mut report));
+        Some(report)
+    }
+
+    /// Gives [`Output::Json`](crate::Output::Json) that [`report`](Self::report) as the API's
+    /// response, with its findings in the same order.
+    pub fn set_response(&mut self, response: Value) {
+        if let About::Checked(checked) = &mut self.about {
+            checked.response = Some(response);
+        }
     }
 }

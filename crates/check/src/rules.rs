@@ -1,13 +1,13 @@
 //! The table of rules, for people.
 
-use zoneplan_core::{Rule, RuleKind};
+use zoneplan_core::Rule;
 
 use crate::finding::Level;
 
 /// A line for each rule: its name, its level and what it means.
 pub fn list_rules() -> String {
     let width = Rule::ALL.iter().map(|rule| rule.name().len()).max().unwrap_or_default();
-    let line = |&rule| format!("{rule:width$}  {:7}  {}", level(rule).word(), headline(rule));
+    let line = |&rule| format!("{rule:width$}  {:7}  {}", Level::of(rule).word(), headline(rule));
     Rule::ALL.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
@@ -16,13 +16,9 @@ pub fn explain_rule(rule: Rule) -> String {
     format!(
         "{rule} ({})\n\n{}\n\nTo leave it out, pass --ignore {rule}, or end a line of YAML with\n\
          # zoneplan: ignore[{rule}]",
-        level(rule).word(),
+        Level::of(rule).word(),
         rule.explanation()
     )
-}
-
-pub(crate) fn level(rule: Rule) -> Level {
-    if matches!(rule.kind(), RuleKind::Problem(_)) { Level::Problem } else { Level::Notice }
 }
 
 /// The first sentence of its explanation.

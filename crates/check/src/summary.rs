@@ -1,28 +1,40 @@
 //! What a whole run came to, and what it did not cover.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
 use zoneplan_core::FactSource;
+use zoneplan_files::Subject;
 
 use crate::finding::Level;
-use crate::outcome::{About, Checked, Kind, Outcome};
+use crate::outcome::{About, Checked, Outcome};
 
 const NEEDS_CLOUD: &str = "Quotas and free addresses were not checked: pass --live.";
 const NEEDS_CLOUD_AND_STAGE: &str =
     "Quotas and free addresses were not checked: pass --live, with --new or --base.";
 
+/// What a subject is counted as. Clusters come first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Kind {
+    is_no_cluster: bool,
+    noun: &'static str,
+}
+
+impl Kind {
+    pub(crate) fn of(subject: &Subject) -> Self {
+        Self { is_no_cluster: subject.cluster().is_none(), noun: subject.request.noun() }
+    }
+}
+
 /// It holds no text from users' files, so every output can print it as it is.
 #[derive(Default)]
 pub(crate) struct Summary {
-    pub(crate) checked: usize,
+    pub(crate) checked: BTreeMap<Kind, usize>,
     pub(crate) skipped: usize,
     pub(crate) problems: usize,
     pub(crate) errors: usize,
-    /// Those of `checked` that are Karpenter's NodePools, and no clusters.
-    karpenter_pools: usize,
-    unchecked: usize,
-    unchecked_karpenter_pools: usize,
+    unchecked: BTreeMap<Kind, usize>,
     notices: usize,
     ignored: usize,
     fixed: usize,
@@ -30,7 +42,7 @@ pub(crate) struct Summary {
     passed_by_name: usize,
     /// Each start of a name, from `--replace`, that no machine type has had so far.
     unmatched: Vec<String>,
-    caveats: BTreeSet<&'static str>,
+    caveats: BTreeSet<Cow<'static, str>>,
 }
 
 impl Summary {
@@ -43,9 +55,8 @@ impl Summary {
 
     pub(crate) fn add(&mut self, outcome: &Outcome) {
         match &outcome.about {
-            About::Checked(cluster) => self.add_cluster(cluster),
-            About::UncheckedCluster => self.unchecked += 1,
-            About::UncheckedKarpenterPool => self.unchecked_karpenter_pools += 1,
+            About::Checked(checked) => self.add_checked(checked),
+            About::Unchecked(kind) => *self.unchecked.entry(*kind).or_default() += 1,
             About::Skipped => self.skipped += 1,
             About::Other => {}
         }
@@ -61,27 +72,31 @@ impl Summary {
         }
     }
 
-    fn add_cluster(&mut self, cluster: &Checked) {
-        self.checked += 1;
-        self.karpenter_pools += usize::from(cluster.kind == Kind::Karpenter);
-        self.passed_by_name += cluster.answer.report.passed_by_name;
-        self.caveats.extend(left_out(cluster));
-        self.caveats.extend(&cluster.answer.caveats);
+    fn add_checked(&mut self, checked: &Checked) {
+        *self.checked.entry(checked.kind).or_default() += 1;
+        self.passed_by_name += checked.report.passed_by_name;
+        self.caveats.extend(checked.caveats.iter().cloned());
         if self.caveats.contains(NEEDS_CLOUD_AND_STAGE) {
             self.caveats.remove(NEEDS_CLOUD);
         }
-        for name in cluster.machine_types.iter().map(|name| name.to_ascii_lowercase()) {
+        for name in &checked.machine_types {
             self.unmatched.retain(|start| !name.starts_with(start));
         }
     }
 }
 
-/// The checks that did not run on a cluster, and how to turn them on.
-fn left_out(cluster: &Checked) -> Option<&'static str> {
-    let Kind::Cluster { knows_new_nodes } = cluster.kind else {
-        return (cluster.answer.source != FactSource::OwnAccount).then_some("NodePools were not checked against your subnets and quotas: pass --live, with --region.");
-    };
-    Some(match (cluster.answer.source, knows_new_nodes) {
+/// The checks that did not run on a subject, and how to turn them on.
+pub(crate) fn left_out(
+    Kind { is_no_cluster, noun }: Kind,
+    source: FactSource,
+    knows_new_nodes: bool,
+) -> Option<Cow<'static, str>> {
+    if is_no_cluster {
+        let caveat =
+            "were not checked against your subnets and quotas: pass --live, with --region.";
+        return (source != FactSource::OwnAccount).then(|| format!("{noun}s {caveat}").into());
+    }
+    let caveat = match (source, knows_new_nodes) {
         (FactSource::OwnAccount, true) => return None,
         (FactSource::OwnAccount, false) => {
             "Quotas and free addresses were not checked: pass --new, or --base for a change."
@@ -95,42 +110,30 @@ fn left_out(cluster: &Checked) -> Option<&'static str> {
         }
         (_, true) => NEEDS_CLOUD,
         (_, false) => NEEDS_CLOUD_AND_STAGE,
-    })
+    };
+    Some(caveat.into())
 }
 
 impl Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut found = Vec::new();
-        match self.problems {
-            0 if self.checked == 0 => {}
-            0 => found.push("no problems".to_owned()),
-            problems => found.push(counted(problems, "problem")),
+        if self.problems == 0 && !self.checked.is_empty() {
+            found.push("no problems".to_owned());
         }
-        let others = [(self.notices, "notice"), (self.errors, "error")];
-        found.extend(
-            others
-                .iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|&(count, noun)| counted(count, noun)),
-        );
+        let levels = [(self.problems, "problem"), (self.notices, "notice"), (self.errors, "error")];
+        let levels = levels.into_iter().filter(|(count, _)| *count > 0);
+        found.extend(levels.map(|(count, noun)| counted(count, noun)));
         let colon = if found.is_empty() { "" } else { ": " };
-        let checked = match (self.checked - self.karpenter_pools, self.karpenter_pools) {
-            (clusters, 0) => counted(clusters, "cluster"),
-            (0, pools) => counted(pools, "NodePool"),
-            (clusters, pools) => {
-                format!("{} and {}", counted(clusters, "cluster"), counted(pools, "NodePool"))
-            }
-        };
+        let kinds = Vec::from_iter(self.checked.iter().map(|(kind, &all)| counted(all, kind.noun)));
+        let checked = if kinds.is_empty() { counted(0, "cluster") } else { kinds.join(" and ") };
         write!(out, "Checked {checked}{colon}{}.", found.join(", "))?;
 
-        for (count, verb, noun) in [
-            (self.fixed, "Made", "change"),
-            (self.would_fix, "Would make", "change"),
-            (self.unchecked, "Could not check", "cluster"),
-            (self.unchecked_karpenter_pools, "Could not check", "NodePool"),
-            (self.ignored, "Ignored", "finding"),
-            (self.skipped, "Skipped", "other document"),
-        ] {
+        let changes = [(self.fixed, "Made", "change"), (self.would_fix, "Would make", "change")];
+        let unchecked =
+            self.unchecked.iter().map(|(kind, &all)| (all, "Could not check", kind.noun));
+        let left =
+            [(self.ignored, "Ignored", "finding"), (self.skipped, "Skipped", "other document")];
+        for (count, verb, noun) in changes.into_iter().chain(unchecked).chain(left) {
             if count > 0 {
                 write!(out, " {verb} {}.", counted(count, noun))?;
             }

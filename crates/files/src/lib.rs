@@ -35,6 +35,7 @@ pub mod limits;
 mod position;
 mod readers;
 mod released;
+mod request;
 mod subject;
 pub mod yaml;
 
@@ -48,6 +49,7 @@ pub use readers::{Options, ParseRequest, Readers};
 pub use released::{
     Cluster, Fault, Item, Kind, NodePool, Placement, Platform, Reader, RuleBreach, Subnet, read,
 };
+pub use request::{AnyCheck, KarpenterCheck, Validator};
 pub use subject::{
     ClusterCheck, Found, NotFixable, ReadError, ReadNotice, Request, Subject, Target,
 };

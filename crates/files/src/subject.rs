@@ -1,17 +1,18 @@
 //! What reading gives: subjects to check, and what kept others from being read.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
-use zoneplan_core::{ClusterRequest, FieldPath, KarpenterRequest, Remedy, Rule};
+use zoneplan_core::{FieldPath, Notice, Remedy, Rule};
 
 use crate::edit::{Edit, Editor, NotEditable, ZoneList};
 use crate::file::{Located, Span};
 use crate::formats::Format;
+pub use crate::request::{ClusterCheck, Request};
 use crate::yaml;
 
 /// One thing that files hold.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub enum Found {
     /// Something to check, which was read whole.
     Subject(Box<Subject>),
@@ -25,7 +26,6 @@ pub enum Found {
 
 /// Something to check, as a request to the core and the places of that request's fields.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Subject {
     /// What it was read from.
     pub format: &'static Format,
@@ -45,7 +45,6 @@ pub struct Subject {
 
 /// Whom to ask about a subject.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Target {
     /// `aws`, `azure`, `gcp`, or whatever else the file says.
     pub provider: Located,
@@ -57,56 +56,36 @@ pub struct Target {
     pub subscription: Option<String>,
 }
 
-/// What a subject asks of the core.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-#[expect(clippy::large_enum_variant, reason = "a subject is boxed, and most are clusters")]
-pub enum Request {
-    /// A cluster's node pools, as they are written.
-    Cluster(ClusterCheck),
-    /// One of Karpenter's NodePools.
-    Karpenter(KarpenterRequest),
-}
-
-/// What a check of a cluster takes.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ClusterCheck {
-    /// The cluster, with its stage as far as the file tells.
-    pub request: ClusterRequest,
-    /// The machine types to replace, which only a request of zoneplan's own has.
-    pub replacements: BTreeMap<String, String>,
-}
-
-/// Something that was not read, or perhaps not as it was meant.
+/// A finding that a reader raises: something was not read, or perhaps not as it was meant.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct ReadNotice {
-    /// The rule that gives it.
-    pub rule: Rule,
-    /// One sentence, without its full stop.
-    pub cause: String,
-    /// The ways out.
-    pub remedies: Vec<Remedy>,
+    /// What it says.
+    pub finding: Box<Notice>,
     /// Where it is.
     pub span: Span,
 }
 
 impl ReadNotice {
     pub(crate) fn new(rule: Rule, span: Span, cause: impl ToString) -> Self {
-        Self { rule, cause: cause.to_string(), remedies: Vec::new(), span }
+        Self { finding: Box::new(Notice::new(rule, None, cause.to_string())), span }
     }
 
-    pub(crate) fn remedy(mut self, remedy: impl Into<Remedy>) -> Self {
-        self.remedies.push(remedy.into());
-        self
+    pub(crate) fn remedy(self, remedy: impl Into<Remedy>) -> Self {
+        Self { finding: Box::new(self.finding.remedy(remedy)), ..self }
+    }
+}
+
+impl Deref for ReadNotice {
+    type Target = Notice;
+
+    fn deref(&self) -> &Notice {
+        &self.finding
     }
 }
 
 /// Why a document could not be read.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{span}: {cause}")]
-#[non_exhaustive]
 pub struct ReadError {
     /// It starts in lower case, and quotes no value.
     pub cause: String,
@@ -133,7 +112,6 @@ pub(crate) struct Pin {
 
 /// Why a list of zones is left as it is.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum NotFixable {
     /// The zones come from elsewhere, or the format is not one that people edit.
     #[error("its zones are not a list in the file that can be edited")]
@@ -149,10 +127,8 @@ pub enum NotFixable {
 impl Subject {
     /// Its request, if it is a cluster.
     pub fn cluster(&self) -> Option<&ClusterCheck> {
-        match &self.request {
-            Request::Cluster(check) => Some(check),
-            Request::Karpenter(_) => None,
-        }
+        let Request::Cluster(check) = &self.request else { return None };
+        Some(check)
     }
 
     /// Where a field of its request is written, or else the nearest field around it, or its name.

@@ -68,6 +68,43 @@ async fn a_fleet_costs_one_lookup_for_each_account_and_region() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_long_fleet_asks_again_only_for_the_types_that_come_late() {
+    let ec2 = Fake::start(Ec2::default()).await;
+    let member = |number: usize| {
+        let machine_type = ["m1.large", "m2.large", "m3.large"][number % 2 + number / 999];
+        shoot(&format!("s{number}"), "us-east-1", machine_type, "abc")
+    };
+    let out = check_in(&live(&ec2.url), "", &list((0..1_000).map(member)).to_string()).success();
+    assert_says(&out, "Checked 1000 clusters");
+    assert_eq!(ec2.calls(OFFERINGS).len(), 2);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn files_share_a_lookup_in_a_check_and_in_a_fix() {
+    for flags in ["", "--fix"] {
+        let mut cloud = Ec2::default();
+        cloud.set_quota("us-east-1", STANDARD, 64);
+        let ec2 = Fake::start(cloud).await;
+        let setup = live(&ec2.url);
+        let member = |number| shoot("shop", "us-east-1", &format!("m{number}.large"), "abc");
+        setup.write("a.json", member(1).to_string());
+        setup.write("b.json", member(2).to_string());
+        let outcome = check_in(&setup, &format!("{flags} a.json b.json"), &member(3).to_string());
+        assert_says(&outcome.success(), "Checked 3 clusters");
+        assert_eq!(ec2.calls(OFFERINGS).len(), 1, "{flags}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn files_that_do_not_fit_in_memory_together_are_all_checked() {
+    let ec2 = Fake::start(Ec2::default()).await;
+    let setup = live(&ec2.url);
+    let large = shoot("shop", "us-east-1", "m1.large", "abc").to_string() + &" ".repeat(5 << 20);
+    ["a.json", "b.json"].iter().for_each(|name| setup.write(name, &large));
+    assert_says(&check_in(&setup, "a.json b.json", &large).success(), "Checked 3 clusters");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn with_two_accounts_and_none_named_a_file_and_a_request_are_treated_alike() {
     let ec2 = Fake::start(Ec2::default()).await;
     let setup = live(&ec2.url).file("accounts", "aws: {a: {secretDir: a}, b: {secretDir: b}}");

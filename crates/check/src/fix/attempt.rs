@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zoneplan_core::{CheckReport, Name, Rule, RuleKind, ZoneName};
+use zoneplan_core::{CheckReport, Name, Rule, ZoneName};
 use zoneplan_files::{Editor, NotFixable, Subject};
 
 use super::change::Change;
-use crate::finding::{Content, Finding};
+use crate::finding::{Finding, Level};
+use crate::ignoring::Ignoring;
 
 /// A broken rule, with its node pool and one of its zones.
 type Flaw = (Rule, Option<String>, Option<ZoneName>);
@@ -26,25 +27,19 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
-    /// Each finding comes with whether it is ignored.
-    pub(super) fn new<'a>(
-        findings: impl Iterator<Item = (&'a Finding, bool)>,
+    pub(super) fn new(
+        findings: &[Finding],
+        ignoring: &Ignoring,
         report: CheckReport,
         obstacle: Option<&'static str>,
     ) -> Self {
         let (mut reported, mut all) = (BTreeMap::new(), BTreeMap::new());
-        for (finding, is_ignored) in findings {
-            let (rule, node_pool, zones, is_reported) = match &finding.content {
-                Content::Problem(found) => {
-                    (found.rule, &found.node_pool, &found.zones, !is_ignored)
-                }
-                Content::Notice(found) if matches!(found.rule.kind(), RuleKind::Problem(_)) => {
-                    (found.rule, &found.node_pool, &found.zones, false)
-                }
-                _ => continue,
-            };
+        for finding in findings {
+            let broken = finding.about().filter(|(rule, ..)| Level::of(*rule) == Level::Problem);
+            let Some((rule, node_pool, zones)) = broken else { continue };
+            let is_reported = finding.is_cores_problem() && !ignoring.covers(finding);
             for zone in zones.iter().cloned().map(Some).chain(zones.is_empty().then_some(None)) {
-                let flaw = (rule, node_pool.as_ref().map(Name::to_string), zone);
+                let flaw = (rule, node_pool.map(Name::to_string), zone);
                 if is_reported {
                     *reported.entry(flaw.clone()).or_default() += 1;
                 }

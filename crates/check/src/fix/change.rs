@@ -65,7 +65,8 @@ impl Change {
         let fewer = (added.len() < removed.len()).then(|| {
             Remedy::Remark("That leaves it fewer zones, because no other works".to_owned())
         });
-        let finding = Finding::plain(level, Some(self.span.clone()), cause, fewer);
-        Finding { cluster: Some(self.cluster.clone()), ..finding }
+        let mut finding = Finding::plain(level, Some(self.span.clone()), cause, fewer);
+        finding.cluster = Some(self.cluster.clone());
+        finding
     }
 }

@@ -1,7 +1,7 @@
 //! `--fix`: writes zones that work into a file's text, where checking again shows that they do.
 //!
-//! Each round tries one proposal for every cluster that has any left, by reading and checking the
-//! edited text. So a file is read a few times, and not once for each of its clusters.
+//! Each trial holds one proposal for every cluster that has any left. So a file is read a few
+//! times, and not once for each of its clusters.
 
 mod attempt;
 mod change;
@@ -16,16 +16,33 @@ use change::Change;
 pub(crate) use reasons::Reasons;
 use reasons::{Left, start};
 use similar::TextDiff;
-use zoneplan_core::{Rule, Stage};
+use zoneplan_core::{CheckReport, Rule, Stage};
 use zoneplan_files::{Editor, File, Found, Readers, Subject};
 
-use crate::checker::{Checker, take_findings};
-use crate::finding::Level;
-use crate::outcome::Outcome;
+use crate::checker::Checker;
+use crate::finding::{Finding, Level};
+use crate::outcome::{About, Outcome};
 use crate::output::plain_path;
-use crate::service::Service;
 
-/// How far a cluster that had problems has come.
+/// The fix of one file. For each [`next_trial`](Self::next_trial), read its text, judge what the
+/// fix [`wants`](Self::wants), and [`record`](Self::record) everything. Then save its
+/// [`new_text`](Self::new_text) and [`finish`](Self::finish).
+pub struct Fix<'a> {
+    checker: &'a Checker,
+    original: Arc<File>,
+    /// With the changes that have helped, apart from those of the trial under way.
+    latest: Arc<File>,
+    /// The first trial is the file as it is.
+    trials: usize,
+    has_errors: bool,
+    /// Those that had problems, by their index among what the file holds.
+    clusters: BTreeMap<usize, Progress>,
+    /// The changes that the trial under way makes to each of them.
+    proposals: BTreeMap<usize, Vec<Change>>,
+    helpful: Vec<Change>,
+}
+
+/// How far a cluster has come.
 struct Progress {
     attempt: Attempt,
     changes: Vec<Change>,
@@ -33,105 +50,123 @@ struct Progress {
     starts: [usize; 2],
 }
 
-impl<S: Service> Checker<S> {
-    /// Fixes a file, and gives the new text to `save` if it differs. A later check of the file says
-    /// why each remaining problem was left.
-    pub async fn fix(
-        &self,
-        file: &Arc<File>,
-        save: impl FnOnce(&str) -> io::Result<()>,
-    ) -> Outcome {
-        let mut has_errors = !self.ignoring.borrow_mut().read_comments(file).is_empty();
-        let mut clusters = BTreeMap::new();
-        for (index, found) in Readers::new(self.options.reading.clone()).read(file).enumerate() {
-            has_errors |= matches!(found, Found::Error(_));
-            if let Found::Subject(subject) = found
-                && let Some(attempt) = self.attempt(&subject).await.filter(Attempt::has_problems)
+impl<'a> Fix<'a> {
+    /// A fix that has tried nothing yet.
+    pub fn new(checker: &'a Checker, file: &Arc<File>) -> Self {
+        Self {
+            checker,
+            original: file.clone(),
+            latest: file.clone(),
+            trials: 0,
+            has_errors: !checker.open(file).findings.is_empty(),
+            clusters: BTreeMap::new(),
+            proposals: BTreeMap::new(),
+            helpful: Vec::new(),
+        }
+    }
+
+    /// The next text to judge. Unset once no cluster has a proposal left.
+    pub fn next_trial(&mut self) -> Option<Arc<File>> {
+        self.trials += 1;
+        if self.trials == 1 {
+            return Some(self.original.clone());
+        }
+        if self.has_errors || self.clusters.is_empty() {
+            return None;
+        }
+        if !self.helpful.is_empty() {
+            self.latest = self.edited(&Editor::for_file(&self.latest), &self.helpful);
+        }
+        self.helpful.clear();
+        self.proposals.clear();
+
+        let editor = Editor::for_file(&self.latest);
+        let mut readers = Readers::new(self.checker.options.reading.clone());
+        for (index, found) in readers.read(&self.latest).enumerate() {
+            if let (Found::Subject(subject), Some(cluster)) = (found, self.clusters.get_mut(&index))
             {
-                let starts = [start(&subject); 2];
-                clusters.insert(index, Progress { attempt, changes: Vec::new(), starts });
+                cluster.starts[1] = start(&subject);
+                let proposal = cluster.attempt.propose(&subject, &editor);
+                self.proposals.extend(proposal.map(|changes| (index, changes)));
             }
         }
-        let mut latest = file.clone();
-        while !has_errors && let Some(next) = self.round(&latest, &mut clusters).await {
-            latest = next;
-        }
+        self.proposals.first_key_value()?;
+        let trial = self.edited(&editor, self.proposals.values().flatten());
+        // Taking out a zone's line moves the comments below it.
+        self.checker.ignoring.borrow_mut().read_comments(&trial);
+        Some(trial)
+    }
 
-        let saved = if latest.text() == file.text() { Ok(()) } else { save(latest.text()) };
-        let is_written = saved.is_ok() && !self.options.dry_run;
+    /// The cluster to judge, if what the trial holds at `index` is one that matters.
+    pub fn wants<'f>(&self, index: usize, found: &'f Found) -> Option<&'f Subject> {
+        let Found::Subject(subject) = found else { return None };
+        let is_on_trial = self.trials == 1 || self.proposals.contains_key(&index);
+        (is_on_trial && subject.cluster().is_some()).then_some(subject)
+    }
+
+    /// Takes in what the trial holds at `index`, with its report if it was judged.
+    pub fn record(&mut self, index: usize, found: &Found, report: Option<CheckReport>) {
+        let judged = self.wants(index, found).zip(report);
+        let after = judged.map(|(subject, report)| (self.attempt(subject, report), start(subject)));
+        if self.trials == 1 {
+            self.has_errors |= matches!(found, Found::Error(_));
+            if let Some((attempt, start)) = after.filter(|(attempt, _)| attempt.has_problems()) {
+                let progress = Progress { attempt, changes: Vec::new(), starts: [start; 2] };
+                self.clusters.insert(index, progress);
+            }
+        } else if let Some(changes) = self.proposals.remove(&index)
+            && let Some(cluster) = self.clusters.get_mut(&index)
+            && cluster.attempt.advance(after.map(|(attempt, _)| attempt), &changes)
+        {
+            cluster.changes.extend_from_slice(&changes);
+            self.helpful.extend(changes);
+        }
+    }
+
+    /// The text with every change that helps. Unset if none does.
+    pub fn new_text(&self) -> Option<&str> {
+        Some(self.latest.text()).filter(|new| *new != self.original.text())
+    }
+
+    /// Says what was changed. A later check of the file says why each remaining problem was left.
+    pub fn finish(self, saved: io::Result<()>) -> Outcome {
+        let is_written = saved.is_ok() && !self.checker.options.dry_run;
         let level = if is_written { Level::Fixed } else { Level::WouldFix };
-        let mut findings = Vec::new();
-        for Progress { attempt, changes, starts } in clusters.into_values() {
+        let (mut findings, mut reasons) = (Vec::new(), self.checker.reasons.borrow_mut());
+        for Progress { attempt, changes, starts } in self.clusters.into_values() {
             let is_unwritten = saved.is_err() && !changes.is_empty();
-            let left = Left { reasons: attempt.reasons(has_errors), is_unwritten };
-            self.reasons.borrow_mut().insert(file, starts[usize::from(is_written)], left);
+            let left = Left { reasons: attempt.reasons(self.has_errors), is_unwritten };
+            reasons.insert(&self.original, starts[usize::from(is_written)], left);
             findings.extend(changes.iter().map(|change| change.finding(level)));
         }
+        let name = self.original.name();
         match saved {
-            Ok(()) => Outcome::of(findings),
-            Err(error) => Outcome::error(format_args!("{} cannot be fixed: {error}", file.name())),
+            Ok(()) => Outcome::new(About::Other, findings),
+            Err(error) => Outcome::error(format_args!("{name} cannot be fixed: {error}")),
         }
     }
 
-    /// Tries each cluster's next proposal, and gives the file with those that help. Unset if none is left.
-    async fn round(
+    fn edited<'c>(
         &self,
-        file: &Arc<File>,
-        clusters: &mut BTreeMap<usize, Progress>,
-    ) -> Option<Arc<File>> {
-        clusters.first_key_value()?;
-        let readers = || Readers::new(self.options.reading.clone());
-        let editor = Editor::for_file(file);
-        let mut proposals = BTreeMap::new();
-        for (index, found) in readers().read(file).enumerate() {
-            if let (Found::Subject(subject), Some(cluster)) = (found, clusters.get_mut(&index)) {
-                cluster.starts[1] = start(&subject);
-                proposals
-                    .extend(cluster.attempt.propose(&subject, &editor).map(|all| (index, all)));
-            }
-        }
-        proposals.first_key_value()?;
-        let edited = |proposals: &BTreeMap<usize, Vec<Change>>| {
-            let edits = proposals.values().flatten().map(|change| change.edit.clone());
-            Arc::new(File::new(file.name(), editor.apply(edits)))
-        };
-
-        let (trial, mut helpful) = (edited(&proposals), BTreeMap::new());
-        // Taking out a zone's line moves the comments below it.
-        self.ignoring.borrow_mut().read_comments(&trial);
-        for (index, found) in readers().read(&trial).enumerate() {
-            let Some((changes, cluster)) = proposals.remove(&index).zip(clusters.get_mut(&index))
-            else {
-                continue;
-            };
-            let after = match found {
-                Found::Subject(subject) => self.attempt(&subject).await,
-                _ => None,
-            };
-            if cluster.attempt.advance(after, &changes) {
-                cluster.changes.extend(changes.iter().cloned());
-                helpful.insert(index, changes);
-            }
-        }
-        Some(edited(&helpful))
+        editor: &Editor<'_>,
+        changes: impl IntoIterator<Item = &'c Change>,
+    ) -> Arc<File> {
+        let edits = changes.into_iter().map(|change| change.edit.clone());
+        Arc::new(File::new(self.original.name(), editor.apply(edits)))
     }
 
-    async fn attempt(&self, subject: &Subject) -> Option<Attempt> {
-        let cluster = subject.cluster()?;
-        let stage = self.stage(subject, cluster);
-        let is_running = stage == Stage::Running;
-        let mut answer = self.ask(subject, cluster, stage, 0).await.ok()?;
-        let (findings, ignoring) = (take_findings(&mut answer, subject), self.ignoring.borrow());
-        let goes_by_name = answer.report.passed_by_name > 0
+    fn attempt(&self, subject: &Subject, mut report: CheckReport) -> Attempt {
+        let (checker, findings) = (self.checker, Finding::take_all(&mut report, subject));
+        let stage = subject.cluster().map(|cluster| checker.stage(subject, &cluster.request));
+        let goes_by_name = report.passed_by_name > 0
             || findings.iter().any(|finding| finding.rule() == Some(Rule::DependsOnZoneNames));
-        let obstacle = if is_running {
+        let obstacle = if stage == Some(Stage::Running) {
             Some("the cluster is running, and its node pools cannot change their zones")
         } else {
-            let lacks_ids = goes_by_name && !self.options.zone_ids.is_empty();
+            let lacks_ids = goes_by_name && !checker.options.zone_ids.is_empty();
             lacks_ids.then_some("--zone-ids does not list the zones of its region")
         };
-        let findings = findings.iter().map(|finding| (finding, ignoring.covers(finding)));
-        Some(Attempt::new(findings, answer.report, obstacle))
+        Attempt::new(&findings, &checker.ignoring.borrow(), report, obstacle)
     }
 }
 

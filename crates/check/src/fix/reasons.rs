@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use zoneplan_core::{Name, Rule};
 use zoneplan_files::{File, Subject};
 
-use crate::finding::{Content, Finding};
+use crate::finding::Finding;
 
 /// By the name of the file and the byte at which the cluster starts.
 #[derive(Default)]
@@ -27,9 +27,9 @@ impl Reasons {
     pub(crate) fn add_to(&self, findings: &mut [Finding], subject: &Subject) {
         let in_file = self.0.get(subject.document.file().name());
         let Some(left) = in_file.and_then(|clusters| clusters.get(&start(subject))) else { return };
-        for finding in findings {
-            if let Content::Problem(problem) = &finding.content {
-                let key = (problem.rule, problem.node_pool.as_ref().map(Name::to_string));
+        for finding in findings.iter_mut().filter(|finding| finding.is_cores_problem()) {
+            if let Some((rule, node_pool, _)) = finding.about() {
+                let key = (rule, node_pool.map(Name::to_string));
                 let unwritten =
                     || left.is_unwritten.then(|| "the file could not be written".into());
                 finding.not_fixed = left.reasons.get(&key).cloned().or_else(unwritten);

@@ -1,53 +1,30 @@
-//! A line for each cluster: the API's response, with the places of its findings.
+//! A line for each subject: the API's response, with the places of its findings.
 
 use serde_json::Value;
-use zoneplan_core::Rule;
 use zoneplan_files::Span;
 
-use super::{Printed, Writer};
-use crate::finding::{Content, Finding, Level};
-use crate::outcome::Checked;
+use super::printed::Printed;
+use crate::finding::{Finding, Level};
 
-pub(super) struct Json;
-
-impl Writer for Json {
-    fn cluster(&mut self, cluster: Checked, findings: &[Finding], to: &mut Printed) {
-        // The response has the two counts that this notice is made from.
-        let (for_people, findings): (Vec<_>, Vec<_>) =
-            findings.iter().partition(|finding| finding.rule() == Some(Rule::ZoneLoss));
-        for_people.into_iter().for_each(|finding| self.finding(finding, to));
-        let mut report = cluster.answer.report;
-        for finding in &findings {
-            match &finding.content {
-                Content::Problem(problem) => report.verdict.problems.push((**problem).clone()),
-                Content::Notice(notice) => report.verdict.notices.push((**notice).clone()),
-                Content::Plain { .. } => self.finding(finding, to),
-            }
+/// `response` has the findings in the order of `findings`, each in the list that the core put it in.
+pub(super) fn write(mut response: Value, document: &Span, findings: &[Finding], to: &mut Printed) {
+    let [mut problems, mut notices] = ["problems", "notices"].map(|list| {
+        let entries = response.get_mut(list).and_then(Value::as_array_mut);
+        entries.map(std::mem::take).unwrap_or_default().into_iter()
+    });
+    for finding in findings.iter().filter(|finding| finding.is_in_response()) {
+        let list = if finding.is_cores_problem() { &mut problems } else { &mut notices };
+        if let Some(entry) = list.next() {
+            add(&mut response, entry, finding, document);
         }
-        let mut response = (cluster.answer.to_json)(report);
-        let mut take = |list| match response.get_mut(list).and_then(Value::as_array_mut) {
-            Some(entries) => std::mem::take(entries).into_iter(),
-            None => Vec::new().into_iter(),
-        };
-        let (mut problems, mut notices) = (take("problems"), take("notices"));
-        for finding in &findings {
-            let entry = match finding.content {
-                Content::Problem(_) => problems.next(),
-                Content::Notice(_) => notices.next(),
-                Content::Plain { .. } => None,
-            };
-            if let Some(entry) = entry {
-                add(&mut response, entry, finding, &cluster.document);
-            }
-        }
-        response["valid"] = findings.iter().all(|finding| finding.level != Level::Problem).into();
-        response["file"] = cluster.document.file().name().into();
-        if let Some(position) = cluster.document.position() {
-            response["line"] = position.line.into();
-        }
-        to.json(&response);
-        to.out.push('\n');
     }
+    response["valid"] = findings.iter().all(|finding| finding.level != Level::Problem).into();
+    response["file"] = document.file().name().into();
+    if let Some(position) = document.position() {
+        response["line"] = position.line.into();
+    }
+    to.json(&response);
+    to.out.push('\n');
 }
 
 fn add(response: &mut Value, mut entry: Value, finding: &Finding, document: &Span) {

@@ -9,7 +9,8 @@ use serde_sarif::sarif::{
 use zoneplan_core::Rule;
 use zoneplan_files::Span;
 
-use super::{Printed, Writer, end_column, plain_path, sentences, text};
+use super::printed::{Printed, end_column, plain_path, sentences};
+use super::text;
 use crate::finding::{Finding, Level};
 use crate::rules;
 
@@ -23,8 +24,8 @@ pub(super) struct Sarif {
     notifications: Vec<Notification>,
 }
 
-impl Writer for Sarif {
-    fn finding(&mut self, finding: &Finding, to: &mut Printed) {
+impl Sarif {
+    pub(super) fn write(&mut self, finding: &Finding, to: &mut Printed) {
         let message = message(&Vec::from_iter(sentences(finding)).join(" "));
         let locations = Vec::from_iter(finding.span.iter().map(location));
         let Some(rule) = finding.rule() else {
@@ -50,7 +51,7 @@ impl Writer for Sarif {
         to.json(&result.build());
     }
 
-    fn finish(&mut self, summary: &str, to: &mut Printed) {
+    pub(super) fn finish(&mut self, to: &mut Printed) {
         let driver = ToolComponent::builder()
             .name("zoneplan")
             .version(env!("CARGO_PKG_VERSION"))
@@ -64,20 +65,16 @@ impl Writer for Sarif {
         to.out += ",\n\"invocations\":";
         to.json(&[invocation.build()]);
         to.out += "}]}\n";
-        to.err += summary;
     }
 }
 
 fn level(level: Level) -> ResultLevel {
-    match level {
-        Level::Error | Level::Problem => ResultLevel::Error,
-        Level::Notice | Level::Fixed | Level::WouldFix => ResultLevel::Note,
-    }
+    if level.fails() { ResultLevel::Error } else { ResultLevel::Note }
 }
 
 fn descriptor(rule: Rule) -> ReportingDescriptor {
     let text = |text: &str| MultiformatMessageString::builder().text(literal(text)).build();
-    let usual = ReportingConfiguration::builder().level(json!(level(rules::level(rule))));
+    let usual = ReportingConfiguration::builder().level(json!(level(Level::of(rule))));
     ReportingDescriptor::builder()
         .id(rule.name())
         .short_description(text(rules::headline(rule)))

@@ -4,29 +4,11 @@ use annotate_snippets::{self as shown, AnnotationKind, Element, Group, Origin, R
 use zoneplan_core::Remedy;
 use zoneplan_files::Span;
 
-use super::{Printed, Writer, title};
+use super::printed::{Printed, title};
 use crate::finding::{Finding, Level};
 
 /// Wider than any excerpt, so that none is shortened.
 const RENDERER: Renderer = Renderer::styled().term_width(500);
-
-pub(super) struct Text;
-
-/// Everything goes to standard error.
-pub(super) struct Aside;
-
-impl Writer for Aside {}
-
-impl Writer for Text {
-    fn finding(&mut self, finding: &Finding, to: &mut Printed) {
-        let text = render(finding, to);
-        *if finding.level == Level::Error { &mut to.err } else { &mut to.out } += &text;
-    }
-
-    fn finish(&mut self, summary: &str, to: &mut Printed) {
-        to.out += summary;
-    }
-}
 
 pub(super) fn render(finding: &Finding, to: &Printed) -> String {
     let colour = match finding.level {
@@ -41,7 +23,8 @@ pub(super) fn render(finding: &Finding, to: &Printed) -> String {
     }
     let place = finding.span.iter().flat_map(|span| quote(span, None, to));
     let related = finding.related.iter().flat_map(|(span, label)| quote(span, Some(label), to));
-    let remedies = finding.remedies().iter().map(|remedy| {
+    let (_, remedies) = finding.cause_and_remedies();
+    let remedies = remedies.iter().map(|remedy| {
         let is_remark = matches!(remedy, Remedy::Remark(_) | Remedy::Condition(_));
         let level = if is_remark { shown::Level::NOTE } else { shown::Level::HELP };
         level.message(to.one_line(&remedy.to_string()))

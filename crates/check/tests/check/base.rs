@@ -15,7 +15,7 @@ fn check(text: &str, files: &[(&str, &str, Option<&str>)]) -> Ran {
     let run = Run::new(Output::Text, |_| {}).on(&Account { free_vcpus: 0, ..Account::default() });
     let mut base = Base::default();
     for (name, old, now) in files {
-        base.add(&file(name, old), now.map(|now| file(name, now)).as_ref(), &run.options);
+        base.add(&file(name, old), now.map(|now| file(name, now)).as_ref(), &run.options.reading);
     }
     Run { base: Some(base), ..run }.check(text)
 }

@@ -1,20 +1,19 @@
 //! An account in us-east-2, and a run of `zoneplan check` without its I/O.
 
 use std::borrow::Cow;
-use std::pin::pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, Waker};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use zoneplan_check::{
-    Answer, Base, Checker, Options, Output, Printed, Printer, Question, Service, Status, Unanswered,
+    Base, Checker, Fix, Judgement, Options, Outcome, Output, Printed, Printer, Purpose, Status,
+    Unjudged,
 };
 use zoneplan_core::{
-    Availability, CheckReport, Conventions, Draw, FactSource, Facts, KarpenterOffers,
-    KarpenterPool, NetworkInterfaces, Node, Offered, Platform, Quota, QuotaRules, QuotaTable,
-    Quotas, Rules, Specification, Subnet, SubnetCni, Zone, ZoneName, ZoneNames, Zones,
+    Availability, Budget, CheckReport, Conventions, Draw, FactSource, Facts, NetworkInterfaces,
+    Node, Offered, Platform, Quota, QuotaRules, QuotaTable, Quotas, Rules, Specification, Subnet,
+    SubnetCni, Zone, ZoneName, ZoneNames, Zones,
 };
-use zoneplan_files::{File, Readers, Target};
+use zoneplan_files::{File, Found, Readers, Subject};
 
 pub(crate) const LETTERS: [char; 4] = ['a', 'b', 'c', 'd'];
 
@@ -76,39 +75,50 @@ impl Account {
             .with_subnets(Ok(subnets.collect()))
             .with_quotas(Ok(quotas))
     }
-}
 
-impl Service for Account {
-    async fn check_karpenter(
+    fn judge(
         &self,
-        _: &Target,
-        pool: &KarpenterPool,
-    ) -> Result<Answer, Unanswered> {
-        let report = pool.check(&KarpenterOffers::unknown(pool.karpenter()), None);
-        Ok(Answer::new(report, FactSource::Static, |_| json!({})))
-    }
-
-    async fn check(&self, question: Question<'_>) -> Result<Answer, Unanswered> {
+        checker: &Checker,
+        subject: &Subject,
+        purpose: Purpose,
+    ) -> Result<Judgement, Unjudged> {
         let mut aws = Conventions::default();
         (aws.zone_names, aws.zonal_subnets) = (ZoneNames::Appended, true);
         (aws.managed_platform, aws.reserved_addresses) = (Some(Platform::Eks), 5);
         aws.subnet_cni = Some(SubnetCni::AmazonVpc);
         let rules = Rules::new(aws, Vec::new(), Vec::new());
-        let check = (question.validate)(question.request, &rules);
-        let report = check.map_err(Unanswered::Malformed)?.run(&self.facts());
-        let report = report.map_err(|error| Unanswered::Failed(error.to_string()))?;
-        let to_json = |CheckReport { verdict, .. }| {
-            let problems = verdict.problems.iter().map(|found| {
-                let zones = Vec::from_iter(found.zones.iter().map(ZoneName::as_str));
-                let node_pool = found.node_pool.as_ref().map(|name| name.as_str());
-                json!({"rule": found.rule.name(), "nodePool": node_pool, "zones": zones})
-            });
-            let notices =
-                verdict.notices.iter().map(|found| json!({"rule": found.rule.name(), "kind": 1}));
-            json!({"problems": Vec::from_iter(problems), "notices": Vec::from_iter(notices)})
-        };
-        Ok(Answer::new(report, FactSource::OwnAccount, to_json))
+        let region = subject.target.region.as_ref().map(|region| &*region.value);
+        let (check, caveat) =
+            checker.validate(subject, region, &rules, purpose).map_err(Unjudged::Malformed)?;
+        let report = check.run(&self.facts(), &Budget::default());
+        let report = report.map_err(|error| Unjudged::Failed(error.to_string()))?;
+        Ok(Judgement { report, source: FactSource::OwnAccount, caveats: Vec::from_iter(caveat) })
     }
+
+    /// With the file as the fix would save it.
+    fn fix(&self, checker: &Checker, old: &Arc<File>) -> (Outcome, Option<Arc<File>>) {
+        let mut fix = Fix::new(checker, old);
+        while let Some(trial) = fix.next_trial() {
+            let mut readers = Readers::new(checker.options.reading.clone());
+            for (index, found) in readers.read(&trial).enumerate() {
+                let wanted = fix.wants(index, &found);
+                let judged = wanted.and_then(|it| self.judge(checker, it, Purpose::Trial).ok());
+                fix.record(index, &found, judged.map(|judged| judged.report));
+            }
+        }
+        let new = fix.new_text().map(|text| file(old.name(), text));
+        (fix.finish(Ok(())), new)
+    }
+}
+
+fn response(CheckReport { verdict, .. }: CheckReport) -> Value {
+    let problems = verdict.problems.iter().map(|found| {
+        let zones = Vec::from_iter(found.zones.iter().map(ZoneName::as_str));
+        let node_pool = found.node_pool.as_ref().map(|name| name.as_str());
+        json!({"rule": found.rule.name(), "nodePool": node_pool, "zones": zones})
+    });
+    let notices = verdict.notices.iter().map(|found| json!({"rule": found.rule.name(), "kind": 1}));
+    json!({"problems": Vec::from_iter(problems), "notices": Vec::from_iter(notices)})
 }
 
 /// An eksctl file whose `rest` starts on line 4. `2a` stands for `us-east-2a`.
@@ -160,21 +170,26 @@ impl Run {
     pub(crate) fn check_file(self, mut file: Arc<File>) -> Ran {
         let Self { account, options, base, output } = self;
         let mut printer = Printer::new(output, &options, |text| Cow::Borrowed(text));
-        let (checker, mut printed) = (Checker::new(account, options.clone(), base), Vec::new());
+        let (checker, mut printed) = (Checker::new(options.clone(), base), Vec::new());
         if options.fix {
-            let mut saved = None;
-            let save = |new: &str| {
-                saved = Some(self::file(file.name(), new));
-                Ok(())
-            };
-            printed.push(printer.print(now(checker.fix(&file, save))));
+            let (outcome, saved) = account.fix(&checker, &file);
+            printed.push(printer.print(outcome));
             file = saved.filter(|_| !options.dry_run).unwrap_or(file);
         }
         printed.push(printer.print(checker.open(&file)));
         let mut readers = Readers::new(options.reading);
         let found = Vec::from_iter(readers.read(&file));
         for found in found.into_iter().chain(readers.finish()) {
-            printed.push(printer.print(now(checker.check(&found))));
+            let mut outcome = match &found {
+                Found::Subject(subject) => {
+                    checker.place(subject, account.judge(&checker, subject, Purpose::Report))
+                }
+                other => checker.pass_on(other),
+            };
+            if let Some(report) = outcome.report().filter(|_| output == Output::Json) {
+                outcome.set_response(response(report));
+            }
+            printed.push(printer.print(outcome));
         }
         let (last, status) = printer.finish();
         printed.push(last);
@@ -201,12 +216,4 @@ fn plain(styled: &str) -> String {
     let mut parts = styled.split('\u{1b}');
     let first = parts.next().unwrap();
     [first].into_iter().chain(parts.map(|part| part.split_once('m').unwrap().1)).collect()
-}
-
-/// Nothing here waits.
-fn now<T>(future: impl Future<Output = T>) -> T {
-    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(value) => value,
-        Poll::Pending => unreachable!(),
-    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use comfy_table::CellAlignment;
 
-use super::table;
+use super::answer::table;
 use crate::api;
 use crate::invisible::escaped;
 

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod answer;
 mod args;
 mod check;
 mod grid;
@@ -13,31 +14,21 @@ mod snapshot;
 mod spread;
 mod types;
 
-use std::fmt::Display;
-use std::io::Write;
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use answer::Answer;
 use args::{Cli, Command};
-use comfy_table::{Table, presets};
 use tokio::runtime::Builder;
 use zoneplan_provider::Cache;
 
-use crate::config::{Loader, Paths, Report};
-use crate::invisible::escaped;
+use crate::config::{Loader, Report};
 use crate::plugins::Plugins;
-use crate::service::{Failure, Providers};
+use crate::service::Providers;
 
 /// A thread keeps the memory of the last large answer that it made, so an idle one ends soon.
 const THREAD_IDLE: Duration = Duration::from_millis(20);
-
-/// What a command that ran to its end found.
-enum Answer {
-    Yes,
-    No,
-}
 
 /// Runs the `zoneplan` command line with these plugins, on a runtime of its own.
 pub fn run(plugins: Plugins) -> ExitCode {
@@ -59,19 +50,16 @@ pub fn run(plugins: Plugins) -> ExitCode {
 
 /// Unset if the command failed, and then it has said why in `report` or in the log.
 async fn dispatch(cli: &Cli, plugins: Plugins, report: &Report) -> Option<Answer> {
-    let loader_of =
-        |paths, plugins| Loader::new(paths, plugins, Cache::new(cli.cache_options(), Arc::new(())));
-    let loader = |plugins| loader_of(cli.paths(), plugins);
+    let cache = || Cache::new(cli.cache_options(), Arc::new(()));
+    let loader = |plugins| Loader::new(cli.paths(), plugins, cache());
     match &cli.command {
         None | Some(Command::Serve) => serve::run(cli, plugins, report).await,
         Some(Command::Check(flags)) => {
-            // A check adds the zone IDs to each file's own, so it reads them itself.
-            let loader = loader_of(Paths { zone_ids: Vec::new(), ..cli.paths() }, plugins.clone());
-            check::run(flags, &cli.paths(), plugins, loader, report).await
+            check::run(flags, cli.paths(), plugins, cache(), report).await
         }
         Some(Command::Rules { name }) => {
             let text = name.map_or_else(zoneplan_check::list_rules, zoneplan_check::explain_rule);
-            print(text, report).map(|()| Answer::Yes)
+            Answer::Yes.print(text, report)
         }
         Some(Command::Plan(question)) => plan::run(question, loader(plugins), report).await,
         Some(Command::Regions(question)) => regions::run(question, loader(plugins), report).await,
@@ -87,42 +75,11 @@ async fn dispatch(cli: &Cli, plugins: Plugins, report: &Report) -> Option<Answer
         }
         Some(Command::CheckConfig) => {
             let (providers, _) = serve::load(cli, &mut loader(plugins), report).await?;
-            print(
-                format_args!("The configuration is valid. Providers: {}.", providers.names()),
-                report,
-            )?;
-            Some(Answer::Yes)
+            let text = format!("The configuration is valid. Providers: {}.", providers.names());
+            Answer::Yes.print(text, report)
         }
         Some(Command::Completions { shell }) => {
-            print(help::completions(*shell), report).map(|()| Answer::Yes)
+            Answer::Yes.print(help::completions(*shell), report)
         }
     }
-}
-
-/// Prints an answer, after the warnings that qualify it.
-fn print(answer: impl Display, report: &Report) -> Option<()> {
-    report.print();
-    match writeln!(std::io::stdout(), "{}", escaped(&answer.to_string())) {
-        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Some(()),
-        written => report.check("standard output", written),
-    }
-}
-
-/// Records a failed call, with a line for each bad field of the file.
-fn fail<T>(failure: &Failure, file: &Path, report: &Report) -> Option<T> {
-    match failure {
-        Failure::Invalid(violations) => {
-            for fault in violations.to_string().lines() {
-                report.error(format_args!("{}: {fault}", messages::name(file)));
-            }
-        }
-        other => report.error(other),
-    }
-    None
-}
-
-fn table<'a>(header: impl IntoIterator<Item = &'a str>) -> Table {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(Vec::from_iter(header));
-    table
 }

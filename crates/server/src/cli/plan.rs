@@ -1,7 +1,8 @@
 //! `zoneplan plan`.
 
+use super::answer::{Answer, fail, table};
 use super::args::{Output, Question};
-use super::{Answer, fail, grid, machines, messages, print, table};
+use super::{grid, machines, messages};
 use crate::api;
 use crate::config::{Loader, Report};
 use crate::invisible::escaped;
@@ -40,7 +41,7 @@ pub(super) async fn run(
         }
         (Err(failure), _) => return fail(&failure, &question.file, report),
     };
-    print(text, report).map(|()| answer)
+    answer.print(text, report)
 }
 
 fn explain(problem: &api::Problem) -> String {

@@ -1,7 +1,8 @@
 //! `zoneplan regions`.
 
+use super::answer::{Answer, fail, table};
 use super::args::{Output, Question};
-use super::{Answer, fail, messages, print, table};
+use super::messages;
 use crate::api;
 use crate::config::{Loader, Report};
 use crate::service::Deadline;
@@ -16,18 +17,18 @@ pub(super) async fn run(
         Ok(found) => found,
         Err(failure) => return fail(&failure, &question.file, report),
     };
-    match question.output {
-        Output::Json => {
-            print(question.json.pretty(&found, "FindRegionsResponse", report)?, report)?
-        }
-        Output::Table => print(list(&found.regions), report)?,
-    }
+    let text = match question.output {
+        Output::Json => question.json.pretty(&found, "FindRegionsResponse", report)?,
+        Output::Table => list(&found.regions),
+    };
 
     let any = |fit| found.regions.iter().any(|region| region.fit() == fit);
-    match (any(api::Fit::Yes), any(api::Fit::Unknown)) {
-        (true, _) => Some(Answer::Yes),
-        (false, false) => Some(Answer::No),
-        (false, true) => report.check("no region is known to fit", Err("some could not be asked")),
+    let answer = if any(api::Fit::Yes) { Answer::Yes } else { Answer::No };
+    match answer.print(text, report)? {
+        Answer::No if any(api::Fit::Unknown) => {
+            report.check("no region is known to fit", Err("some could not be asked"))
+        }
+        answer => Some(answer),
     }
 }
 

@@ -8,7 +8,7 @@ use arc_swap::ArcSwap;
 use tokio::net::{TcpListener, TcpSocket};
 use zoneplan_provider::{Backend, Cache};
 
-use super::Answer;
+use super::answer::Answer;
 use super::args::{Cli, Serving};
 use crate::config::{Loader, Report};
 use crate::ops::{self, Lifecycle, LogSink, Metrics, Phase, Reloaded};

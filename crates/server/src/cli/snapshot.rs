@@ -10,8 +10,8 @@ use zoneplan_provider::{
     AccountSelector, Backend, Error, ErrorKind, Listing, Provider, Snapshot, TypeFilter,
 };
 
+use super::answer::Answer;
 use super::args::Recording;
-use super::{Answer, print};
 use crate::config::{Loader, Report};
 
 const REGIONS_AT_ONCE: usize = 2;
@@ -30,13 +30,10 @@ pub(super) async fn run(
     report.check(recording.file.display(), replace(&recording.file, &snapshot))?;
     let (regions, file) = (snapshot.regions.len(), recording.file.display());
     let pairs: usize = snapshot.regions.values().map(|region| region.machine_types.len()).sum();
-    print(
-        format_args!(
-            "Recorded {regions} region(s) and {pairs} pairs of region and machine type in {file}."
-        ),
-        report,
-    )
-    .map(|()| Answer::Yes)
+    let text = format!(
+        "Recorded {regions} region(s) and {pairs} pairs of region and machine type in {file}."
+    );
+    Answer::Yes.print(text, report)
 }
 
 async fn record(

@@ -1,7 +1,8 @@
 //! `zoneplan spread`.
 
+use super::answer::{Answer, fail};
 use super::args::{SpreadOutput, Spreading};
-use super::{Answer, fail, messages, print};
+use super::messages;
 use crate::api;
 use crate::config::Report;
 use crate::service::Providers;
@@ -16,13 +17,13 @@ pub(super) fn run(asked: &Spreading, providers: &Providers, report: &Report) -> 
         SpreadOutput::Json => asked.json.pretty(&spread, "PlanSpreadResponse", report)?,
         SpreadOutput::Yaml => yaml(&spread, report)?,
     };
-    print(text, report)?;
+    let answer = Answer::Yes.print(text, report)?;
     // Standard output holds only the groups, since scripts paste it into manifests.
     if let (SpreadOutput::Yaml, Some(left)) = (asked.output, spread.replicas_after_zone_loss) {
         let all: u32 = spread.groups.iter().map(|group| group.replicas).sum();
         eprintln!("note: {left} of {all} replica(s) outlive the loss of the fullest zone");
     }
-    Some(Answer::Yes)
+    Some(answer)
 }
 
 /// A document for each group, under a comment with its name and size.

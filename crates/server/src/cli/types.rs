@@ -3,9 +3,10 @@
 use clap::{Args, ValueEnum};
 use comfy_table::CellAlignment;
 
+use super::answer::{Answer, table};
 use super::args::Output;
 use super::messages::Json;
-use super::{Answer, grid, machines, print, table};
+use super::{grid, machines};
 use crate::api;
 use crate::config::{Loader, Report};
 use crate::service::{Deadline, Failure};
@@ -111,8 +112,8 @@ pub(super) async fn run(search: &Search, mut loader: Loader, report: &Report) ->
         }
         Output::Table => list(&found),
     };
-    print(text, report)?;
-    Some(if found.total == 0 { Answer::No } else { Answer::Yes })
+    let answer = if found.total == 0 { Answer::No } else { Answer::Yes };
+    answer.print(text, report)
 }
 
 /// `us-east-1`, `us-east1` or `eastus`.

@@ -58,8 +58,8 @@ fn canonical(name: &str) -> String {
 }
 
 impl Grant {
-    /// The account that the caller asked for, narrowed to what it may use. It asks nobody, and so a
-    /// refusal cannot depend on whether an account exists.
+    /// The account that the caller asked for, narrowed to what it may use. It looks nothing up, so
+    /// a refusal does not tell whether an account exists.
     pub(super) fn narrow(
         &self,
         backend: &Backend,

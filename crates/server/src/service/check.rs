@@ -1,31 +1,30 @@
-//! CheckCluster.
+//! CheckCluster, and the same way for any document in a file.
 
 use zoneplan_core::{
-    Budget, Check, CheckReport, ClusterRequest, FactSource, Facts, FieldPath, Name, PlanError,
-    Replacements, Rules, Stage, Violations,
+    Availability, Budget, Check, CheckReport, FactSource, Facts, FieldPath, PlanError,
+    Replacements, Stage, Violations, Zones,
 };
-use zoneplan_provider::AccountSelector;
+use zoneplan_files::AnyCheck;
+use zoneplan_provider::{AccountSelector, Backend};
 
-use super::admitted::Admitted;
-use super::lookup::log_cluster;
-use super::providers::Address;
-use super::{Deadline, Failure, Providers, region_names, requests, responses};
+use super::cost::CpuCost;
+use super::lookup::{Lookup, log_cluster};
+use super::validated::ValidatedRequest;
+use super::{Address, Deadline, Failure, Providers, requests, responses};
 use crate::api;
-
-/// What the core found of a cluster, and from whose facts.
-pub(crate) struct Checked {
-    pub(crate) report: CheckReport,
-    pub(crate) facts: FactSource,
-    pub(crate) heading: Heading,
-}
 
 /// What a response has besides the report.
 pub(crate) struct Heading {
-    pub(super) id: String,
-    pub(super) source: api::Source,
+    id: String,
+    source: api::Source,
+    pub(crate) facts: FactSource,
 }
 
 impl Heading {
+    fn new(check: &AnyCheck, facts: &Facts, source: api::Source) -> Self {
+        Self { id: check.id().unwrap_or_default().to_owned(), source, facts: facts.source() }
+    }
+
     pub(crate) fn response(self, report: CheckReport) -> api::CheckClusterResponse {
         responses::report(&self.id, report, self.source)
     }
@@ -34,83 +33,108 @@ impl Heading {
 impl Providers {
     pub(crate) async fn check_cluster(
         &self,
-        request: api::CheckClusterRequest,
+        mut request: api::CheckClusterRequest,
         deadline: Deadline,
     ) -> Result<api::CheckClusterResponse, Failure> {
         let replacements = Replacements::new(&request.replace_machine_types)?;
-        let cluster = request.cluster.ok_or_else(|| Violations::of("cluster", "must be set"))?;
-        let (before, not_created) = (request.before, request.not_created);
-        let check = |request, rules: &_| Check::new(request, not_created, &replacements, rules);
-        self.check(cluster, before, check, deadline).await.map_err(|failure| {
-            match failure.within("cluster") {
-                Failure::Invalid(violations) => {
-                    let misplaced = FieldPath::new("cluster").key("before");
-                    violations.moved(&misplaced, &FieldPath::new("before")).into()
-                }
-                other => other,
-            }
-        })
-    }
+        let cluster = request.cluster.take();
+        let mut cluster = cluster.ok_or_else(|| Violations::of("cluster", "must be set"))?;
 
-    async fn check(
-        &self,
-        mut cluster: api::Cluster,
-        before: Vec<api::NodePool>,
-        check: impl FnOnce(ClusterRequest, &Rules) -> Result<Check, Violations>,
-        deadline: Deadline,
-    ) -> Result<api::CheckClusterResponse, Failure> {
         let mut violations = Violations::default();
-        let mut request = requests::cluster(&mut cluster, &mut violations);
-        if !before.is_empty() {
-            request.stage = Stage::Changed(Box::new(requests::before(before, &request)?));
+        let mut wanted = requests::cluster(&mut cluster, &mut violations);
+        if !request.before.is_empty() {
+            wanted.stage = Stage::Changed(Box::new(requests::before(request.before, &wanted)?));
         }
         let api::Cluster { provider, region, account, .. } = &cluster;
         let address = Address { provider, region, account, unnamed: AccountSelector::Any };
-        let admitted = self.admit_request(address, request, violations, check).await?;
-        let run = |check: &Check, facts: &Facts, budget: &Budget| {
-            let mut report = check.run_within(facts, budget)?;
+        let cost = CpuCost::of_cluster(&wanted);
+        let validate = |rules: &_| {
+            Check::new(wanted, request.not_created, &replacements, rules).map(AnyCheck::Cluster)
+        };
+        let valid = self.admit_request(address, cost, violations, validate).await;
+        let valid = valid.map_err(in_request)?;
+        let run = |check: &AnyCheck, facts: &Facts, budget: &Budget| {
+            let mut report = check.run(facts, budget)?;
             report.verdict.shorten();
             Ok(report)
         };
-        let Checked { report, heading, .. } = judge(&admitted, run, deadline).await?;
-        Ok(admitted.cost.finish(|| heading.response(report)).await)
+        let (report, heading) = judge(&valid, run, deadline).await.map_err(in_request)?;
+        Ok(cost.finish(|| heading.response(report)).await)
     }
 
-    /// The same for a cluster from a file, which can tell more than the API has fields for.
-    pub(crate) async fn check_request(
+    /// The same for a document, which can tell more than the API has fields for. `validated` is
+    /// under the rules of `address.provider`. All findings are kept, since a user may ignore any.
+    pub(crate) async fn check_document(
+        &self,
+        address: Address<'_>,
+        cost: CpuCost,
+        validated: Result<AnyCheck, Violations>,
+    ) -> Result<(CheckReport, Heading), Failure> {
+        let valid = self.admit_request(address, cost, Violations::default(), |_| validated).await?;
+        judge(&valid, AnyCheck::run, Deadline::default()).await
+    }
+
+    /// For a document that names no region. Any region of a snapshot describes the types of all.
+    /// A cloud would have to be asked about each, which takes minutes, so then there are no facts.
+    pub(crate) async fn check_anywhere(
         &self,
         provider: &str,
-        account: &str,
-        mut request: ClusterRequest,
-        check: impl FnOnce(ClusterRequest, &Rules) -> Result<Check, Violations>,
-    ) -> Result<Checked, Failure> {
-        let region = region_names::real(provider, request.region);
-        request.region = region.clone();
-        let address = Address { provider, region: &region, account, unnamed: AccountSelector::Any };
-        let admitted = self.admit_request(address, request, Violations::default(), check).await?;
-        // Its findings are all kept, since its user may ignore any of them.
-        judge(&admitted, Check::run_within, Deadline::default()).await
+        check: &AnyCheck,
+    ) -> Result<(CheckReport, Heading), Failure> {
+        let (facts, source) = if let Some(provider) = self.get(provider)
+            && let Backend::Snapshot(snapshot) = &provider.backend
+            && let Some(needs) = snapshot.regions.keys().next().map(|any| check.needs(any))
+        {
+            let lookup =
+                Lookup::new(provider, &AccountSelector::Any, &needs, Deadline::default()).await?;
+            (lookup.facts().clone(), lookup.source())
+        } else {
+            let none = Facts::new(FactSource::Static, Zones::default(), Availability::default());
+            (none, api::Source::default())
+        };
+        Ok((check.run(&facts, &Budget::default())?, Heading::new(check, &facts, source)))
     }
 }
 
-async fn judge(
-    admitted: &Admitted<'_, Check>,
-    run: fn(&Check, &Facts, &Budget) -> Result<CheckReport, PlanError>,
-    deadline: Deadline,
-) -> Result<Checked, Failure> {
-    let (lookup, _) = admitted.look_up(Check::needs, deadline).await?;
+/// The core names fields from the cluster, but the request has `before` beside `cluster`.
+fn in_request(failure: Failure) -> Failure {
+    match failure.within("cluster") {
+        Failure::Invalid(violations) => {
+            let misplaced = FieldPath::new("cluster").key("before");
+            violations.moved(&misplaced, &FieldPath::new("before")).into()
+        }
+        other => other,
+    }
+}
 
-    let mut report = admitted.run(run, &lookup).await?;
+/// Gathers the facts, has the core judge, and looks for other machine types.
+async fn judge(
+    request: &ValidatedRequest<'_, AnyCheck>,
+    run: fn(&AnyCheck, &Facts, &Budget) -> Result<CheckReport, PlanError>,
+    deadline: Deadline,
+) -> Result<(CheckReport, Heading), Failure> {
+    let check = &*request.valid;
+    let region = check.region().ok_or_else(|| Violations::of("region", "must be set"))?;
+    let (mut lookup, _) = request.look_up(|check| check.needs(region), deadline).await?;
+    // A file may have no catalogue, which the findings then say. A cloud must give one.
+    if let (Some(error), Backend::Live(_)) = (lookup.catalogue_error(), &lookup.provider.backend) {
+        return Err(error.clone().into());
+    }
+    if let Some(needs) = check.further_needs(lookup.facts()) {
+        lookup.widen(&needs).await?;
+    }
+
+    let mut report = request.run(run, &lookup).await?;
     report.verdict =
-        admitted.add_alternatives(Check::alternatives_for, report.verdict, &lookup).await;
-    let (cluster, source) = (admitted.checked.cluster(), lookup.source());
+        request.add_alternatives(AnyCheck::alternatives_for, report.verdict, &lookup).await;
+    let heading = Heading::new(check, lookup.facts(), lookup.source());
     log_cluster!(
-        cluster,
+        check.id(),
+        region,
         lookup,
-        borrowed = source.borrowed,
+        borrowed = heading.source.borrowed,
         problems = report.verdict.problems.len(),
         "Checked a cluster."
     );
-    let id = cluster.id().map_or("", Name::as_str).to_owned();
-    Ok(Checked { report, facts: lookup.facts().source(), heading: Heading { id, source } })
+    Ok((report, heading))
 }

@@ -21,21 +21,21 @@ static QUEUES: LazyLock<[Queue; 2]> = LazyLock::new(|| {
 });
 
 struct Bound {
-    /// As a [`CpuCost`] foretells it.
+    /// The largest [`CpuCost`].
     size: usize,
-    /// As a [`Budget`] counts them.
+    /// The most steps of a [`Budget`].
     steps: usize,
 }
 
 struct Queue {
     bound: Bound,
     turns: Semaphore,
-    /// Work without a result waits here, so that only one such is ever ahead of a result.
+    /// New requests queue here first, so a finished answer waits behind one at most.
     entrance: Mutex<()>,
 }
 
-/// What a call keeps in memory while it waits. A result can be a hundred times its request, and is
-/// in no budget until it is encoded, so results must not pile up.
+/// What a call keeps in memory while it waits. A result can be a hundred times its request, and no
+/// limit on memory counts it until it is encoded, so results go first.
 #[derive(Clone, Copy)]
 enum Holding {
     Request,
@@ -57,7 +57,7 @@ impl Queue {
 }
 
 /// A computation's size, in plain node pools planned.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct CpuCost(usize);
 
 impl CpuCost {
@@ -69,7 +69,7 @@ impl CpuCost {
         Self::of_pools_with(pools, 0)
     }
 
-    pub(super) fn of_cluster(cluster: &ClusterRequest) -> Self {
+    pub(crate) fn of_cluster(cluster: &ClusterRequest) -> Self {
         let subnets = cluster.subnets.len() + cluster.planned_subnets.len();
         let existing = cluster.existing.iter().map(|node_pool| {
             let lists = [&node_pool.machine_types, &node_pool.zones, &node_pool.subnets];
@@ -135,7 +135,7 @@ impl CpuCost {
     }
 }
 
-/// One request's budget, for work whose time its size does not tell.
+/// One request's budget of steps, for work whose time cannot be told from its size.
 pub(super) struct Work {
     cost: CpuCost,
     spent: AtomicUsize,
@@ -146,8 +146,8 @@ impl Work {
         Self { cost, spent: AtomicUsize::new(0) }
     }
 
-    /// Runs `job` at once if it may be short, and again in a queue each time that it proves longer.
-    /// Only a run that was not stopped counts, so the answer is the same wherever it ran.
+    /// Tries a small `job` on this thread. Each time that it runs out of steps, it starts over in a
+    /// queue that allows more. A stopped run is thrown away, so the answer is the same on any thread.
     pub(super) async fn run<T: Send + 'static>(
         &self,
         job: impl Fn(&Budget) -> T + Send + Sync + 'static,

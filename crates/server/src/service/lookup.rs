@@ -62,14 +62,14 @@ impl<'a> Lookup<'a> {
     pub(super) async fn other_facts(&self, needs: &Needs) -> Result<Facts, Error> {
         let facts = self.account.try_facts(needs).await?.facts;
         match (self.facts().quotas(), facts.quotas()) {
-            // Every trial would pass the quotas that the request itself was held to.
+            // Without the quotas, an alternative that exceeds one would seem to work.
             (Ok(_), Err(cause)) => Err(Error::failed(cause)),
             _ => Ok(facts),
         }
     }
 }
 
-/// For the log alone: it may be another tenant's.
+/// Never put it in an answer: a borrowed account may be another tenant's.
 pub(super) fn account_to_log(origin: &Origin) -> Option<&str> {
     match origin {
         Origin::Account(name) | Origin::Borrowed(name) => Some(name.as_str()),
@@ -79,11 +79,11 @@ pub(super) fn account_to_log(origin: &Origin) -> Option<&str> {
 
 /// Logs at INFO, with the cluster and whose facts were used.
 macro_rules! log_cluster {
-    ($cluster:expr, $lookup:expr, $($rest:tt)*) => {
+    ($id:expr, $region:expr, $lookup:expr, $($rest:tt)*) => {
         tracing::info!(
-            cluster = $cluster.id().map(zoneplan_core::Name::as_str),
+            cluster = $id,
             provider = $lookup.provider.name,
-            region = $cluster.region().as_str(),
+            region = $region.as_str(),
             account = $lookup.account_to_log(),
             stale = $lookup.is_stale(),
             $($rest)*

@@ -1,31 +1,29 @@
 //! The calls, with no transport: the server and the command line both make them.
 
 mod access;
-mod admitted;
 mod check;
 mod cost;
 mod discovery;
 mod failure;
-mod karpenter;
 mod lookup;
 mod machine_types;
 mod pools;
 mod providers;
-mod region_names;
+pub(crate) mod region_names;
 mod regions;
 pub(crate) mod requests;
 mod responses;
 mod spread;
 mod summaries;
+mod validated;
 
 use std::time::Duration;
 
 pub(crate) use access::{AccountPattern, Callers, Grant};
-pub(crate) use check::Checked;
+pub(crate) use check::Heading;
 pub(crate) use cost::CpuCost;
 pub(crate) use failure::Failure;
-pub(crate) use karpenter::Offers;
-pub(crate) use providers::{Configured, Providers};
+pub(crate) use providers::{Address, Configured, Providers};
 use tokio::time::Instant;
 
 /// When a call should settle for less, so that it answers in time.

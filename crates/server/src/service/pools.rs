@@ -2,9 +2,7 @@
 
 use std::mem::take;
 
-use zoneplan_core::{
-    Budget, Cluster, ClusterRequest, Facts, Needs, Plan, PlanError, Rules, Verdict, Violations,
-};
+use zoneplan_core::{Budget, Cluster, Facts, Name, Needs, Plan, PlanError, Verdict, Violations};
 use zoneplan_provider::AccountSelector;
 
 use super::lookup::{Lookup, log_cluster};
@@ -17,22 +15,23 @@ impl Providers {
         cluster: api::Cluster,
         deadline: Deadline,
     ) -> Result<api::ValidatePoolsResponse, Failure> {
-        let admitted =
-            self.admit_cluster(cluster, AccountSelector::Any, Violations::default(), parse).await?;
-        let (lookup, needs) = admitted.look_up(Cluster::needs_to_validate, deadline).await?;
+        let request =
+            self.admit_cluster(cluster, AccountSelector::Any, Violations::default()).await?;
+        let (lookup, needs) = request.look_up(Cluster::needs_to_validate, deadline).await?;
 
-        let verdict = admitted.run(validate, &lookup).await?;
-        let verdict = admitted.add_alternatives(Cluster::alternatives_for, verdict, &lookup).await;
+        let verdict = request.run(validate, &lookup).await?;
+        let verdict = request.add_alternatives(Cluster::alternatives_for, verdict, &lookup).await;
         let source = lookup.source();
         log_cluster!(
-            admitted.checked,
+            id(&request.valid),
+            request.valid.region(),
             lookup,
             borrowed = source.borrowed,
             offered_zones = summaries::offered(lookup.facts(), &needs),
             problems = verdict.problems.len(),
             "Validated pools."
         );
-        Ok(admitted.cost.finish(|| responses::verdict(verdict, source)).await)
+        Ok(request.cost.finish(|| responses::verdict(verdict, source)).await)
     }
 
     pub(crate) async fn plan_pools(
@@ -44,17 +43,22 @@ impl Providers {
         if cluster.id.trim().is_empty() {
             violations.add("id", "must not be empty: it breaks ties between zones");
         }
-        let admitted =
-            self.admit_cluster(cluster, AccountSelector::Only, violations, parse).await?;
-        let (cluster, cost) = (&*admitted.checked, admitted.cost);
-        let (lookup, needs) = admitted.look_up(Cluster::needs_to_plan, deadline).await?;
+        let request = self.admit_cluster(cluster, AccountSelector::Only, violations).await?;
+        let (cluster, cost) = (&*request.valid, request.cost);
+        let (lookup, needs) = request.look_up(Cluster::needs_to_plan, deadline).await?;
 
-        let Planned { plan, verdict, problems } = admitted.run(plan, &lookup).await?;
+        let Planned { plan, verdict, problems } = request.run(plan, &lookup).await?;
         if plan.is_none() {
             let offered_zones = summaries::offered(lookup.facts(), &needs);
-            log_cluster!(cluster, lookup, offered_zones, "Refused to plan pools.");
+            log_cluster!(
+                id(cluster),
+                cluster.region(),
+                lookup,
+                offered_zones,
+                "Refused to plan pools."
+            );
         }
-        let verdict = admitted.add_alternatives(Cluster::alternatives_for, verdict, &lookup).await;
+        let verdict = request.add_alternatives(Cluster::alternatives_for, verdict, &lookup).await;
         let answer = || match plan {
             Some(mut plan) => {
                 plan.notices = verdict.notices;
@@ -67,20 +71,19 @@ impl Providers {
 
     /// All the zones of a cluster's region, as its plan calls them.
     pub(crate) async fn zones_of(&self, cluster: api::Cluster) -> Result<Vec<api::Zone>, Failure> {
-        let admitted = self
-            .admit_cluster(cluster, AccountSelector::Only, Violations::default(), parse)
-            .await?;
+        let request =
+            self.admit_cluster(cluster, AccountSelector::Only, Violations::default()).await?;
         let needs = |cluster: &Cluster| Needs::new(cluster.region().clone(), Vec::new());
-        let (lookup, _) = admitted.look_up(needs, Deadline::default()).await?;
-        Ok(admitted.checked.region_zones(lookup.facts()).iter().map(responses::zone).collect())
+        let (lookup, _) = request.look_up(needs, Deadline::default()).await?;
+        Ok(request.valid.region_zones(lookup.facts()).iter().map(responses::zone).collect())
     }
 }
 
-fn parse(request: ClusterRequest, rules: &Rules) -> Result<Cluster, Violations> {
-    Cluster::from_request(&request, rules)
+fn id(cluster: &Cluster) -> Option<&str> {
+    cluster.id().map(Name::as_str)
 }
 
-/// Findings are cut at once, so that a result is small while it waits for its next turn.
+/// The findings are shortened here, so that the result takes little memory while it waits in a queue.
 fn validate(cluster: &Cluster, facts: &Facts, budget: &Budget) -> Result<Verdict, PlanError> {
     let mut verdict = cluster.validate_within(facts, budget)?;
     verdict.shorten();
@@ -109,7 +112,8 @@ fn plan(cluster: &Cluster, facts: &Facts, budget: &Budget) -> Result<Planned, Pl
 
 fn report(cluster: &Cluster, plan: Plan, lookup: &Lookup<'_>) -> api::PlanPoolsResponse {
     log_cluster!(
-        cluster,
+        id(cluster),
+        cluster.region(),
         lookup,
         discovered_zones = summaries::discovered(&plan.discovered),
         node_pools = summaries::node_pools(&plan.node_pools),

@@ -20,19 +20,19 @@ pub(crate) struct Configured {
 #[derive(Clone)]
 pub(crate) struct Providers {
     providers: BTreeMap<String, Arc<Configured>>,
-    plugins: Plugins,
+    pub(crate) plugins: Plugins,
     pub(crate) callers: Option<Arc<Callers>>,
     /// Unset where every account may be used: with no `callers`, and on the command line.
     grant: Option<Grant>,
 }
 
 /// The fields by which a request says whom to ask.
-pub(super) struct Address<'a> {
-    pub(super) provider: &'a str,
-    pub(super) region: &'a str,
-    pub(super) account: &'a str,
+pub(crate) struct Address<'a> {
+    pub(crate) provider: &'a str,
+    pub(crate) region: &'a str,
+    pub(crate) account: &'a str,
     /// What a blank account means.
-    pub(super) unnamed: AccountSelector,
+    pub(crate) unnamed: AccountSelector,
 }
 
 impl Providers {
@@ -62,19 +62,12 @@ impl Providers {
     }
 
     pub(crate) fn only_name(&self) -> Option<&str> {
-        self.providers
-            .values()
-            .next()
-            .filter(|_| self.providers.len() == 1)
-            .map(|only| only.name.as_str())
+        let only = self.providers.values().next().filter(|_| self.providers.len() == 1)?;
+        Some(&only.name)
     }
 
     pub(crate) fn names(&self) -> String {
-        self.providers
-            .values()
-            .map(|provider| provider.name.as_str())
-            .collect::<Vec<_>>()
-            .join(", ")
+        Vec::from_iter(self.providers.values().map(|provider| &*provider.name)).join(", ")
     }
 
     /// Spreading asks no cloud, so it also serves known providers that are not configured.
@@ -89,8 +82,8 @@ impl Providers {
         })
     }
 
-    /// Checks a whole request, with `check` for what depends on the provider's rules. Every call
-    /// gets its account here, and so only one that its caller may use.
+    /// Validates a whole request, with `check` for what depends on the provider's rules. Every call
+    /// gets its account here, so none can use an account that its caller may not.
     pub(super) fn admit<T>(
         &self,
         address: Address<'_>,
@@ -112,7 +105,7 @@ impl Providers {
             violations.absorb(check(&Rules::new(lenient, Vec::new(), Vec::new())));
             return Err(violations.into());
         };
-        // Before anything is said of the account, even that there is none of this name.
+        // Access is checked first, so that no error tells a caller whether an account exists.
         let selector = match &self.grant {
             Some(grant) => grant.narrow(&provider.backend, selector)?,
             None => selector,

@@ -46,7 +46,7 @@ const AWS: [(&str, &str); 39] = [
 ];
 
 /// The name that the provider's API uses, if `region` is a display name. Otherwise `region` itself.
-pub(super) fn real(provider: &str, region: String) -> String {
+pub(crate) fn real(provider: &str, region: String) -> String {
     const LONGEST: usize = 63;
     let shown = region.trim();
     if shown.len() > LONGEST || !shown.contains(' ') {

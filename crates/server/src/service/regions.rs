@@ -12,7 +12,7 @@ use super::{Deadline, Failure, Providers, region_names, requests, responses};
 use crate::api;
 
 const REGIONS_AT_ONCE: usize = 16;
-/// Of problems and of notices, for each region: all of them would be more than a client accepts.
+/// The most problems, and notices, for each region. With all, an answer could exceed what a client accepts.
 const MOST_SHOWN: usize = 20;
 
 impl Providers {
@@ -111,7 +111,7 @@ impl Search {
             regions = account.regions().await?;
             regions.sort();
         }
-        // Unordered, so that a region that hangs holds only its own place.
+        // Unordered, so that a region that hangs does not keep the later ones from starting.
         let account = &*account;
         let asked =
             stream::iter(regions.into_iter().enumerate()).map(|(index, region)| async move {

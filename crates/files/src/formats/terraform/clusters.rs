@@ -132,9 +132,8 @@ impl Cluster {
         cause: String,
         remedy: Option<&str>,
     ) {
-        let mut notice = ReadNotice::new(rule, self.span(resource), cause);
-        notice.remedies.extend(remedy.map(Into::into));
-        self.builder.notices.push(notice);
+        let notice = ReadNotice::new(rule, self.span(resource), cause);
+        self.builder.notices.push(remedy.into_iter().fold(notice, ReadNotice::remedy));
     }
 
     pub(super) fn has_node_pool(&self, name: &str) -> bool {

@@ -5,8 +5,8 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use zoneplan_check::{Base, Options};
-use zoneplan_files::File;
+use zoneplan_check::Base;
+use zoneplan_files::{File, Options};
 
 use super::git::{self, Revision};
 use super::input::Input;

@@ -1,24 +1,31 @@
-//! `--fix`: saves a fixed file, or shows how it would change.
+//! `--fix`: judges each trial of a file, and then saves the file or shows how it would change.
 
 use std::io;
 
-use zoneplan_check::{Checker, diff};
+use zoneplan_check::{Fix, Purpose, diff};
+use zoneplan_files::Readers;
 
 use super::input::Input;
+use super::judge::Judge;
 use super::rewrite;
-use super::service::LocalService;
 use super::terminal::Terminal;
 
-pub(super) async fn fix(
-    checker: &Checker<LocalService<'_>>,
-    input: &Input,
-    is_dry_run: bool,
-    terminal: &mut Terminal,
-) {
+pub(super) async fn fix(judge: &Judge<'_>, input: &Input, terminal: &mut Terminal) {
     // The check that follows says why a file cannot be read.
     let Ok(file) = input.read() else { return };
+    let (mut fix, options) = (Fix::new(&judge.checker, &file), &judge.checker.options);
+    while let Some(trial) = fix.next_trial() {
+        for (index, found) in Readers::new(options.reading.clone()).read(&trial).enumerate() {
+            let judged = match fix.wants(index, &found) {
+                Some(subject) => judge.judge(subject, Purpose::Trial).await.ok(),
+                None => None,
+            };
+            fix.record(index, &found, judged.map(|(judgement, _)| judgement.report));
+        }
+    }
+
     let old = file.text();
-    let save = |new: &str| match (input.path(), is_dry_run) {
+    let save = |new| match (input.path(), options.dry_run) {
         (Some(path), false) => rewrite::rewrite(path, old, new),
         (None, false) => Err(io::Error::other("it is no file: save it as one, or pass --dry-run")),
         (path, true) => {
@@ -27,6 +34,6 @@ pub(super) async fn fix(
             Ok(())
         }
     };
-    let outcome = checker.fix(&file, save).await;
-    terminal.print(outcome);
+    let saved = fix.new_text().map_or(Ok(()), save);
+    terminal.print(fix.finish(saved));
 }

@@ -1,14 +1,14 @@
-//! `zoneplan check`: its arguments, the files and the terminal. `zoneplan_check` does the rest.
+//! `zoneplan check`: it reads, validates, gathers facts, judges, places the findings and prints.
 
 mod args;
 mod base;
 mod fix;
 mod git;
 mod input;
+mod judge;
 mod prefetch;
 mod reading;
 mod rewrite;
-mod service;
 mod terminal;
 mod walk;
 
@@ -16,15 +16,19 @@ use std::collections::BTreeMap;
 use std::pin::pin;
 
 pub(super) use args::Checking;
-use futures::StreamExt;
+use args::Format;
+use futures::{Stream, StreamExt};
+use judge::Judge;
 use reading::Event;
-use service::LocalService;
 use terminal::Terminal;
 use walk::Excluded;
-use zoneplan_check::{Checker, Options, Outcome, Printer, Status};
+use zoneplan_check::{Checker, Options, Outcome, Printer, Purpose, Status};
 use zoneplan_core::Replacements;
+use zoneplan_files::Found;
+use zoneplan_provider::Cache;
 
-use super::{Answer, messages};
+use super::answer::Answer;
+use super::messages;
 use crate::config::{Files, Loader, Paths, Report, zone_ids};
 use crate::invisible::escaped;
 use crate::plugins::Plugins;
@@ -34,9 +38,9 @@ const CLUSTERS_AT_ONCE: usize = 16;
 
 pub(super) async fn run(
     flags: &Checking,
-    sources: &Paths,
+    sources: Paths,
     plugins: Plugins,
-    mut loader: Loader,
+    cache: Cache,
     report: &Report,
 ) -> Option<Answer> {
     if flags.fix && sources.name_no_source() && sources.zone_ids.is_empty() {
@@ -48,56 +52,58 @@ pub(super) async fn run(
     }
     let output = report.check("--dry-run", flags.output())?;
     let excluded = report.check("--exclude", Excluded::new(&flags.exclude))?;
-    let options = options(flags, sources, report)?;
+    let options = options(flags, &sources, report)?;
+    let (knows_accounts, may_be_live) =
+        (sources.accounts.is_some(), sources.live || sources.providers.is_some());
     // The built-in snapshot's only warning is left to the summary, which says what it leaves out.
-    let is_builtin = sources.name_no_source() && sources.accounts.is_none();
-    let unshown = Report::default();
+    let (is_builtin, unshown) = (sources.name_no_source() && !knows_accounts, Report::default());
+    // The loader would give the zone IDs only to a snapshot. Here they join each document's own.
+    let mut loader = Loader::new(Paths { zone_ids: Vec::new(), ..sources }, plugins, cache);
     let providers = loader.load(if is_builtin { &unshown } else { report }).await?;
-    let knows_accounts = sources.accounts.is_some();
-    let service = LocalService {
-        providers,
-        plugins,
-        flags,
-        knows_accounts,
-        karpenter_offers: Default::default(),
-    };
     report.print();
 
     let found = walk::find(&flags.paths, &excluded);
     let inputs = Vec::from_iter(found.iter().flatten());
     let printer = Printer::new(output, &options, escaped);
     let mut terminal = Terminal::new(printer, inputs.iter().map(|input| input.size).sum());
-    let base = flags.base.as_ref().map(|base| base::read(base, &flags.paths, &inputs, &options));
-    match base.transpose() {
+    let base = flags.base.as_ref();
+    match base.map(|base| base::read(base, &flags.paths, &inputs, &options.reading)).transpose() {
         Err(cause) => terminal.print(Outcome::error(format_args!("--base: {cause}"))),
         Ok(base) => {
-            if sources.live || sources.providers.is_some() {
-                terminal.bar.set_message("Asking the cloud");
-                prefetch::offerings(&service, &inputs, &options).await;
+            let checker = Checker::new(options, base);
+            let (judge, bar) =
+                (Judge { checker, providers, flags, knows_accounts }, terminal.bar.clone());
+            let read = |found| {
+                let events = reading::start(found, judge.checker.options.reading.clone(), &bar);
+                match may_be_live {
+                    true => prefetch::offerings(&judge, events, &bar).left_stream(),
+                    false => events.right_stream(),
+                }
+            };
+            if flags.fix && may_be_live {
+                // A fix judges one cluster at a time, and so would ask the cloud once for each.
+                read(found.clone()).count().await;
+                bar.set_position(0);
             }
-            terminal.bar.set_message("Checking");
-            let checker = Checker::new(service, options.clone(), base);
             // What is printed afterwards is the check of the files as they then are.
             for input in inputs.iter().filter(|_| flags.fix) {
-                fix::fix(&checker, input, flags.dry_run, &mut terminal).await;
+                fix::fix(&judge, input, &mut terminal).await;
             }
-            let events = reading::start(found, options.reading, terminal.bar.clone());
-            check(&checker, events, &mut terminal).await;
+            check_all(&judge, read(found), &mut terminal).await;
         }
     }
     match report.check("standard output", terminal.finish())? {
         Status::Passed => Some(Answer::Yes),
         Status::Problems => Some(Answer::No),
-        _ => None,
+        Status::Errors => None,
     }
 }
 
 fn options(flags: &Checking, sources: &Paths, report: &Report) -> Option<Options> {
-    let mut options = Options::default();
+    let Checking { new, fix, dry_run, strict, allow_empty, .. } = *flags;
+    let mut options = Options { new, fix, dry_run, strict, allow_empty, ..Options::default() };
     options.reading.region = flags.region.clone();
     options.reading.parse_request = Some(messages::parse_request);
-    (options.new, options.fix, options.dry_run) = (flags.new, flags.fix, flags.dry_run);
-    (options.strict, options.allow_empty) = (flags.strict, flags.allow_empty);
     options.ignore = flags.ignore.clone();
     options.replace = BTreeMap::from_iter(flags.replace.clone());
     let replacements = Replacements::new(&options.replace);
@@ -108,21 +114,35 @@ fn options(flags: &Checking, sources: &Paths, report: &Report) -> Option<Options
 }
 
 /// Checks what the reading thread finds, and prints each outcome in the order of the files.
-async fn check(
-    checker: &Checker<LocalService<'_>>,
-    events: impl futures::Stream<Item = Event>,
-    terminal: &mut Terminal,
-) {
+async fn check_all(judge: &Judge<'_>, events: impl Stream<Item = Event>, terminal: &mut Terminal) {
     let outcomes = events.map(|event| async move {
         match event {
-            Event::Open(file) => (checker.open(&file), None),
-            Event::Found(found) => (checker.check(&found).await, None),
-            Event::Close(lease) => (Outcome::default(), Some(lease)),
-            Event::Failed(error) => (Outcome::error(error), None),
+            Event::Open(file) => (Some(judge.checker.open(&file)), None),
+            Event::Found(found) => (Some(check(judge, &found).await), None),
+            Event::Failed(error) => (Some(Outcome::error(error)), None),
+            Event::Close(lease) => (None, Some(lease)),
+            Event::Full => (None, None),
         }
     });
     let mut outcomes = pin!(outcomes.buffered(CLUSTERS_AT_ONCE));
     while let Some((outcome, _lease)) = outcomes.next().await {
-        terminal.print(outcome);
+        outcome.into_iter().for_each(|outcome| terminal.print(outcome));
     }
+}
+
+async fn check(judge: &Judge<'_>, found: &Found) -> Outcome {
+    let Judge { checker, flags, .. } = judge;
+    let Found::Subject(subject) = found else { return checker.pass_on(found) };
+    let (judgement, heading) = match judge.judge(subject, Purpose::Report).await {
+        Ok(judged) => judged,
+        Err(unjudged) => return checker.place(subject, Err(unjudged)),
+    };
+    let mut outcome = checker.place(subject, Ok(judgement));
+    if flags.output == Format::Json
+        && let Some(response) = outcome.report().map(|report| heading.response(report))
+    {
+        let json = flags.json.value(&response, "CheckClusterResponse", &Report::default());
+        outcome.set_response(json.expect("a response is JSON"));
+    }
+    outcome
 }

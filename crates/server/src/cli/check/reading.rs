@@ -24,6 +24,9 @@ pub(super) enum Event {
     Found(Arc<Found>),
     /// A file has ended. Its memory may be used again once this is dropped.
     Close(OwnedSemaphorePermit),
+    /// The files since the last `Full` leave no room for the next, so reading may wait for them to
+    /// close. Whoever holds events back must let them go now.
+    Full,
     Failed(FileError),
 }
 
@@ -31,9 +34,9 @@ pub(super) enum Event {
 pub(super) fn start(
     inputs: Vec<Result<Input, FileError>>,
     options: Options,
-    bar: ProgressBar,
-) -> impl Stream<Item = Event> {
-    let (sender, receiver) = mpsc::channel(BATCHES_AHEAD);
+    bar: &ProgressBar,
+) -> impl Stream<Item = Event> + use<> {
+    let ((sender, receiver), bar) = (mpsc::channel(BATCHES_AHEAD), bar.clone());
     let thread = tokio::task::spawn_blocking(move || read(inputs, options, &bar, &sender));
     let batches = stream::unfold((receiver, thread), async |(mut receiver, thread)| {
         match receiver.recv().await {
@@ -61,10 +64,16 @@ fn read(
     };
     let (memory, mut readers) =
         (Arc::new(Semaphore::new(BYTES_AHEAD as usize)), Readers::new(options));
+    let mut since_full = 0;
     for input in inputs {
         let (size, done) = (input.as_ref().map_or(0, |input| input.size), bar.position());
-        let lease = memory.clone().acquire_many_owned(size.min(BYTES_AHEAD.into()) as u32);
-        let lease = block_on(lease).ok()?;
+        let claim = size.min(BYTES_AHEAD.into()) as u32;
+        since_full += claim;
+        if since_full > BYTES_AHEAD {
+            send(&mut [Event::Full].into_iter())?;
+            since_full = claim;
+        }
+        let lease = block_on(memory.clone().acquire_many_owned(claim)).ok()?;
         match input.and_then(|input| input.read()) {
             Ok(file) => {
                 let found = readers.read(&file).inspect(|found| advance(bar, done, found));
@@ -78,8 +87,8 @@ fn read(
     send(&mut shared(readers.finish()))
 }
 
-/// This thread keeps each until it has been checked, and so is the one that frees it. Memory that
-/// the other thread frees would slow both down.
+/// Keeps a reference to each document until it has been checked, so that this thread frees it.
+/// Freeing memory on another thread than the one that allocated it slows both down.
 fn shared(found: impl Iterator<Item = Found>) -> impl Iterator<Item = Event> {
     let mut held = VecDeque::new();
     found.map(Arc::new).map(move |found| {

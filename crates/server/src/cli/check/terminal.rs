@@ -25,7 +25,8 @@ impl Terminal {
     pub(super) fn new(printer: Printer, bytes: u64) -> Self {
         let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent}% {elapsed}");
         let bar = ProgressBar::with_draw_target(Some(bytes), ProgressDrawTarget::hidden())
-            .with_style(style.expect("the template is valid"));
+            .with_style(style.expect("the template is valid"))
+            .with_message("Checking");
         let shown = bar.clone();
         let reveal = tokio::spawn(async move {
             tokio::time::sleep(BAR_DELAY).await;

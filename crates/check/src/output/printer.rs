@@ -1,0 +1,140 @@
+//! Words a run's outcomes as they come, and counts them.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use zoneplan_core::Remedy;
+use zoneplan_files::FORMATS;
+
+use super::printed::Printed;
+use super::sarif::Sarif;
+use super::{github, json, text};
+use crate::checker::Options;
+use crate::finding::{Finding, Level};
+use crate::outcome::{About, Outcome};
+use crate::summary::{Summary, counted};
+
+/// More errors than these in one file have one cause, and would bury the findings.
+const ERRORS_SHOWN: usize = 50;
+
+/// A way to print a run. Whatever it has no form for goes to standard error as text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    /// As a compiler would, with the colours of a terminal.
+    Text,
+    /// The same, all on standard error, which leaves standard output to a [`diff`](crate::diff).
+    Diff,
+    /// A line of JSON for each subject, from its [response](Outcome::set_response).
+    Json,
+    /// Annotations for GitHub Actions.
+    Github,
+    /// SARIF 2.1.0.
+    Sarif,
+}
+
+/// Turns [`Outcome`]s into text. It keeps nothing of a subject.
+pub struct Printer {
+    output: Output,
+    sarif: Sarif,
+    escape: fn(&str) -> Cow<'_, str>,
+    allow_empty: bool,
+    summary: Summary,
+    errors_by_file: BTreeMap<String, usize>,
+}
+
+/// How a run ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    /// Everything was checked, and there is no problem.
+    Passed,
+    /// Everything was checked, and there are problems.
+    Problems,
+    /// Something could not be checked.
+    Errors,
+}
+
+impl Printer {
+    /// `escape` spells out the characters that would hide text or steer a terminal.
+    pub fn new(output: Output, options: &Options, escape: fn(&str) -> Cow<'_, str>) -> Self {
+        Self {
+            output,
+            sarif: Sarif::default(),
+            escape,
+            allow_empty: options.allow_empty,
+            summary: Summary::new(options.replace.keys()),
+            errors_by_file: BTreeMap::new(),
+        }
+    }
+
+    /// What to print for the next outcome.
+    pub fn print(&mut self, outcome: Outcome) -> Printed {
+        self.summary.add(&outcome);
+        let (mut printed, mut findings) = (Printed::new(self.escape), outcome.findings);
+        if let About::Checked(checked) = outcome.about
+            && let Some(response) = checked.response
+        {
+            json::write(response, &checked.document, &findings, &mut printed);
+            findings.retain(|finding| !finding.is_in_response());
+        }
+        findings.retain(|finding| self.is_shown(finding));
+        findings.iter().for_each(|finding| self.write(finding, &mut printed));
+        printed
+    }
+
+    /// What to print last.
+    pub fn finish(&mut self) -> (Printed, Status) {
+        let mut printed = Printed::new(self.escape);
+        for (file, errors) in std::mem::take(&mut self.errors_by_file) {
+            if errors > ERRORS_SHOWN {
+                let cause = format!("{file}: {} more are not shown", errors - ERRORS_SHOWN);
+                self.write(&Finding::plain(Level::Error, None, cause, None), &mut printed);
+            }
+        }
+        let Summary { skipped, problems, errors, .. } = self.summary;
+        let is_empty = self.summary.checked.is_empty() && problems + errors == 0;
+        let (summary, status) = if is_empty && !self.allow_empty {
+            self.write(&no_cluster(skipped), &mut printed);
+            (String::new(), Status::Errors)
+        } else if errors > 0 {
+            (self.summary.to_string(), Status::Errors)
+        } else {
+            (self.summary.to_string(), if problems > 0 { Status::Problems } else { Status::Passed })
+        };
+        if self.output == Output::Sarif {
+            self.sarif.finish(&mut printed);
+        }
+        match self.output {
+            Output::Text | Output::Github => printed.out += &summary,
+            Output::Diff | Output::Json | Output::Sarif => printed.err += &summary,
+        }
+        (printed, status)
+    }
+
+    fn write(&mut self, finding: &Finding, to: &mut Printed) {
+        match self.output {
+            Output::Text if finding.level != Level::Error => to.out += &text::render(finding, to),
+            Output::Text | Output::Diff | Output::Json => to.err += &text::render(finding, to),
+            Output::Github => github::write(finding, to),
+            Output::Sarif => self.sarif.write(finding, to),
+        }
+    }
+
+    fn is_shown(&mut self, finding: &Finding) -> bool {
+        let Some(span) = finding.span.as_ref().filter(|_| finding.level == Level::Error) else {
+            return true;
+        };
+        let errors = self.errors_by_file.entry(span.file().name().to_owned()).or_default();
+        *errors += 1;
+        *errors <= ERRORS_SHOWN
+    }
+}
+
+fn no_cluster(skipped: usize) -> Finding {
+    let formats = Vec::from_iter(FORMATS.iter().map(|format| format.description));
+    let remedies = [
+        Remedy::Remark(format!("zoneplan reads: {}", formats.join("; "))),
+        "Pass --allow-empty if there need be none".into(),
+    ];
+    let cause = format!("no cluster was found in {}", counted(skipped, "document"));
+    Finding::plain(Level::Error, None, cause, remedies)
+}

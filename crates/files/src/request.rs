@@ -1,0 +1,188 @@
+//! The kinds of request that files hold, and the core's calls that answer each.
+//!
+//! No other file tells the kinds apart: whatever is no cluster goes through a check in one way.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, OnceLock};
+
+use zoneplan_core::{
+    Alternatives, Budget, Check, CheckReport, ClusterRequest, Facts, Karpenter, KarpenterOffers,
+    KarpenterPool, KarpenterRequest, Name, Needs, PlanError, Region, Replacements, Rules, Verdict,
+    Violations,
+};
+
+/// What a subject asks of the core.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[expect(clippy::large_enum_variant, reason = "a subject is boxed, and most are clusters")]
+pub enum Request {
+    /// A cluster's node pools, as they are written.
+    Cluster(ClusterCheck),
+    /// One of Karpenter's NodePools.
+    Karpenter(KarpenterRequest),
+}
+
+/// What a check of a cluster takes.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ClusterCheck {
+    /// The cluster, with its stage as far as the file tells.
+    pub request: ClusterRequest,
+    /// The machine types to replace, which only a request of zoneplan's own has.
+    pub replacements: BTreeMap<String, String>,
+}
+
+impl Request {
+    /// What a summary counts it as.
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Cluster(_) => "cluster",
+            Self::Karpenter(_) => "NodePool",
+        }
+    }
+}
+
+/// Validates the requests of one run.
+pub struct Validator {
+    zone_ids: BTreeMap<String, String>,
+    keeps_impaired_zones: bool,
+    offers: RefCell<HashMap<(Karpenter, Option<Region>), SharedOffers>>,
+}
+
+/// Indexing a region's types costs more than judging a NodePool, so it is done once in a run.
+type SharedOffers = Arc<OnceLock<KarpenterOffers>>;
+
+impl Validator {
+    /// `zone_ids` are the account's, by the zones' names. With `keeps_impaired_zones`, nothing is
+    /// suggested in the place of a zone that is only unavailable.
+    pub fn new(zone_ids: BTreeMap<String, String>, keeps_impaired_zones: bool) -> Self {
+        Self { zone_ids, keeps_impaired_zones, offers: RefCell::default() }
+    }
+
+    /// `region` is spelt as the provider's API does. `before` is the request as a base has it,
+    /// which for a cluster is part of its stage instead.
+    pub fn validate(
+        &self,
+        request: Request,
+        before: Option<&Request>,
+        region: Option<&str>,
+        rules: &Rules,
+    ) -> Result<AnyCheck, Violations> {
+        match request {
+            Request::Cluster(ClusterCheck { mut request, replacements }) => {
+                request.region = region.unwrap_or_default().to_owned();
+                self.add_zone_ids(&mut request.zone_ids);
+                let mut check =
+                    Check::new(request, false, &Replacements::new(&replacements)?, rules)?;
+                if self.keeps_impaired_zones {
+                    check = check.keeping_impaired_zones();
+                }
+                Ok(AnyCheck::Cluster(check))
+            }
+            Request::Karpenter(mut request) => {
+                if let Some(Request::Karpenter(before)) = before {
+                    request.before = Some(Box::new(before.clone()));
+                }
+                self.add_zone_ids(&mut request.zone_ids);
+                let pool = KarpenterPool::new(request)?;
+                let region = region.map(str::parse::<Region>).transpose();
+                let region = region.map_err(|error| Violations::of("region", error))?;
+                let key = (pool.karpenter(), region.clone());
+                let offers = self.offers.borrow_mut().entry(key).or_default().clone();
+                Ok(AnyCheck::Karpenter(KarpenterCheck { pool, region, offers }))
+            }
+        }
+    }
+
+    /// What a file says of its own zones comes first.
+    fn add_zone_ids(&self, zone_ids: &mut BTreeMap<String, String>) {
+        for (name, id) in &self.zone_ids {
+            zone_ids.entry(name.clone()).or_insert_with(|| id.clone());
+        }
+    }
+}
+
+/// A valid request of any kind. Gather its [`needs`](Self::needs), then its
+/// [`further_needs`](Self::further_needs) if it has any, and [`run`](Self::run) it.
+#[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "few exist at a time, and most are clusters")]
+pub enum AnyCheck {
+    /// Of a cluster.
+    Cluster(Check),
+    /// Of one of Karpenter's NodePools.
+    Karpenter(KarpenterCheck),
+}
+
+/// A valid NodePool, with what its Karpenter can launch.
+#[derive(Debug)]
+pub struct KarpenterCheck {
+    pool: KarpenterPool,
+    region: Option<Region>,
+    offers: SharedOffers,
+}
+
+impl KarpenterCheck {
+    fn offers(&self, facts: &Facts) -> &KarpenterOffers {
+        self.offers.get_or_init(|| match &self.region {
+            Some(region) => KarpenterOffers::in_region(self.pool.karpenter(), region, facts),
+            None => KarpenterOffers::anywhere(self.pool.karpenter(), facts),
+        })
+    }
+}
+
+impl AnyCheck {
+    /// What an answer calls it.
+    pub fn id(&self) -> Option<&str> {
+        match self {
+            Self::Cluster(check) => check.cluster().id().map(Name::as_str),
+            Self::Karpenter(check) => Some(check.pool.name()),
+        }
+    }
+
+    /// A cluster always has one.
+    pub fn region(&self) -> Option<&Region> {
+        match self {
+            Self::Cluster(check) => Some(check.cluster().region()),
+            Self::Karpenter(check) => check.region.as_ref(),
+        }
+    }
+
+    /// What to look up in `region`, which is its own if it has one.
+    pub fn needs(&self, region: &Region) -> Needs {
+        match self {
+            Self::Cluster(check) => check.needs(),
+            Self::Karpenter(check) => {
+                let mut needs = Needs::new(region.clone(), Vec::new());
+                needs.catalogue = check.offers.get().is_none();
+                needs
+            }
+        }
+    }
+
+    /// What to look up instead, once those facts have shown that it takes more.
+    pub fn further_needs(&self, facts: &Facts) -> Option<Needs> {
+        match self {
+            Self::Cluster(_) => None,
+            Self::Karpenter(check) => check.pool.needs(check.offers(facts)),
+        }
+    }
+
+    /// Finds every problem.
+    pub fn run(&self, facts: &Facts, budget: &Budget) -> Result<CheckReport, PlanError> {
+        match self {
+            Self::Cluster(check) => check.run_within(facts, budget),
+            Self::Karpenter(check) => Ok(check.pool.check(check.offers(facts), Some(facts))),
+        }
+    }
+
+    /// The search for other machine types, if one could help.
+    pub fn alternatives_for<'a>(
+        &'a self,
+        rules: &'a Rules,
+        verdict: &Verdict,
+    ) -> Option<Alternatives<'a>> {
+        match self {
+            Self::Cluster(check) => check.alternatives_for(rules, verdict),
+            Self::Karpenter(_) => None,
+        }
+    }
+}
