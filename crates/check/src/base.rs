@@ -34,7 +34,7 @@ impl Base {
             let mut readers = Readers::new(options.clone());
             Vec::from_iter(readers.read(file)).into_iter().chain(readers.finish())
         };
-        // Unset if they all stay.
+        // The clusters that the file still has. Unset if it is unchanged or gone.
         let staying = now.filter(|now| now.text() != old.text()).map(|now| {
             let subject = |found| match found {
                 Found::Subject(subject) => Some(identity(&subject)),
@@ -72,8 +72,8 @@ impl Base {
         }
     }
 
-    /// A cluster as it was. One that is still in another file is another cluster, though a copy
-    /// of its file has its name and region.
+    /// A subject's request as it was. A namesake that is still in another file does not count,
+    /// since a copy of a file describes a new cluster.
     pub(crate) fn find(&self, subject: &Subject) -> Option<&Request> {
         let (file, account) = (subject.document.file().name(), account(subject));
         let namesakes = self.clusters.get(&identity(subject))?.iter();

@@ -3,7 +3,7 @@
 use zoneplan_core::{CheckReport, Name, Notice, Problem, Remedy, Rule, RuleKind, ZoneName};
 use zoneplan_files::{ReadError, ReadNotice, Span, Subject};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Level {
     /// Something could not be found out.
     Error,
@@ -93,12 +93,11 @@ impl Finding {
         problems.chain(notices).collect()
     }
 
-    /// Adds it to a report, if the API's response has it.
+    /// Adds the core's finding to a report again.
     pub(crate) fn put_back(&self, report: &mut CheckReport) {
         match &self.content {
-            _ if !self.is_in_response() => {}
-            Content::Problem(problem) => report.verdict.problems.push((**problem).clone()),
-            Content::Notice(notice) => report.verdict.notices.push((**notice).clone()),
+            Content::Problem(it) => report.verdict.problems.push((**it).clone()),
+            Content::Notice(it) => report.verdict.notices.push((**it).clone()),
             Content::Plain(..) => {}
         }
     }

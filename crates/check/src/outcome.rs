@@ -75,7 +75,8 @@ impl Outcome {
     pub fn report(&self) -> Option<CheckReport> {
         let About::Checked(checked) = &self.about else { return None };
         let mut report = checked.report.clone();
-        self.findings.iter().for_each(|finding| finding.put_back(&mut report));
+        let findings = self.findings.iter().filter(|finding| finding.is_in_response());
+        findings.for_each(|finding| finding.put_back(&mut report));
         Some(report)
     }
 

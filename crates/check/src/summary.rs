@@ -32,13 +32,9 @@ impl Kind {
 pub(crate) struct Summary {
     pub(crate) checked: BTreeMap<Kind, usize>,
     pub(crate) skipped: usize,
-    pub(crate) problems: usize,
-    pub(crate) errors: usize,
     unchecked: BTreeMap<Kind, usize>,
-    notices: usize,
+    findings: BTreeMap<Level, usize>,
     ignored: usize,
-    fixed: usize,
-    would_fix: usize,
     passed_by_name: usize,
     /// Each start of a name, from `--replace`, that no machine type has had so far.
     unmatched: Vec<String>,
@@ -62,14 +58,12 @@ impl Summary {
         }
         self.ignored += outcome.ignored;
         for finding in &outcome.findings {
-            *match finding.level {
-                Level::Error => &mut self.errors,
-                Level::Problem => &mut self.problems,
-                Level::Notice => &mut self.notices,
-                Level::Fixed => &mut self.fixed,
-                Level::WouldFix => &mut self.would_fix,
-            } += 1;
+            *self.findings.entry(finding.level).or_default() += 1;
         }
+    }
+
+    pub(crate) fn count(&self, level: Level) -> usize {
+        self.findings.get(&level).copied().unwrap_or_default()
     }
 
     fn add_checked(&mut self, checked: &Checked) {
@@ -117,18 +111,19 @@ pub(crate) fn left_out(
 impl Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut found = Vec::new();
-        if self.problems == 0 && !self.checked.is_empty() {
+        if self.count(Level::Problem) == 0 && !self.checked.is_empty() {
             found.push("no problems".to_owned());
         }
-        let levels = [(self.problems, "problem"), (self.notices, "notice"), (self.errors, "error")];
-        let levels = levels.into_iter().filter(|(count, _)| *count > 0);
-        found.extend(levels.map(|(count, noun)| counted(count, noun)));
+        for level in [Level::Problem, Level::Notice, Level::Error] {
+            found.extend(self.findings.get(&level).map(|&count| counted(count, level.word())));
+        }
         let colon = if found.is_empty() { "" } else { ": " };
         let kinds = Vec::from_iter(self.checked.iter().map(|(kind, &all)| counted(all, kind.noun)));
         let checked = if kinds.is_empty() { counted(0, "cluster") } else { kinds.join(" and ") };
         write!(out, "Checked {checked}{colon}{}.", found.join(", "))?;
 
-        let changes = [(self.fixed, "Made", "change"), (self.would_fix, "Would make", "change")];
+        let [fixed, would_fix] = [Level::Fixed, Level::WouldFix].map(|level| self.count(level));
+        let changes = [(fixed, "Made", "change"), (would_fix, "Would make", "change")];
         let unchecked =
             self.unchecked.iter().map(|(kind, &all)| (all, "Could not check", kind.noun));
         let left =

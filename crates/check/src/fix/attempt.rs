@@ -89,7 +89,7 @@ impl Attempt {
         Some(proposal.into_iter().cloned().collect())
     }
 
-    /// Goes on from `after`, the cluster with `changes`, if a problem is gone there and none is added.
+    /// Adopts `after`, the cluster with `changes`, if it has fewer problems and no new one.
     pub(super) fn advance(&mut self, after: Option<Self>, changes: &[Change]) -> bool {
         let why = match after {
             None => "the cluster could not be checked with other zones".to_owned(),

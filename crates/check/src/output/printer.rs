@@ -14,7 +14,7 @@ use crate::finding::{Finding, Level};
 use crate::outcome::{About, Outcome};
 use crate::summary::{Summary, counted};
 
-/// More errors than these in one file have one cause, and would bury the findings.
+/// Further errors in one file most likely share a cause, and would bury the findings.
 const ERRORS_SHOWN: usize = 50;
 
 /// A way to print a run. Whatever it has no form for goes to standard error as text.
@@ -90,10 +90,10 @@ impl Printer {
                 self.write(&Finding::plain(Level::Error, None, cause, None), &mut printed);
             }
         }
-        let Summary { skipped, problems, errors, .. } = self.summary;
+        let [problems, errors] = [Level::Problem, Level::Error].map(|it| self.summary.count(it));
         let is_empty = self.summary.checked.is_empty() && problems + errors == 0;
         let (summary, status) = if is_empty && !self.allow_empty {
-            self.write(&no_cluster(skipped), &mut printed);
+            self.write(&no_cluster(self.summary.skipped), &mut printed);
             (String::new(), Status::Errors)
         } else if errors > 0 {
             (self.summary.to_string(), Status::Errors)

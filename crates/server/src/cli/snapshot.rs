@@ -80,7 +80,7 @@ async fn list(
     let (zones, Listing { availability, specifications, .. }) =
         tokio::try_join!(provider.zones(region), provider.listing(region, TypeFilter::All))
             .map_err(within(region))?;
-    // Either recording would answer "not offered" where the cloud said no such thing.
+    // An empty listing, or a zone that did not answer, would be recorded as "not offered".
     if availability.offered.is_empty() {
         return Err(Error::failed(format_args!(
             "{region} lists no machine types: leave it out of --regions"
@@ -112,7 +112,7 @@ async fn describe(provider: &dyn Provider, snapshot: &Snapshot) -> Result<Specif
     Ok(found)
 }
 
-/// A snapshot does without what the account cannot have. An outage is no reason for a poorer one.
+/// Leaves out facts that the account can never read. A failure that may pass fails the recording.
 fn if_allowed<T: Default>(
     what: &str,
     facts: Result<T, Error>,

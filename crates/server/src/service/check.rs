@@ -116,8 +116,10 @@ async fn judge(
     let check = &*request.valid;
     let region = check.region().ok_or_else(|| Violations::of("region", "must be set"))?;
     let (mut lookup, _) = request.look_up(|check| check.needs(region), deadline).await?;
-    // A file may have no catalogue, which the findings then say. A cloud must give one.
-    if let (Some(error), Backend::Live(_)) = (lookup.catalogue_error(), &lookup.provider.backend) {
+    // A cloud must list its types. Static zones cannot, which the findings then say.
+    if let Some(error) = &lookup.gathered.catalogue_error
+        && matches!(lookup.provider.backend, Backend::Live(_))
+    {
         return Err(error.clone().into());
     }
     if let Some(needs) = check.further_needs(lookup.facts()) {

@@ -11,7 +11,8 @@ use crate::api;
 pub(super) struct Lookup<'a> {
     pub(super) provider: &'a Configured,
     account: Account<'a>,
-    gathered: Arc<Gathered>,
+    /// Shared with work on other threads.
+    pub(super) gathered: Arc<Gathered>,
 }
 
 impl<'a> Lookup<'a> {
@@ -34,20 +35,6 @@ impl<'a> Lookup<'a> {
 
     pub(super) fn facts(&self) -> &Facts {
         &self.gathered.facts
-    }
-
-    /// For work on another thread.
-    pub(super) fn shared(&self) -> Arc<Gathered> {
-        self.gathered.clone()
-    }
-
-    /// Why the region's machine types could not be listed, if they were needed and could not.
-    pub(super) fn catalogue_error(&self) -> Option<&Error> {
-        self.gathered.catalogue_error.as_ref()
-    }
-
-    pub(super) fn is_stale(&self) -> bool {
-        self.gathered.stale
     }
 
     pub(super) fn source(&self) -> api::Source {
@@ -85,7 +72,7 @@ macro_rules! log_cluster {
             provider = $lookup.provider.name,
             region = $region.as_str(),
             account = $lookup.account_to_log(),
-            stale = $lookup.is_stale(),
+            stale = $lookup.gathered.stale,
             $($rest)*
         )
     };

@@ -26,7 +26,7 @@ impl Providers {
         if let Some(needs) = search.further_needs(lookup.facts()) {
             lookup.widen(&needs).await?;
         }
-        if let Some(error) = lookup.catalogue_error() {
+        if let Some(error) = &lookup.gathered.catalogue_error {
             return Err(error.clone().into());
         }
 

@@ -98,7 +98,7 @@ impl Providers {
         );
         let Some(provider) = self.get(address.provider) else {
             self.refuse_provider(address.provider, &mut violations);
-            // The most lenient rules, so that only real faults are added to this one.
+            // The rest is validated under the most lenient rules, so that no false fault is listed.
             let mut lenient = Conventions::default();
             lenient.non_zonal_pools = true;
             (lenient.efa, lenient.ebs_optimization, lenient.system_pools) = (true, true, true);

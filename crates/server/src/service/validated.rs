@@ -75,7 +75,7 @@ impl<'a, T: Send + Sync + 'static> ValidatedRequest<'a, T> {
         job: fn(&T, &Facts, &Budget) -> R,
         lookup: &Lookup<'_>,
     ) -> R {
-        let (valid, gathered) = (self.valid.clone(), lookup.shared());
+        let (valid, gathered) = (self.valid.clone(), lookup.gathered.clone());
         self.work.run(move |budget| job(&valid, &gathered.facts, budget)).await
     }
 

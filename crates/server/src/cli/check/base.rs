@@ -52,7 +52,7 @@ impl Today<'_> {
 
 fn from_git(revision: &Revision, today: &Today<'_>, options: &Options) -> Result<Base> {
     let mut blobs = revision.blobs()?;
-    // A cluster that has moved here has left a file that is changed or gone, wherever that was.
+    // Every changed or deleted file is read too, since a cluster may have moved out of it.
     blobs.retain(|blob| {
         today.0.contains_key(&*blob.path) || (blob.is_changed && walk::is_yaml_or_json(&blob.path))
     });

@@ -14,7 +14,7 @@ use super::input::{FileError, Input};
 /// Events cross between the threads in batches, since waking one costs as much as a check.
 const BATCH: usize = 32;
 const BATCHES_AHEAD: usize = 4;
-/// More than can be on their way to the other thread, or in its hands.
+/// More documents than the channel and the checks under way can hold together.
 const HELD: usize = BATCH * (BATCHES_AHEAD + 3);
 /// The files that are in memory at once have at most this size, unless there is only one.
 const BYTES_AHEAD: u32 = 8 << 20;

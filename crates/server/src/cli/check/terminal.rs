@@ -72,7 +72,7 @@ impl Terminal {
         self.record(written);
     }
 
-    /// Once the reader has left, the run goes on for the sake of its exit status.
+    /// A closed pipe is no failure: the run goes on, so that its exit status is right.
     fn record(&mut self, written: io::Result<()>) {
         let failure = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
         self.failure = self.failure.take().or(failure);

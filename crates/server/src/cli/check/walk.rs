@@ -78,7 +78,7 @@ fn in_folder(root: &Path, excluded: &Excluded) -> impl Iterator<Item = Result<In
             .then(|| Input::in_folder(entry.path())),
         Err(error) => {
             let path = error.path().unwrap_or(root).to_owned();
-            // A link back to a parent has no I/O error, and hides nothing.
+            // A link back to a parent is an error with no I/O cause. No file is missed by it.
             let cause = error.into_io_error().filter(|_| is_wanted(&path, false))?;
             Some(Err(FileError::new(&path, &cause)))
         }
