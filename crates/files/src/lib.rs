@@ -37,6 +37,7 @@ mod kind;
 pub mod limits;
 mod position;
 mod readers;
+mod request;
 mod subject;
 pub mod yaml;
 
@@ -48,6 +49,7 @@ pub use formats::{FORMATS, mentions_a_cluster};
 pub use ignores::{Ignore, ignores};
 pub use position::{Excerpt, Position, Text};
 pub use readers::Readers;
+pub use request::{AnyCheck, KarpenterCheck, Validator};
 pub use subject::{
     ClusterCheck, Found, NotFixable, ReadError, ReadNotice, Request, Subject, Target,
 };

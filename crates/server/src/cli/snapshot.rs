@@ -10,8 +10,8 @@ use zoneplan_provider::{
     AccountSelector, Backend, Error, ErrorKind, Listing, Offerings, Provider, Snapshot, TypeFilter,
 };
 
+use super::answer::Answer;
 use super::args::Recording;
-use super::{Answer, print};
 use crate::config::{Loader, Report};
 
 const REGIONS_AT_ONCE: usize = 2;
@@ -30,13 +30,10 @@ pub(super) async fn run(
     report.check(recording.file.display(), replace(&recording.file, &snapshot))?;
     let (regions, file) = (snapshot.regions.len(), recording.file.display());
     let pairs: usize = snapshot.regions.values().map(|region| region.machine_types.len()).sum();
-    print(
-        format_args!(
-            "Recorded {regions} region(s) and {pairs} pairs of region and machine type in {file}."
-        ),
-        report,
-    )
-    .map(|()| Answer::Yes)
+    let text = format!(
+        "Recorded {regions} region(s) and {pairs} pairs of region and machine type in {file}."
+    );
+    Answer::Yes.print(text, report)
 }
 
 async fn record(
@@ -83,7 +80,7 @@ async fn list(
     let (zones, Listing { availability, specifications, .. }) =
         tokio::try_join!(provider.zones(region), provider.listing(region, TypeFilter::All))
             .map_err(within(region))?;
-    // Either recording would answer "not offered" where the cloud said no such thing.
+    // An empty listing, or a zone that did not answer, would be recorded as "not offered".
     if availability.offered.is_empty() {
         return Err(Error::failed(format_args!(
             "{region} lists no machine types: leave it out of --regions"
@@ -115,7 +112,7 @@ async fn describe(provider: &dyn Provider, snapshot: &Snapshot) -> Result<Specif
     Ok(found)
 }
 
-/// A snapshot does without what the account cannot have. An outage is no reason for a poorer one.
+/// Leaves out facts that the account can never read. A failure that may pass fails the recording.
 fn if_allowed<T: Default>(
     what: &str,
     facts: Result<T, Error>,

@@ -11,7 +11,8 @@ use crate::api;
 pub(super) struct Lookup<'a> {
     pub(super) provider: &'a Configured,
     account: Account<'a>,
-    gathered: Arc<Gathered>,
+    /// Shared with work on other threads.
+    pub(super) gathered: Arc<Gathered>,
 }
 
 impl<'a> Lookup<'a> {
@@ -36,20 +37,6 @@ impl<'a> Lookup<'a> {
         &self.gathered.facts
     }
 
-    /// For work on another thread.
-    pub(super) fn shared(&self) -> Arc<Gathered> {
-        self.gathered.clone()
-    }
-
-    /// Why the region's machine types could not be listed, if they were needed and could not.
-    pub(super) fn catalogue_error(&self) -> Option<&Error> {
-        self.gathered.catalogue_error.as_ref()
-    }
-
-    pub(super) fn is_stale(&self) -> bool {
-        self.gathered.stale
-    }
-
     pub(super) fn source(&self) -> api::Source {
         responses::source(self.account.origin(), &self.gathered)
     }
@@ -62,14 +49,14 @@ impl<'a> Lookup<'a> {
     pub(super) async fn other_facts(&self, needs: &Needs) -> Result<Facts, Error> {
         let facts = self.account.try_facts(needs).await?.facts;
         match (self.facts().quotas(), facts.quotas()) {
-            // Every trial would pass the quotas that the request itself was held to.
+            // Without the quotas, an alternative that exceeds one would seem to work.
             (Ok(_), Err(cause)) => Err(Error::failed(cause)),
             _ => Ok(facts),
         }
     }
 }
 
-/// For the log alone: it may be another tenant's.
+/// Never put it in an answer: a borrowed account may be another tenant's.
 pub(super) fn account_to_log(origin: &Origin) -> Option<&str> {
     match origin {
         Origin::Account(name) | Origin::Borrowed(name) => Some(name.as_str()),
@@ -79,13 +66,13 @@ pub(super) fn account_to_log(origin: &Origin) -> Option<&str> {
 
 /// Logs at INFO, with the cluster and whose facts were used.
 macro_rules! log_cluster {
-    ($cluster:expr, $lookup:expr, $($rest:tt)*) => {
+    ($id:expr, $region:expr, $lookup:expr, $($rest:tt)*) => {
         tracing::info!(
-            cluster = $cluster.id().map(zoneplan_core::Name::as_str),
+            cluster = $id,
             provider = $lookup.provider.name,
-            region = $cluster.region().as_str(),
+            region = $region.as_str(),
             account = $lookup.account_to_log(),
-            stale = $lookup.is_stale(),
+            stale = $lookup.gathered.stale,
             $($rest)*
         )
     };
