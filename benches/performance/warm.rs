@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tokio::task::block_in_place;
 use zoneplan::api::{PlanPoolsRequest, Pool};
-use zoneplan_core::{Availability, Cluster, ClusterRequest, FactSource, Facts, PoolRequest, Rules};
+use zoneplan_core::{
+    Availability, Budget, Call, Cluster, ClusterRequest, FactSource, Facts, PoolRequest,
+};
 
 use crate::harness::{Server, Setup};
 use crate::load::{self, Call, HEALTH, PLAN_POOLS};
@@ -145,16 +147,16 @@ fn measure_tail(server: &Server, calls: [&Call; 2], per_second: f64) {
 }
 
 fn measure_core(server_micros: f64) {
-    let (sent, mut request, rules) = (five_pools(), ClusterRequest::default(), Rules::default());
+    let (sent, mut request, rules) = (five_pools(), ClusterRequest::default(), Default::default());
     (request.id, request.region) = (sent.id, sent.region);
     for Pool { name, machine_types, main, high_availability, .. } in sent.pools {
         let pool = request.pools.push_mut(PoolRequest::default());
-        (pool.name, pool.machine_types) = (name, machine_types);
+        (pool.name, pool.nodes.machine_types) = (name, machine_types);
         (pool.main, pool.high_availability) = (main, high_availability);
     }
-    let cluster = Cluster::from_request(&request, &rules).expect("a valid request");
+    let cluster = Cluster::new(request.clone(), Call::Plan, &rules).expect("a valid request");
     let mut offerings = real_offerings().remove(cluster.region()).expect("the region");
-    offerings.machine_types.retain(|name, _| cluster.machine_types().contains(name));
+    offerings.machine_types.retain(|name, _| cluster.needs().offerings.contains(name));
     let facts = Facts::new(
         FactSource::OwnAccount,
         offerings.zones,
@@ -168,14 +170,16 @@ fn measure_core(server_micros: f64) {
             start.elapsed().as_secs_f64() * 1e6 / 5_000.0
         }))
     };
-    let planning = micros(&|| drop(black_box(black_box(&cluster).plan(&facts).expect("a plan"))));
-    let checking = micros(&|| drop(black_box(Cluster::from_request(black_box(&request), &rules))));
+    let planning = micros(&|| {
+        drop(black_box(black_box(&cluster).plan(&facts, &Budget::default()).expect("a plan")))
+    });
+    let checking = micros(&|| drop(black_box(Cluster::new(request.clone(), Call::Plan, &rules))));
     row(
         "The core planner's share of the server's CPU time for that request",
         &format!("{:.2}", planning / server_micros),
         "none",
         &format!(
-            "{planning:.1} of {server_micros:.0} µs; checking the request takes {checking:.1} µs more"
+            "{planning:.1} of {server_micros:.0} µs; copying and checking the request takes {checking:.1} µs more"
         ),
     );
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use zoneplan_core::{Check, KarpenterOffers, KarpenterPool, Replacements, Rules};
+use zoneplan_core::{Call, Cluster, KarpenterOffers, KarpenterPool};
 use zoneplan_files::{File, Found, Options, Readers, Request};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -26,13 +26,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 fn validate(request: Request) {
     match request {
         Request::Cluster(cluster) => {
-            drop(Check::new(cluster.request, false, &Replacements::default(), &Rules::default()));
+            drop(Cluster::new(cluster.request, Call::Check, &Default::default()));
         }
         Request::Karpenter(request) => {
             if let Ok(pool) = KarpenterPool::new(request) {
                 pool.check(&KarpenterOffers::unknown(pool.karpenter()), None);
             }
         }
-        _ => {}
     }
 }

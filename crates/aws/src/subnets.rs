@@ -26,7 +26,6 @@ pub(crate) async fn select(ec2: &Client, selector: &SubnetSelector) -> Result<Ve
     match selector {
         SubnetSelector::Id(id) => list(ec2, std::slice::from_ref(id)).await,
         SubnetSelector::Tags(tags) => list_filtered(ec2, tags.iter().map(filter).collect()).await,
-        _ => Err(Error::unsupported("subnets in this way")),
     }
 }
 

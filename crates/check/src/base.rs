@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use zoneplan_core::{ClusterRequest, Stage};
+use zoneplan_core::{ClusterRequest, State};
 use zoneplan_files::{File, Found, Options, Readers, Request, Subject};
 
 /// The clusters of the files as they were. It keeps none of their text.
@@ -58,17 +58,21 @@ impl Base {
     }
 
     /// Whether a cluster is new, or else what it is changed from.
-    pub(crate) fn stage(&self, subject: &Subject, request: &ClusterRequest) -> Stage {
+    pub(crate) fn stage(
+        &self,
+        subject: &Subject,
+        request: &ClusterRequest,
+    ) -> State<Arc<ClusterRequest>> {
         let has_namesake = || self.clusters.contains_key(&identity(subject));
         match self.find(subject) {
-            Some(Request::Cluster(former)) => Stage::Changed(Box::new(former.request.clone())),
+            Some(Request::Cluster(former)) => State::Changed(Arc::new(former.request.clone())),
             // A further file for `eksctl create nodegroup`: its node pools are new, and its cluster is not.
             _ if request.leaves_zones_to_its_tool() && has_namesake() => {
                 let mut running = request.clone();
                 running.existing.clear();
-                Stage::Changed(Box::new(running))
+                State::Changed(Arc::new(running))
             }
-            _ => Stage::New,
+            _ => State::New,
         }
     }
 

@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use zoneplan_core::{ClusterRequest, FieldPath, Rule, Rules, Stage, Step, Violation, Violations};
+use zoneplan_core::{
+    ClusterRequest, FieldPath, ProviderSettings, Rule, State, Step, Violation, Violations,
+};
 use zoneplan_files::{AnyCheck, File, Found, Request, Subject, Validator};
 
 use crate::base::Base;
@@ -80,7 +82,7 @@ impl Checker {
         &self,
         subject: &Subject,
         region: Option<&str>,
-        rules: &Rules,
+        rules: &Arc<ProviderSettings>,
         purpose: Purpose,
     ) -> Result<(AnyCheck, Option<&'static str>), Violations> {
         let Some(cluster) = subject.cluster() else {
@@ -90,7 +92,7 @@ impl Checker {
         };
         let validate_at = |stage| {
             let mut cluster = cluster.clone();
-            cluster.request.stage = stage;
+            cluster.request.state = stage;
             if cluster.request.max_alternatives == 0 && purpose == Purpose::Report {
                 cluster.request.max_alternatives = ALTERNATIVES;
             }
@@ -98,11 +100,11 @@ impl Checker {
             self.validator.validate(Request::Cluster(cluster), None, region, rules)
         };
         let (base, stage) = (self.base_of(&cluster.request), self.stage(subject, &cluster.request));
-        let may_be_unread = stage == Stage::New && base.is_some_and(|base| base.has_errors);
+        let may_be_unread = stage == State::New && base.is_some_and(|base| base.has_errors);
         match validate_at(stage) {
             // A base that is broken must not fail the change that repairs it.
             Err(violations) if base.is_some() && violations.as_slice().iter().all(is_in_base) => {
-                Ok((validate_at(Stage::New)?, Some(BROKEN_BASE)))
+                Ok((validate_at(State::New)?, Some(BROKEN_BASE)))
             }
             check => Ok((check?, may_be_unread.then_some(BROKEN_BASE))),
         }
@@ -167,17 +169,21 @@ impl Checker {
 
     /// A document that says what is new in it is its own base.
     fn base_of(&self, request: &ClusterRequest) -> Option<&Base> {
-        self.base.as_ref().filter(|_| !request.stage.says_what_is_wanted())
+        self.base.as_ref().filter(|_| !request.state.says_what_is_wanted())
     }
 
-    pub(crate) fn stage(&self, subject: &Subject, request: &ClusterRequest) -> Stage {
+    pub(crate) fn stage(
+        &self,
+        subject: &Subject,
+        request: &ClusterRequest,
+    ) -> State<Arc<ClusterRequest>> {
         if let Some(base) = self.base_of(request) {
             return base.stage(subject, request);
         }
-        match &request.stage {
-            stage if self.options.new && !stage.says_what_is_wanted() => Stage::New,
-            Stage::MaybeNew if self.options.fix && !request.leaves_zones_to_its_tool() => {
-                Stage::New
+        match &request.state {
+            stage if self.options.new && !stage.says_what_is_wanted() => State::New,
+            State::MaybeNew if self.options.fix && !request.leaves_zones_to_its_tool() => {
+                State::New
             }
             stage => stage.clone(),
         }

@@ -1,6 +1,6 @@
 //! One thing that a run has to say, with its place. No other file here looks into the core's findings.
 
-use zoneplan_core::{CheckReport, Name, Notice, Problem, Remedy, Rule, RuleKind, ZoneName};
+use zoneplan_core::{CheckReport, Remedy, Rule};
 use zoneplan_files::{ReadError, ReadNotice, Span, Subject};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,8 +30,7 @@ pub(crate) struct Finding {
 
 #[derive(Debug)]
 enum Content {
-    Problem(Box<Problem>),
-    Notice(Box<Notice>),
+    Rule(Box<zoneplan_core::Finding>),
     /// The cause and remedies of an error or a fix, which no rule gives.
     Plain(String, Vec<Remedy>),
 }
@@ -39,7 +38,11 @@ enum Content {
 impl Level {
     /// The level that a rule has where it is certain.
     pub(crate) fn of(rule: Rule) -> Self {
-        if matches!(rule.kind(), RuleKind::Problem(_)) { Self::Problem } else { Self::Notice }
+        if matches!(rule.level(), zoneplan_core::Level::Problem(_)) {
+            Self::Problem
+        } else {
+            Self::Notice
+        }
     }
 
     pub(crate) fn word(self) -> &'static str {
@@ -77,29 +80,28 @@ impl Finding {
 
     /// Takes the findings out of a subject's report, and places each at its field.
     pub(crate) fn take_all(report: &mut CheckReport, subject: &Subject) -> Vec<Self> {
-        let place = |level, field, related: Vec<_>, content| {
-            let span = subject.span(&field);
-            let related = related.into_iter().map(|(at, label)| (subject.span(&at).clone(), label));
+        let verdict = &mut report.verdict;
+        let all = verdict.problems.drain(..).chain(verdict.notices.drain(..));
+        let place = |found: zoneplan_core::Finding| {
+            let span = subject.span(&found.field);
+            let related =
+                found.related.iter().map(|(at, label)| (subject.span(at).clone(), label.clone()));
             // A field that the file leaves out may fall back to the very place of the finding.
-            let related = related.filter(|(other, _)| other.to_string() != span.to_string());
-            Self { related: related.collect(), ..Self::new(level, content, Some(span.clone())) }
+            let related =
+                related.filter(|(other, _)| other.to_string() != span.to_string()).collect();
+            Self { related, ..Self::of(found.into(), span) }
         };
-        let problems = report.verdict.problems.drain(..).map(|it| {
-            place(Level::Problem, it.field.clone(), it.related.clone(), Content::Problem(it.into()))
-        });
-        let notices = report.verdict.notices.drain(..).chain(report.zone_loss.take()).map(|it| {
-            place(Level::Notice, it.field.clone(), it.related.clone(), Content::Notice(it.into()))
-        });
-        problems.chain(notices).collect()
+        all.chain(report.zone_loss.take()).map(place).collect()
     }
 
-    /// Adds the core's finding to a report again.
-    pub(crate) fn put_back(&self, report: &mut CheckReport) {
-        match &self.content {
-            Content::Problem(it) => report.verdict.problems.push((**it).clone()),
-            Content::Notice(it) => report.verdict.notices.push((**it).clone()),
-            Content::Plain(..) => {}
-        }
+    fn of(found: Box<zoneplan_core::Finding>, span: &Span) -> Self {
+        let level = if found.problem().is_some() { Level::Problem } else { Level::Notice };
+        Self::new(level, Content::Rule(found), Some(span.clone()))
+    }
+
+    /// Unset for an error or a fix.
+    pub(crate) fn of_rule(&self) -> Option<&zoneplan_core::Finding> {
+        if let Content::Rule(found) = &self.content { Some(found) } else { None }
     }
 
     /// Instead of the notice on a zone's loss, the response has the two counts that it is made from.
@@ -107,28 +109,18 @@ impl Finding {
         self.rule().is_some_and(|rule| rule != Rule::ZoneLoss)
     }
 
-    /// Whether the core itself calls it a problem.
-    pub(crate) fn is_cores_problem(&self) -> bool {
-        matches!(self.content, Content::Problem(_))
-    }
-
-    /// Its rule, with the node pool and the zones that it is about.
-    pub(crate) fn about(&self) -> Option<(Rule, Option<&Name>, &[ZoneName])> {
-        match &self.content {
-            Content::Problem(it) => Some((it.rule, it.node_pool.as_ref(), &it.zones)),
-            Content::Notice(it) => Some((it.rule, it.node_pool.as_ref(), &it.zones)),
-            Content::Plain(..) => None,
-        }
+    /// The core's finding, if the core itself calls it a problem.
+    pub(crate) fn problem(&self) -> Option<&zoneplan_core::Finding> {
+        self.of_rule().filter(|found| found.problem().is_some())
     }
 
     pub(crate) fn rule(&self) -> Option<Rule> {
-        self.about().map(|(rule, ..)| rule)
+        self.of_rule().map(|found| found.rule)
     }
 
     pub(crate) fn cause_and_remedies(&self) -> (&str, &[Remedy]) {
         match &self.content {
-            Content::Problem(it) => (&it.cause, &it.remedies),
-            Content::Notice(it) => (&it.cause, &it.remedies),
+            Content::Rule(found) => (&found.cause, &found.remedies),
             Content::Plain(cause, remedies) => (cause, remedies),
         }
     }
@@ -141,7 +133,7 @@ impl Finding {
 
 impl From<&ReadNotice> for Finding {
     fn from(ReadNotice { finding, span }: &ReadNotice) -> Self {
-        Self::new(Level::of(finding.rule), Content::Notice(finding.clone()), Some(span.clone()))
+        Self::of(finding.clone(), span)
     }
 }
 

@@ -76,7 +76,7 @@ impl Outcome {
         let About::Checked(checked) = &self.about else { return None };
         let mut report = checked.report.clone();
         let findings = self.findings.iter().filter(|finding| finding.is_in_response());
-        findings.for_each(|finding| finding.put_back(&mut report));
+        report.verdict.extend(findings.filter_map(Finding::of_rule).cloned());
         Some(report)
     }
 

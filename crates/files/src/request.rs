@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use zoneplan_core::{
-    Alternatives, Budget, Check, CheckReport, ClusterRequest, Facts, Karpenter, KarpenterOffers,
-    KarpenterPool, KarpenterRequest, Name, Needs, PlanError, Region, Replacements, Rules, Verdict,
-    Violations,
+    Budget, Call, CheckReport, Cluster, ClusterRequest, Facts, Karpenter, KarpenterOffers,
+    KarpenterPool, KarpenterRequest, Name, Needs, PlanError, ProviderSettings, Region,
+    Replacements, Violations,
 };
 
 /// What a subject asks of the core.
@@ -25,7 +25,7 @@ pub enum Request {
 /// What a check of a cluster takes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ClusterCheck {
-    /// The cluster, with its stage as far as the file tells.
+    /// The cluster, with its state as far as the file tells.
     pub request: ClusterRequest,
     /// The machine types to replace, which only a request of zoneplan's own has.
     pub replacements: BTreeMap<String, String>,
@@ -59,24 +59,21 @@ impl Validator {
     }
 
     /// `region` is spelt as the provider's API does. `before` is the request as a base has it,
-    /// which for a cluster is part of its stage instead.
+    /// which for a cluster is part of its state instead.
     pub fn validate(
         &self,
         request: Request,
         before: Option<&Request>,
         region: Option<&str>,
-        rules: &Rules,
+        settings: &Arc<ProviderSettings>,
     ) -> Result<AnyCheck, Violations> {
         match request {
             Request::Cluster(ClusterCheck { mut request, replacements }) => {
                 request.region = region.unwrap_or_default().to_owned();
                 self.add_zone_ids(&mut request.zone_ids);
-                let mut check =
-                    Check::new(request, false, &Replacements::new(&replacements)?, rules)?;
-                if self.keeps_impaired_zones {
-                    check = check.keeping_impaired_zones();
-                }
-                Ok(AnyCheck::Cluster(check))
+                request.keeps_impaired_zones = self.keeps_impaired_zones;
+                Replacements::new(&replacements)?.apply(&mut request);
+                Ok(AnyCheck::Cluster(Cluster::new(request, Call::Check, settings)?.into()))
             }
             Request::Karpenter(mut request) => {
                 if let Some(Request::Karpenter(before)) = before {
@@ -88,7 +85,12 @@ impl Validator {
                 let region = region.map_err(|error| Violations::of("region", error))?;
                 let key = (pool.karpenter(), region.clone());
                 let offers = self.offers.borrow_mut().entry(key).or_default().clone();
-                Ok(AnyCheck::Karpenter(KarpenterCheck { pool, region, offers }))
+                Ok(AnyCheck::Karpenter(KarpenterCheck {
+                    pool,
+                    region,
+                    offers,
+                    settings: settings.clone(),
+                }))
             }
         }
     }
@@ -107,7 +109,7 @@ impl Validator {
 #[expect(clippy::large_enum_variant, reason = "few exist at a time, and most are clusters")]
 pub enum AnyCheck {
     /// Of a cluster.
-    Cluster(Check),
+    Cluster(Arc<Cluster>),
     /// Of one of Karpenter's NodePools.
     Karpenter(KarpenterCheck),
 }
@@ -118,12 +120,15 @@ pub struct KarpenterCheck {
     pool: KarpenterPool,
     region: Option<Region>,
     offers: SharedOffers,
+    settings: Arc<ProviderSettings>,
 }
 
 impl KarpenterCheck {
     fn offers(&self, facts: &Facts) -> &KarpenterOffers {
         self.offers.get_or_init(|| match &self.region {
-            Some(region) => KarpenterOffers::in_region(self.pool.karpenter(), region, facts),
+            Some(region) => {
+                KarpenterOffers::in_region(self.pool.karpenter(), region, facts, &self.settings)
+            }
             None => KarpenterOffers::anywhere(self.pool.karpenter(), facts),
         })
     }
@@ -133,7 +138,7 @@ impl AnyCheck {
     /// What an answer calls it.
     pub fn id(&self) -> Option<&str> {
         match self {
-            Self::Cluster(check) => check.cluster().id().map(Name::as_str),
+            Self::Cluster(check) => check.id().map(Name::as_str),
             Self::Karpenter(check) => Some(check.pool.name()),
         }
     }
@@ -141,7 +146,7 @@ impl AnyCheck {
     /// A cluster always has one.
     pub fn region(&self) -> Option<&Region> {
         match self {
-            Self::Cluster(check) => Some(check.cluster().region()),
+            Self::Cluster(check) => Some(check.region()),
             Self::Karpenter(check) => check.region.as_ref(),
         }
     }
@@ -169,20 +174,8 @@ impl AnyCheck {
     /// Finds every problem.
     pub fn run(&self, facts: &Facts, budget: &Budget) -> Result<CheckReport, PlanError> {
         match self {
-            Self::Cluster(check) => check.run_within(facts, budget),
+            Self::Cluster(check) => check.check(facts, budget),
             Self::Karpenter(check) => Ok(check.pool.check(check.offers(facts), Some(facts))),
-        }
-    }
-
-    /// The search for other machine types, if one could help.
-    pub fn alternatives_for<'a>(
-        &'a self,
-        rules: &'a Rules,
-        verdict: &Verdict,
-    ) -> Option<Alternatives<'a>> {
-        match self {
-            Self::Cluster(check) => check.alternatives_for(rules, verdict),
-            Self::Karpenter(_) => None,
         }
     }
 }

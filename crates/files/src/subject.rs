@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
-use zoneplan_core::{FieldPath, Notice, Remedy, Rule};
+use zoneplan_core::{FieldPath, Finding, Remedy, Rule};
 
 use crate::edit::{Edit, Editor, NotEditable, ZoneList};
 use crate::file::{Located, Span};
@@ -60,14 +60,14 @@ pub struct Target {
 #[derive(Debug, Clone)]
 pub struct ReadNotice {
     /// What it says.
-    pub finding: Box<Notice>,
+    pub finding: Box<Finding>,
     /// Where it is.
     pub span: Span,
 }
 
 impl ReadNotice {
     pub(crate) fn new(rule: Rule, span: Span, cause: impl ToString) -> Self {
-        Self { finding: Box::new(Notice::new(rule, None, cause.to_string())), span }
+        Self { finding: Box::new(Finding::new(rule, FieldPath::WHOLE, cause.to_string())), span }
     }
 
     pub(crate) fn remedy(self, remedy: impl Into<Remedy>) -> Self {
@@ -76,9 +76,9 @@ impl ReadNotice {
 }
 
 impl Deref for ReadNotice {
-    type Target = Notice;
+    type Target = Finding;
 
-    fn deref(&self) -> &Notice {
+    fn deref(&self) -> &Finding {
         &self.finding
     }
 }

@@ -35,11 +35,13 @@ impl Attempt {
     ) -> Self {
         let (mut reported, mut all) = (BTreeMap::new(), BTreeMap::new());
         for finding in findings {
-            let broken = finding.about().filter(|(rule, ..)| Level::of(*rule) == Level::Problem);
-            let Some((rule, node_pool, zones)) = broken else { continue };
-            let is_reported = finding.is_cores_problem() && !ignoring.covers(finding);
+            let broken = finding.of_rule().filter(|found| Level::of(found.rule) == Level::Problem);
+            let Some(zoneplan_core::Finding { rule, node_pool, zones, .. }) = broken else {
+                continue;
+            };
+            let is_reported = finding.problem().is_some() && !ignoring.covers(finding);
             for zone in zones.iter().cloned().map(Some).chain(zones.is_empty().then_some(None)) {
-                let flaw = (rule, node_pool.map(Name::to_string), zone);
+                let flaw = (*rule, node_pool.as_ref().map(Name::to_string), zone);
                 if is_reported {
                     *reported.entry(flaw.clone()).or_default() += 1;
                 }

@@ -63,7 +63,7 @@ impl Change {
             }
         };
         let fewer = (added.len() < removed.len()).then(|| {
-            Remedy::Remark("That leaves it fewer zones, because no other works".to_owned())
+            Remedy::remark("That leaves it fewer zones, because no other works".to_owned())
         });
         let mut finding = Finding::plain(level, Some(self.span.clone()), cause, fewer);
         finding.cluster = Some(self.cluster.clone());

@@ -16,7 +16,7 @@ use change::Change;
 pub(crate) use reasons::Reasons;
 use reasons::{Left, start};
 use similar::TextDiff;
-use zoneplan_core::{CheckReport, Rule, Stage};
+use zoneplan_core::{CheckReport, Rule, State};
 use zoneplan_files::{Editor, File, Found, Readers, Subject};
 
 use crate::checker::Checker;
@@ -160,7 +160,7 @@ impl<'a> Fix<'a> {
         let stage = subject.cluster().map(|cluster| checker.stage(subject, &cluster.request));
         let goes_by_name = report.passed_by_name > 0
             || findings.iter().any(|finding| finding.rule() == Some(Rule::DependsOnZoneNames));
-        let obstacle = if stage == Some(Stage::Running) {
+        let obstacle = if stage == Some(State::Running) {
             Some("the cluster is running, and its node pools cannot change their zones")
         } else {
             let lacks_ids = goes_by_name && !checker.options.zone_ids.is_empty();

@@ -27,9 +27,9 @@ impl Reasons {
     pub(crate) fn add_to(&self, findings: &mut [Finding], subject: &Subject) {
         let in_file = self.0.get(subject.document.file().name());
         let Some(left) = in_file.and_then(|clusters| clusters.get(&start(subject))) else { return };
-        for finding in findings.iter_mut().filter(|finding| finding.is_cores_problem()) {
-            if let Some((rule, node_pool, _)) = finding.about() {
-                let key = (rule, node_pool.map(Name::to_string));
+        for finding in findings {
+            if let Some(problem) = finding.problem() {
+                let key = (problem.rule, problem.node_pool.as_ref().map(Name::to_string));
                 let unwritten =
                     || left.is_unwritten.then(|| "the file could not be written".into());
                 finding.not_fixed = left.reasons.get(&key).cloned().or_else(unwritten);

@@ -13,7 +13,7 @@ pub(super) fn write(mut response: Value, document: &Span, findings: &[Finding], 
         entries.map(std::mem::take).unwrap_or_default().into_iter()
     });
     for finding in findings.iter().filter(|finding| finding.is_in_response()) {
-        let list = if finding.is_cores_problem() { &mut problems } else { &mut notices };
+        let list = if finding.problem().is_some() { &mut problems } else { &mut notices };
         if let Some(entry) = list.next() {
             add(&mut response, entry, finding, document);
         }

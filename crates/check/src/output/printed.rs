@@ -45,7 +45,7 @@ pub(super) fn title(finding: &Finding) -> String {
 /// All that a finding says, for an output that has one text for it.
 pub(super) fn sentences(finding: &Finding) -> impl Iterator<Item = String> {
     let (_, remedies) = finding.cause_and_remedies();
-    let remedies = remedies.iter().map(ToString::to_string);
+    let remedies = remedies.iter().map(|remedy| remedy.message.clone());
     let not_fixed = finding.not_fixed.iter().map(|why| format!("Not fixed: {why}"));
     [title(finding)].into_iter().chain(remedies).chain(not_fixed).map(|sentence| sentence + ".")
 }

@@ -132,7 +132,7 @@ impl Printer {
 fn no_cluster(skipped: usize) -> Finding {
     let formats = Vec::from_iter(FORMATS.iter().map(|format| format.description));
     let remedies = [
-        Remedy::Remark(format!("zoneplan reads: {}", formats.join("; "))),
+        Remedy::remark(format!("zoneplan reads: {}", formats.join("; "))),
         "Pass --allow-empty if there need be none".into(),
     ];
     let cause = format!("no cluster was found in {}", counted(skipped, "document"));

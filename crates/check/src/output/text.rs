@@ -1,7 +1,6 @@
 //! A finding as a compiler would show it: the cause, the place, the line, and what would work.
 
 use annotate_snippets::{self as shown, AnnotationKind, Element, Group, Origin, Renderer, Snippet};
-use zoneplan_core::Remedy;
 use zoneplan_files::Span;
 
 use super::printed::{Printed, title};
@@ -25,9 +24,9 @@ pub(super) fn render(finding: &Finding, to: &Printed) -> String {
     let related = finding.related.iter().flat_map(|(span, label)| quote(span, Some(label), to));
     let (_, remedies) = finding.cause_and_remedies();
     let remedies = remedies.iter().map(|remedy| {
-        let is_remark = matches!(remedy, Remedy::Remark(_) | Remedy::Condition(_));
+        let is_remark = !remedy.is_advice();
         let level = if is_remark { shown::Level::NOTE } else { shown::Level::HELP };
-        level.message(to.one_line(&remedy.to_string()))
+        level.message(to.one_line(&remedy.message))
     });
     let not_fixed = finding.not_fixed.iter();
     let not_fixed =

@@ -10,8 +10,8 @@ use zoneplan_check::{
 };
 use zoneplan_core::{
     Availability, Budget, CheckReport, Conventions, Draw, FactSource, Facts, NetworkInterfaces,
-    Node, Offered, Platform, Quota, QuotaRules, QuotaTable, Quotas, Rules, Specification, Subnet,
-    SubnetCni, Zone, ZoneName, ZoneNames, Zones,
+    Node, Offered, Platform, ProviderSettings, Quota, QuotaRules, QuotaTable, Quotas,
+    Specification, Subnet, SubnetCni, Zone, ZoneName, ZoneNames, Zones,
 };
 use zoneplan_files::{File, Found, Readers, Subject};
 
@@ -86,7 +86,7 @@ impl Account {
         (aws.zone_names, aws.zonal_subnets) = (ZoneNames::Appended, true);
         (aws.managed_platform, aws.reserved_addresses) = (Some(Platform::Eks), 5);
         aws.subnet_cni = Some(SubnetCni::AmazonVpc);
-        let rules = Rules::new(aws, Vec::new(), Vec::new());
+        let rules = ProviderSettings::new(aws, Vec::new(), Vec::new()).into();
         let region = subject.target.region.as_ref().map(|region| &*region.value);
         let (check, caveat) =
             checker.validate(subject, region, &rules, purpose).map_err(Unjudged::Malformed)?;

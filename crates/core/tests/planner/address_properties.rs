@@ -108,10 +108,10 @@ fn follow(
                 subnet.range = format!("10.0.0.0/{}", length.min(figure));
             }
         }
-        1 => node_pool.min_nodes = figure,
-        2 => node_pool.max_nodes = figure,
-        3 => node_pool.node_config.max_pods = figure,
-        _ => node_pool.max_surge = figure,
+        1 => node_pool.nodes.min_nodes = figure,
+        2 => node_pool.nodes.max_nodes = figure,
+        3 => node_pool.nodes.config.max_pods = figure,
+        _ => node_pool.nodes.max_surge = figure,
     }
     (way, changed)
 }
@@ -140,7 +140,7 @@ fn each_way_out_of_a_full_subnet_works() {
             let written = format!("p{number}@{}={machine_type}", ZONES[..zones].join(","));
             let node_pool = &world.request(&[], &written).existing[0];
             request.existing.push(
-                with!(node_pool, min_nodes: min, max_nodes: min + more, max_surge: max_surge),
+                with!(node_pool, nodes.min_nodes: min, nodes.max_nodes: min + more, nodes.max_surge: max_surge),
             );
         }
         for (rule, name, remedies) in findings(&request) {

@@ -68,7 +68,7 @@ fn assert_takes(machine_type: &str, network: &PodNetwork, pods: u32, addresses: 
         let world = aws().subnet("a", free);
         let mut pool = counted("p", machine_type, 1, [1, 0]);
         // Two more use the node's own address.
-        pool.node_config.max_pods = pods + 2;
+        pool.nodes.config.max_pods = pods + 2;
         world.validate(&with!(world.request(&[pool], ""), pod_network: network.clone()))
     };
     assert_eq!(rules(&verdict(addresses)), [], "{machine_type} with {pods} pods");
@@ -129,7 +129,7 @@ fn a_node_takes_the_prefixes_that_the_vpc_cnis_table_says() {
 #[test]
 fn azure_cni_takes_what_microsofts_examples_say() {
     for (nodes, addresses) in [(50, 1_581), (60, 1_891)] {
-        let pool = with!(counted("p", "d4", 3, [nodes, 0]), max_surge: 1);
+        let pool = with!(counted("p", "d4", 3, [nodes, 0]), nodes.max_surge: 1);
         let verdict = |free| {
             let world = with_regional(azure(), "nodes", free);
             world.validate(&with!(world.request(std::slice::from_ref(&pool), ""), pod_network: pods(PodAddressing::Subnet)))
@@ -154,7 +154,7 @@ fn a_full_azure_subnet_is_told_with_its_figures_and_ways_out() {
     let world = with_regional(azure(), "small", 251);
     let verdict = |nodes, max_pods| {
         let mut pool = counted("p", "d4", 3, [nodes, 0]);
-        pool.node_config.max_pods = max_pods;
+        pool.nodes.config.max_pods = max_pods;
         world.validate(&with!(world.request(&[pool], ""), pod_network: pods(PodAddressing::Subnet)))
     };
     assert_eq!(
@@ -208,7 +208,7 @@ fn with_a_pod_subnet_a_node_takes_one_address_and_its_pods_a_batch() {
         let world = with_regional(with_regional(azure(), "nodes", for_nodes), "pods", for_pods);
         let mut request =
             with!(azure().request(&[], "p@1,2=d4"), pod_network: pods(PodAddressing::Subnet));
-        request.existing[0] = with!(request.existing[0], min_nodes: 3, subnets: vec![resource_id("nodes")], pod_subnet: resource_id("pods"));
+        request.existing[0] = with!(request.existing[0], nodes.min_nodes: 3, subnets: vec![resource_id("nodes")], pod_subnet: resource_id("pods"));
         rules(&world.check(&request, true).verdict)
     };
     assert_eq!(verdict(3, 3 * 112), []);
@@ -256,9 +256,9 @@ fn a_type_whose_interfaces_are_unknown_is_unchecked() {
 fn an_assumed_cni_makes_a_problem_only_of_what_the_nodes_alone_lack_or_in_a_new_cluster() {
     let world = aws();
     let verdict = |nodes, not_created| {
-        let mut request = with!(world.request(&[], "p@a=m5.large"), stage: Stage::MaybeNew);
+        let mut request = with!(world.request(&[], "p@a=m5.large"), state: Stage::MaybeNew);
         request.pod_network = with!(pods(PodAddressing::Subnet), is_assumed: true);
-        (request.planned_subnets, request.existing[0].min_nodes) =
+        (request.planned_subnets, request.existing[0].nodes.min_nodes) =
             (vec![planned("one", "r-1a", 27)], nodes);
         let verdict = world.check(&request, not_created).verdict;
         assert_eq!(rules(&verdict), [Rule::TooFewAddresses]);
@@ -296,7 +296,7 @@ fn a_per_zone_pool_keeps_the_counts_that_its_subnets_gave_it() {
     let layout = with!(PerZoneSpec::default(), pool_count: 3);
     let pool = with!(counted("p", "m5.large", 3, [4, 0]), zone_count: None, per_zone: Some(layout));
     let counts =
-        |plan: &Plan| plan.node_pools.iter().map(|part| part.min_nodes).collect::<Vec<_>>();
+        |plan: &Plan| plan.node_pools.iter().map(|part| part.nodes.min_nodes).collect::<Vec<_>>();
     let world = aws().subnet("a", 1).subnet("b", 2).subnet("c", 1);
     let request = world.request(&[pool], "");
     let plan = world.plan(&request).unwrap();
@@ -332,7 +332,7 @@ fn a_managed_node_group_needs_subnets_that_give_its_public_addresses() {
     }
     let config = with!(NodeConfig::default(), public_address: true);
     let request = |zones| {
-        let pool = with!(counted("p", "m5.large", zones, [3, 0]), node_config: config.clone());
+        let pool = with!(counted("p", "m5.large", zones, [3, 0]), nodes.config: config.clone());
         with!(world.request(&[pool], ""), platform: Some(Platform::Eks), pod_network: pods(PodAddressing::Other))
     };
     assert_eq!(show(&world.plan(&request(2)).unwrap()), "+p@b,d");
@@ -340,9 +340,9 @@ fn a_managed_node_group_needs_subnets_that_give_its_public_addresses() {
     assert_eq!((problem.rule, texts(&problem.zones)), (Rule::NoPublicAddress, words("r-1a")));
 
     let mut written = with!(world.request(&[], "p@a,b=m5.large"), platform: Some(Platform::Eks));
-    written.existing[0].node_config = config;
+    written.existing[0].nodes.config = config;
     assert_eq!(rules(&world.check(&written, true).verdict), [Rule::NoPublicAddress]);
-    written.existing[0].self_managed = true;
+    written.existing[0].traits.self_managed = true;
     assert_eq!(rules(&world.check(&written, true).verdict), []);
 }
 
@@ -354,8 +354,8 @@ fn node_pools_with_some_of_several_subnets_must_fit_all_of_them_together() {
         request.planned_subnets = vec![planned("one", "r-1a", 28), planned("two", "r-1b", 28)];
         let [any, fixed] = &mut request.existing[..] else { unreachable!() };
         (any.zone_source, any.subnets) = (ZoneSource::SomeSubnets, words("one two"));
-        (any.min_nodes, any.max_nodes) = nodes.into();
-        (fixed.subnets, fixed.min_nodes) = (words("one"), 10);
+        (any.nodes.min_nodes, any.nodes.max_nodes) = nodes.into();
+        (fixed.subnets, fixed.nodes.min_nodes) = (words("one"), 10);
         let mut rules = rules(&world.check(&request, true).verdict);
         rules.retain(|rule| *rule != Rule::ZonesUnchecked);
         rules
@@ -376,13 +376,13 @@ fn a_suggestion_keeps_a_subnet_that_spans_the_region() {
 
 #[test]
 fn where_the_cni_is_assumed_the_ways_out_leave_room_for_its_pods() {
-    let mut request = with!(aws().request(&[], "p@a=m5.large"), stage: Stage::MaybeNew);
+    let mut request = with!(aws().request(&[], "p@a=m5.large"), state: Stage::MaybeNew);
     request.pod_network = with!(pods(PodAddressing::Subnet), is_assumed: true);
-    (request.planned_subnets, request.existing[0].min_nodes) =
+    (request.planned_subnets, request.existing[0].nodes.min_nodes) =
         (vec![planned("one", "r-1a", 27)], 28);
     let [problem] = aws().check(&request, false).verdict.problems.try_into().unwrap();
     assert_eq!(
-        problem.message,
+        problem.message(),
         "Node pool p puts 28 nodes in r-1a, where its subnets have 27 free addresses left. With the \
          default CNI, each node takes 10. Make subnet one a /23 or larger. Or ask for at most 2 nodes."
     );
@@ -396,8 +396,7 @@ fn where_the_cni_is_assumed_the_ways_out_leave_room_for_its_pods() {
 fn offline_a_cluster_that_only_runs_gets_no_notice_for_its_surge_or_regional_subnet() {
     let world = azure();
     let mut request = world.request(&[], "p@1=d4");
-    request.existing[0] =
-        with!(request.existing[0], min_nodes: 1, max_surge: 1, subnets: vec![resource_id("nodes")]);
+    request.existing[0] = with!(request.existing[0], nodes.min_nodes: 1, nodes.max_surge: 1, subnets: vec![resource_id("nodes")]);
     let found = |not_created| {
         let check =
             Check::new(request.clone(), not_created, &Replacements::default(), &world.cloud.rules)
@@ -414,7 +413,7 @@ fn a_subnet_that_exists_is_not_to_be_resized_and_its_range_is_only_a_bound() {
     let message = |id: &str, not_created| {
         let mut request = aws().request(&[], "p@a=m5.large");
         request.planned_subnets = vec![with!(planned("one", "r-1a", 27), id: id.into())];
-        (request.existing[0].subnets, request.existing[0].min_nodes) = (words("one"), 28);
+        (request.existing[0].subnets, request.existing[0].nodes.min_nodes) = (words("one"), 28);
         let check =
             Check::new(request, not_created, &Replacements::default(), &aws().cloud.rules).unwrap();
         let facts = aws().facts(&check.needs()).with_subnets(Err(Unread::NoLiveCloud));
@@ -581,8 +580,8 @@ fn a_finding_names_only_the_first_of_many_subnets() {
     let world = aws();
     let subnets = (0..8).map(|n| planned(&format!("s{n}"), "r-1a", 28));
     let mut request = with!(world.request(&[], "p@a=m5.large"), planned_subnets: subnets.collect());
-    request.existing[0].min_nodes = 100;
-    let message = world.check(&request, false).verdict.problems.pop().unwrap().message;
+    request.existing[0].nodes.min_nodes = 100;
+    let message = world.check(&request, false).verdict.problems.pop().unwrap().message();
     let expected = "in place of s0, s1, s2, s3, s4, s5 and 2 more, which cannot be resized";
     assert!(message.contains(expected), "{message}");
 }

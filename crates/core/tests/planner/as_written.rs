@@ -77,7 +77,7 @@ fn the_operators_lists_give_notices_until_they_expire() {
 fn quotas_and_addresses_count_only_for_what_is_yet_to_be_created() {
     let world = World::new(lettered()).sized("m2", 2, "a b").quota("m", 4, 0).subnet("a", 2);
     let mut request = world.request(&[], "web@a=m2");
-    request.existing[0].min_nodes = 3;
+    request.existing[0].nodes.min_nodes = 3;
     assert_eq!(faults(&world.check(&request, false)), []);
     let kinds: Vec<_> =
         faults(&world.check(&request, true)).into_iter().map(|(kind, _)| kind).collect();
@@ -93,7 +93,7 @@ fn the_nodes_that_outlive_a_zone_are_counted_over_all_node_pools() {
         (report.nodes, report.nodes_after_zone_loss)
     };
     assert_eq!(survivors(&request), (None, None));
-    (request.existing[0].min_nodes, request.existing[1].nodes) = (4, Some(3));
+    (request.existing[0].nodes.min_nodes, request.existing[1].nodes) = (4, Some(3));
     assert_eq!(survivors(&request), (Some(7), Some(2)));
 }
 

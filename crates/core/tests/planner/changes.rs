@@ -9,8 +9,8 @@ use crate::world::{World, counted, with};
 /// One node pool of `m2` in zone a, which grows from `nodes[0]` to `nodes[1]`.
 fn growing(world: &World, nodes: [u32; 2]) -> ClusterRequest {
     let mut request = world.changed(Eks, "web@a=m2", "web@a=m2");
-    before(&mut request).existing[0].min_nodes = nodes[0];
-    request.existing[0].min_nodes = nodes[1];
+    before(&mut request).existing[0].nodes.min_nodes = nodes[0];
+    request.existing[0].nodes.min_nodes = nodes[1];
     request
 }
 
@@ -37,7 +37,7 @@ fn a_replacement_needs_room_beside_the_old_nodes_only_if_they_still_run() {
     let world = east().sized("m2", 2, "a b").quota("m", 99, 8);
     let mut request = growing(&world, [4, 4]);
     for (replacement, quota) in [(Replacement::BeforeRemoval, 8), (Replacement::AfterRemoval, 0)] {
-        request.existing[0].replacement = Some(replacement);
+        request.existing[0].traits.replacement = Some(replacement);
         assert_eq!(needed(&world, &request), quota);
     }
 }
@@ -61,14 +61,14 @@ fn a_change_that_the_platform_cannot_make_in_place_is_found() {
         let vacated = (!after.contains(",b") && !after.contains("@b"))
             .then_some("?zone-vacated@b existing[0].name");
         assert_eq!(world.found(&with!(request, tool: Some(Tool::Terraform))), vacated.as_slice());
-        request.existing[0].replacement = Some(Replacement::AfterRemoval);
+        request.existing[0].traits.replacement = Some(Replacement::AfterRemoval);
         assert_eq!(world.report(&request).verdict.problems, []);
     }
     let mut in_place = world.changed(Gardener, "w@a=any", "w@a=big");
-    in_place.existing[0].updates_in_place = true;
+    in_place.existing[0].traits.updates_in_place = true;
     assert_eq!(world.found(&in_place), ["requires-replacement@a existing[0].machine_types"]);
     let mut spot = world.changed(Eks, "w@a=any", "w@a=any");
-    spot.existing[0].spot = true;
+    spot.existing[0].nodes.spot = true;
     assert_eq!(world.found(&spot)[0], "requires-replacement@a existing[0].spot");
 }
 
@@ -85,9 +85,9 @@ fn a_zone_that_no_new_node_pool_follows_into_is_vacated() {
     assert_eq!(world.found(&of_one_pool), ["?zone-vacated@a"]);
     before(&mut of_one_pool).existing[0].has_volumes = true;
     assert_eq!(world.found(&of_one_pool), ["volume-stranded@a"]);
-    assert!(world.report(&of_one_pool).verdict.problems[0].message.ends_with("in `before`."));
+    assert!(world.report(&of_one_pool).verdict.problems[0].message().ends_with("in `before`."));
     let mut replaced = world.changed(Eks, "db@a,b=any", "db@a=big");
-    replaced.existing[0].replacement = Some(Replacement::BeforeRemoval);
+    replaced.existing[0].traits.replacement = Some(Replacement::BeforeRemoval);
     assert_eq!(world.found(&replaced), ["?zone-vacated@b existing[0].name"]);
 }
 
@@ -105,7 +105,7 @@ fn a_problem_that_runs_already_is_a_notice_until_it_gets_worse() {
     assert_eq!(suggested(&world.report(&worse)), ["w@daf"]);
 
     let mut anew = request("w@d,a=rare");
-    anew.existing[0].replacement = Some(Replacement::AfterRemoval);
+    anew.existing[0].traits.replacement = Some(Replacement::AfterRemoval);
     assert_eq!(world.found(&anew), ["type-not-in-zone@a existing[0].zones[1]"]);
 }
 
@@ -140,8 +140,8 @@ fn a_node_pool_that_stays_empty_vacates_nothing() {
     let layout = with!(PerZoneSpec::default(), pool_count: 2);
     request.pools =
         vec![with!(counted("k", "any", 1, [0, 2]), zone_count: None, per_zone: Some(layout))];
-    before(&mut request).existing[0].max_nodes = 2;
-    request.existing[0].max_nodes = 2;
+    before(&mut request).existing[0].nodes.max_nodes = 2;
+    request.existing[0].nodes.max_nodes = 2;
     assert_eq!(world.found(&with!(request, platform: None, ignore_quotas: true)), NONE);
 }
 
@@ -149,8 +149,8 @@ fn a_node_pool_that_stays_empty_vacates_nothing() {
 fn a_public_address_is_a_change_only_where_the_caller_states_it() {
     let world = east();
     let mut request = world.changed(Eks, "w@a=any", "w@a=any");
-    request.existing[0].node_config.is_stated = true;
-    before(&mut request).existing[0].node_config.public_address = true;
+    request.existing[0].nodes.config.is_stated = true;
+    before(&mut request).existing[0].nodes.config.public_address = true;
     assert_eq!(
         world.found(&request),
         ["requires-replacement@a existing[0].node_config.public_address"]

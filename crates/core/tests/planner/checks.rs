@@ -28,7 +28,7 @@ impl World {
             self.request(&[], groups),
             platform: Some(Platform::Eks),
             tool: Some(Tool::Eksctl),
-            stage: Stage::MaybeNew,
+            state: Stage::MaybeNew,
             subnets: vec![],
         );
         let subnet = |name: &str| {
@@ -40,8 +40,8 @@ impl World {
             request.control_plane = ControlPlane::Subnets(crate::support::words(zones));
         }
         for group in &mut request.existing {
-            group.needs_every_type = true;
-            group.subnet_group = (!zones.is_empty()).then_some(PUBLIC);
+            group.traits.needs_every_type = true;
+            group.traits.subnet_group = (!zones.is_empty()).then_some(PUBLIC);
             if group.zones.is_empty() {
                 group.zone_source = ZoneSource::Cluster;
             }
@@ -51,12 +51,12 @@ impl World {
 
     /// Node pools that are to be created, on no platform.
     pub(crate) fn fresh(&self, node_pools: &str) -> ClusterRequest {
-        with!(self.request(&[], node_pools), stage: Stage::New)
+        with!(self.request(&[], node_pools), state: Stage::New)
     }
 
     pub(crate) fn changed(&self, platform: Platform, before: &str, after: &str) -> ClusterRequest {
         let cluster = |node_pools| with!(self.request(&[], node_pools), platform: Some(platform));
-        with!(cluster(after), stage: Stage::Changed(Box::new(cluster(before))))
+        with!(cluster(after), state: Stage::Changed(Box::new(cluster(before))))
     }
 
     pub(crate) fn report(&self, request: &ClusterRequest) -> CheckReport {
@@ -95,7 +95,7 @@ impl World {
 }
 
 pub(crate) fn before(request: &mut ClusterRequest) -> &mut ClusterRequest {
-    match &mut request.stage {
+    match &mut request.state {
         Stage::Changed(before) => before,
         stage => panic!("{stage:?} has nothing before it"),
     }

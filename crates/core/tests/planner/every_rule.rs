@@ -48,8 +48,9 @@ fn of_plans() -> Vec<(Rule, Verdict)> {
     let mut raised = Vec::from(on_aws.map(|(rule, request)| (rule, world.validate(&request))));
     let mut stranding = with!(plan(pool("big", 1), "old@a"), remove_pools: words("old"));
     stranding.existing[0].has_volumes = true;
-    let mut shared = plan(with!(three, machine_types: words("any"), min_nodes: 6), "usera@a");
-    shared.existing[0].min_nodes = 6;
+    let mut shared =
+        plan(with!(three, nodes.machine_types: words("any"), nodes.min_nodes: 6), "usera@a");
+    shared.existing[0].nodes.min_nodes = 6;
     let notice = Notice::new(Rule::Unclaimed, None, String::new());
     let mut long = with!(Verdict::default(), notices: vec![notice; limits::FINDINGS + 1]);
     long.shorten();
@@ -81,7 +82,7 @@ fn of_checks() -> Vec<(Rule, Verdict)> {
     world.cloud = world.cloud.offer("one", "a").mark("f", |zone| zone.unavailable = true);
     let on = |platform, node_pools| with!(world.fresh(node_pools), platform: Some(platform));
     let mut crowded = on(Gardener, "w@a,b=any");
-    crowded.existing[0].max_nodes = 1;
+    crowded.existing[0].nodes.max_nodes = 1;
     let nine = with!(world.fresh("w@a,b,c,d,e,f,g,h,i=any"), tool: Some(Tool::Kyma));
 
     let requests = [
@@ -114,7 +115,7 @@ fn of_checks() -> Vec<(Rule, Verdict)> {
     let snapshot = World { source: FactSource::Snapshot, ..aws("us-east-1") };
     raised.push((Rule::DependsOnZoneNames, snapshot.report(&snapshot.fresh("w@e=big")).verdict));
     let mut uneven = world.fresh("x@a,e=any y@a=any");
-    uneven.existing.iter_mut().for_each(|node_pool| node_pool.min_nodes = 2);
+    uneven.existing.iter_mut().for_each(|node_pool| node_pool.nodes.min_nodes = 2);
     let notices = Vec::from_iter(world.report(&uneven).zone_loss);
     raised.push((Rule::ZoneLoss, with!(Verdict::default(), notices: notices)));
     raised
@@ -127,8 +128,7 @@ fn of_subnets_and_quotas() -> Vec<(Rule, Verdict)> {
     world.subnets[2].network = "vpc-2".into();
     let sized = |node_pool, [min, max, surge]: [u32; 3]| {
         let mut request = with!(world.fresh(node_pool), subnets: words("subnet-a subnet-b"));
-        request.existing[0] =
-            with!(request.existing[0], min_nodes: min, max_nodes: max, max_surge: surge);
+        request.existing[0] = with!(request.existing[0], nodes.min_nodes: min, nodes.max_nodes: max, nodes.max_surge: surge);
         request
     };
     let with_subnets = |subnets| with!(world.fresh(""), subnets: words(subnets));
@@ -137,7 +137,7 @@ fn of_subnets_and_quotas() -> Vec<(Rule, Verdict)> {
         with!(sized("w@b=m2", counts), pod_network: pods)
     };
     let mut public = with!(sized("w@a=m2", [1, 1, 0]), platform: Some(Eks));
-    public.existing[0].node_config.public_address = true;
+    public.existing[0].nodes.config.public_address = true;
     let mut misplaced = world.eksctl("a b", "");
     misplaced.planned_subnets[0].id = "subnet-b".into();
 
@@ -182,14 +182,17 @@ fn of_machines() -> Vec<(Rule, Verdict)> {
         (Rule::ChangedArchitecture, plan(pool("arm", 1), "p@a=x")),
         (
             Rule::TypeTakesNoAccelerator,
-            plan(with!(pool("x", 1), accelerator: accelerator.clone()), ""),
+            plan(with!(pool("x", 1), nodes.accelerator: accelerator.clone()), ""),
         ),
         (
             Rule::TooManyVcpusForAccelerator,
-            plan(with!(pool("n16", 1), accelerator: accelerator), ""),
+            plan(with!(pool("n16", 1), nodes.accelerator: accelerator), ""),
         ),
-        (Rule::SystemPoolSpot, plan(with!(pool("x", 1), node_config: system, spot: true), "")),
-        (Rule::SuitabilityUnchecked, plan(with!(pool("silent", 1), spot: true), "")),
+        (
+            Rule::SystemPoolSpot,
+            plan(with!(pool("x", 1), nodes.config: system, nodes.spot: true), ""),
+        ),
+        (Rule::SuitabilityUnchecked, plan(with!(pool("silent", 1), nodes.spot: true), "")),
     ];
     let mut raised = Vec::from(requests.map(|(rule, request)| (rule, world.validate(&request))));
     for (pool, unable, rule, ..) in suitability::cases() {
@@ -212,8 +215,8 @@ fn each_rule_has_an_input_that_raises_it() {
     ]
     .concat()
     {
-        let problems = verdict.problems.iter().map(|it| (it.rule, &it.message));
-        let notices = verdict.notices.iter().map(|it| (it.rule, &it.message));
+        let problems = verdict.problems.iter().map(|it| (it.rule, &it.message()));
+        let notices = verdict.notices.iter().map(|it| (it.rule, &it.message()));
         let found: Vec<_> = problems.chain(notices).collect();
         let message = found.iter().find(|(raised, _)| *raised == rule).map(|(_, message)| message);
         let message = message.unwrap_or_else(|| panic!("{rule} is not among {found:#?}"));

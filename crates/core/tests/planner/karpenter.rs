@@ -90,8 +90,8 @@ fn verdict(request: KarpenterRequest, offers: &KarpenterOffers, facts: Option<&F
 
 fn found(verdict: &Verdict) -> String {
     let problems =
-        verdict.problems.iter().map(|it| format!("{} at {}: {}", it.rule, it.field, it.message));
-    let notices = verdict.notices.iter().map(|it| format!("notice {}: {}", it.rule, it.message));
+        verdict.problems.iter().map(|it| format!("{} at {}: {}", it.rule, it.field, it.message()));
+    let notices = verdict.notices.iter().map(|it| format!("notice {}: {}", it.rule, it.message()));
     problems.chain(notices).collect::<Vec<_>>().join("\n")
 }
 

@@ -130,8 +130,8 @@ fn replacement_upgrades_non_zonal_node_pools() {
     let notice =
         plan.notices.iter().find(|notice| notice.kind == NoticeKind::ZonesRetained).unwrap();
     assert!(
-        notice.message.contains("keeps usernz1, usernz3")
-            && notice.message.contains("create user1, user3")
+        notice.message().contains("keeps usernz1, usernz3")
+            && notice.message().contains("create user1, user3")
     );
     assert_eq!(
         numbered("1 2 3").problem(&[spread_out(user(3))], existing).reason,

@@ -17,7 +17,7 @@ fn verdict(
 ) -> Verdict {
     let pools = [
         counted("one", "d4", 1, [1, 0]),
-        with!(counted("rest", "d4", 1, nodes.map(|all| all - 1)), max_surge: max_surge),
+        with!(counted("rest", "d4", 1, nodes.map(|all| all - 1)), nodes.max_surge: max_surge),
     ];
     azure().validate(&with!(azure().request(&pools, ""), pod_network: network, platform: platform))
 }
@@ -39,7 +39,7 @@ fn the_range_needs_a_part_for_each_node_of_the_cluster() {
 fn each_way_out_of_a_small_range_works() {
     let problems = |cidr, length, nodes| verdict(range(cidr, length), [nodes; 2], 0, None).problems;
     assert_eq!(
-        problems("10.0.0.0/23", 0, 5)[0].message,
+        problems("10.0.0.0/23", 0, 5)[0].message(),
         "The pods' range 10.0.0.0/23 holds 2 nodes at a /24 each, and the cluster has 5. Use a range \
          of /21 or larger. Or give each node a /26, and at most 32 pods. Or keep to 2 nodes in all."
     );
@@ -125,8 +125,11 @@ fn the_largest_counts_and_ranges_overflow_nothing() {
         request.pod_network = with!(pods(addressing), addresses_at_start: Some(u32::MAX));
         request.planned_subnets = vec![planned("all", "r-1a", 0), planned("none", "r-1a", 32)];
         for node_pool in &mut request.existing {
-            (node_pool.min_nodes, node_pool.max_surge, node_pool.node_config.max_pods) =
-                (u32::MAX, u32::MAX, u32::MAX);
+            (
+                node_pool.nodes.min_nodes,
+                node_pool.nodes.max_surge,
+                node_pool.nodes.config.max_pods,
+            ) = (u32::MAX, u32::MAX, u32::MAX);
         }
         assert!(rules(&aws().check(&request, true).verdict).contains(&Rule::TooFewAddresses));
     }
@@ -141,7 +144,7 @@ fn on_aks_the_maximum_of_a_node_pool_that_only_runs_counts_too() {
     let problems = |max_nodes| {
         let mut request = world.request(&[counted("new", "d4", 1, [1, 0])], "kept@1=d4");
         (request.pod_network, request.platform) = (range("10.0.0.0/22", 0), Some(Platform::Aks));
-        (request.existing[0].min_nodes, request.existing[0].max_nodes) = (1, max_nodes);
+        (request.existing[0].nodes.min_nodes, request.existing[0].nodes.max_nodes) = (1, max_nodes);
         world.validate(&request).problems.len()
     };
     assert_eq!([problems(3), problems(4)], [0, 1]);

@@ -256,7 +256,7 @@ fn assert_spelling_changes_nothing(
         .for_each(&mut respell);
     for pool in &mut other.pools {
         pool.zones.iter_mut().chain(&mut pool.excluded_zones).for_each(&mut respell);
-        pool.machine_types[0].insert_str(0, "alias.");
+        pool.nodes.machine_types[0].insert_str(0, "alias.");
     }
     for old in &mut other.existing {
         old.zones.iter_mut().for_each(&mut respell);
@@ -268,7 +268,7 @@ fn assert_spelling_changes_nothing(
     }
     let gist = |plan: &Plan| -> Vec<NodePool> {
         let all = plan.node_pools.iter().chain(&plan.removals);
-        all.map(|node_pool| with!(node_pool, machine_types: vec![])).collect()
+        all.map(|node_pool| with!(node_pool, nodes.machine_types: vec![])).collect()
     };
     assert_eq!(gist(&world.plan(&other).unwrap()), gist(plan));
 }

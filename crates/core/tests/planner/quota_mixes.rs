@@ -94,9 +94,9 @@ fn request(world: &World, changes: &[Change]) -> ClusterRequest {
         request.pools.push(counted(&name, &change.types.join(" "), 1, [change.nodes, 0]));
         if let Some((types, nodes)) = &change.today {
             let old = &world.request(&[], &format!("{name}@a")).existing[0];
-            request
-                .existing
-                .push(with!(old, machine_types: words(&types.join(" ")), nodes: Some(*nodes)));
+            request.existing.push(
+                with!(old, nodes.machine_types: words(&types.join(" ")), nodes: Some(*nodes)),
+            );
         }
     }
     request

@@ -91,7 +91,7 @@ fn a_type_that_one_of_the_zones_lacks_is_refused_with_alternatives() {
 
 #[test]
 fn a_zone_in_which_nothing_can_launch_is_refused_and_an_excluded_one_is_kept_with_a_notice() {
-    let pools = [with!(replacing("db", "any", 1), min_nodes: 5)];
+    let pools = [with!(replacing("db", "any", 1), nodes.min_nodes: 5)];
     let rule = |world: World| world.problem(&world.request(&pools, "db@c")).rule;
     let down = lettered().mark("c", |zone| zone.unavailable = true);
     assert_eq!(rule(World::new(down)), Rule::ZoneUnavailable);
@@ -202,7 +202,7 @@ fn only_its_own_pool_or_a_replacement_is_a_successor() {
     assert_eq!(found(&[], "db/x@d,e db/y@d", "x"), ["zone-vacated r-1e"]);
     let layout = Some(with!(PerZoneSpec::default(), pool_count: 2));
     let one_node =
-        with!(replacing("db", "any", 1), zone_count: None, per_zone: layout, max_nodes: 1);
+        with!(replacing("db", "any", 1), zone_count: None, per_zone: layout, nodes.max_nodes: 1);
     assert_eq!(found(&[one_node], "db@d,e", "db"), ["zone-vacated r-1e"]);
 }
 

@@ -17,7 +17,7 @@ fn shortage(zone: &str, machine_types: &str) -> ShortageRequest {
 /// The pool runs four to eight nodes of m5 in zones a and b, and m5 is short in a.
 fn request(world: &World, pool: PoolRequest) -> ClusterRequest {
     let mut request = world.request(&[pool], "p@a,b=m5");
-    (request.existing[0].min_nodes, request.existing[0].max_nodes) = (4, 8);
+    (request.existing[0].nodes.min_nodes, request.existing[0].nodes.max_nodes) = (4, 8);
     with!(request, shortages: vec![shortage("a", "m5")], max_alternatives: 5)
 }
 
@@ -72,7 +72,7 @@ fn alternatives_are_offered_in_its_zones_short_in_none_and_within_the_quota() {
     assert_eq!(alternatives(&world.validate(&elsewhere)), ["c6"]);
     let of_all = world.validate(&with!(request, shortages: vec![shortage("a", "")]));
     assert!(alternatives(&of_all).is_empty());
-    assert!(of_all.notices[0].message.ends_with("of a like size would avoid it."), "{of_all:?}");
+    assert!(of_all.notices[0].message().ends_with("of a like size would avoid it."), "{of_all:?}");
     assert_eq!(alternatives(&world.quota("c", 11, 0).validate(&request)), ["m6"]);
 }
 

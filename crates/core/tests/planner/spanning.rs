@@ -65,7 +65,7 @@ fn a_pool_with_zones_takes_the_first_usable_ones() {
     let spec = pinned(" R-1F, r-1e,az-b,r-1f,,r-1b, r-1a,r-1c", main_pool("BIG"));
     let plan = lettered().plan(&[spec, pool("p", "rare")], "");
     assert_eq!(show(&plan), "+main@f,b,a +p@f");
-    assert_eq!(texts(&plan.node_pools[0].machine_types), ["BIG"]);
+    assert_eq!(texts(&plan.node_pools[0].nodes.machine_types), ["BIG"]);
     assert_eq!(texts(&plan.node_pools[0].resolved_machine_types), ["big"]);
 }
 

@@ -29,7 +29,7 @@ fn each_node_pool_is_held_to_its_own_subnets_and_to_no_others() {
     request
         .planned_subnets
         .push(with!(request.planned_subnets[0], name: "p".into(), group: private));
-    request.existing[1].subnet_group = private;
+    request.existing[1].traits.subnet_group = private;
     assert_eq!(suggest(&world, &request), ["g@ab"]);
     assert_eq!(suggest(&world, &world.eksctl("a e", "g@a,e=big")), ["g@a"]);
 }
@@ -89,8 +89,8 @@ fn what_follows_only_from_eksctls_pick_is_moved_only_in_a_new_cluster() {
     let world = east();
     let request = world.eksctl("", "x=rare y@a=any");
     assert_eq!(suggest(&world, &request), NONE);
-    assert_eq!(suggest(&world, &with!(request, stage: Stage::New)), ["y@d"]);
-    let crowded = with!(world.eksctl("", "x@e=big y@e=big z@e=big"), stage: Stage::New);
+    assert_eq!(suggest(&world, &with!(request, state: Stage::New)), ["y@d"]);
+    let crowded = with!(world.eksctl("", "x@e=big y@e=big z@e=big"), state: Stage::New);
     assert_eq!(suggest(&world, &crowded), ["x@a", "y@b", "z@a"]);
 }
 
@@ -112,7 +112,7 @@ fn a_suggestion_goes_only_where_the_subnets_have_room() {
     let world = east().subnet("a", 0).subnet("b", 3).subnet("d", 9).subnet("e", 9);
     let request = |groups, nodes| {
         let mut request = in_vpc(&world, "a b d e", groups);
-        request.existing.iter_mut().for_each(|group| group.min_nodes = nodes);
+        request.existing.iter_mut().for_each(|group| group.nodes.min_nodes = nodes);
         with!(request, ignore_quotas: true)
     };
     for stage in [Stage::New, Stage::MaybeNew] {
@@ -144,12 +144,12 @@ fn following_the_suggestions_adds_no_problem_and_takes_no_zone_out_while_another
             .zip(0..)
             .map(|((zones, name, _), at)| format!("g{at}@{}={name}", zones.join(",")));
         let request = in_vpc(&world, "a b d e f", &Vec::from_iter(written).join(" "));
-        let mut request = with!(request, stage: Stage::New, ignore_quotas: true);
+        let mut request = with!(request, state: Stage::New, ignore_quotas: true);
         request
             .existing
             .iter_mut()
             .zip(&groups)
-            .for_each(|(group, (.., nodes))| group.min_nodes = *nodes);
+            .for_each(|(group, (.., nodes))| group.nodes.min_nodes = *nodes);
 
         let report = world.report(&request);
         let failing = |request: &ClusterRequest| {

@@ -171,7 +171,7 @@ impl World {
 /// A pool of `zones` zones, with so many nodes.
 pub(crate) fn counted(name: &str, machine_types: &str, zones: u32, nodes: [u32; 2]) -> PoolRequest {
     let pool = PoolRequest::from(crate::support::pool(name, machine_types));
-    with!(pool, zone_count: Some(zones), min_nodes: nodes[0], max_nodes: nodes[1])
+    with!(pool, zone_count: Some(zones), nodes.min_nodes: nodes[0], nodes.max_nodes: nodes[1])
 }
 
 /// A node pool of a plan, once it runs.
@@ -180,13 +180,13 @@ pub(crate) fn running(node_pool: &NodePool) -> NodePoolRequest {
         NodePoolRequest::default(),
         name: node_pool.name.to_string(),
         pool: node_pool.pool.as_ref().unwrap().to_string(),
-        machine_types: crate::support::texts(&node_pool.machine_types),
+        nodes.machine_types: crate::support::texts(&node_pool.nodes.machine_types),
         zones: crate::support::texts(&node_pool.zones),
         subnets: crate::support::texts(&node_pool.subnets),
-        min_nodes: node_pool.min_nodes,
-        max_nodes: node_pool.max_nodes,
-        spot: node_pool.spot,
-        node_config: node_pool.node_config.clone(),
+        nodes.min_nodes: node_pool.nodes.min_nodes,
+        nodes.max_nodes: node_pool.nodes.max_nodes,
+        nodes.spot: node_pool.nodes.spot,
+        nodes.config: node_pool.nodes.config.clone(),
         has_volumes: node_pool.has_volumes,
     )
 }

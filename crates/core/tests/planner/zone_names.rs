@@ -26,7 +26,7 @@ fn a_problem_by_name_has_its_own_rule_only_on_a_snapshot_of_the_nine_regions() {
     assert_eq!(world.found(&request), ["depends-on-zone-names@e existing[0].zones[1]"]);
     let problem = &world.report(&request).verdict.problems[0];
     assert_eq!(problem.kind, ProblemKind::NotOfferedInCurrentZone);
-    assert!(problem.message.ends_with("instead. This holds if us-east-1e is use1-az5 in your account, which `aws ec2 describe-availability-zones` tells."));
+    assert!(problem.message().ends_with("instead. This holds if us-east-1e is use1-az5 in your account, which `aws ec2 describe-availability-zones` tells."));
 
     for world in [aws("us-east-1"), snapshot("us-east-2")] {
         let request = world.fresh("g@a,e=big ok@a=big");
@@ -82,7 +82,7 @@ fn a_running_node_proves_that_its_zone_has_its_type_and_no_other() {
     let mut request = world.request(&[], "g@e=rare");
     request.existing[0].nodes = Some(1);
     assert_eq!((world.found(&request), world.report(&request).passed_by_name), (vec![], 0));
-    assert_eq!(world.found(&with!(request, stage: Stage::MaybeNew)).len(), 1);
+    assert_eq!(world.found(&with!(request, state: Stage::MaybeNew)).len(), 1);
     let replacements = Replacements::new(&[("rare".into(), "big".into())].into()).unwrap();
     let check = Check::new(request, false, &replacements, &world.cloud.rules).unwrap();
     assert_eq!(check.run(&world.facts(&check.needs())).unwrap().verdict.problems.len(), 1);

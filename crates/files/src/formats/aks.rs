@@ -98,8 +98,8 @@ fn read_node_pool(
         name.value = format!("{name}/{size}");
     }
     let (path, mut node_pool) = cluster.node_pool(name);
-    node_pool.has_made_up_name = is_split;
-    node_pool.machine_types = cluster.texts(path.key("machine_types"), Vec::from_iter(size));
+    node_pool.traits.has_made_up_name = is_split;
+    node_pool.nodes.machine_types = cluster.texts(path.key("machine_types"), Vec::from_iter(size));
 
     let zones = profile.get("availabilityZones").zones();
     if zones.entries.iter().any(|zone| zone.is("auto")) {
@@ -112,19 +112,20 @@ fn read_node_pool(
     let nodes = cluster.field(&path, "nodes", counts.get("count")).number();
     let mut bound =
         |field, key| cluster.field(&path, field, counts.get(key)).number().or(nodes).unwrap_or(0);
-    (node_pool.min_nodes, node_pool.max_nodes) =
+    (node_pool.nodes.min_nodes, node_pool.nodes.max_nodes) =
         (bound("min_nodes", "minCount"), bound("max_nodes", "maxCount"));
-    node_pool.nodes = nodes;
-    node_pool.spot = cluster.field(&path, "spot", profile.get("scaleSetPriority")).is("spot");
-    node_pool.node_config = node_config(profile.optional(), &path.key("node_config"), cluster);
+    node_pool.running_nodes = nodes;
+    node_pool.nodes.spot = cluster.field(&path, "spot", profile.get("scaleSetPriority")).is("spot");
+    node_pool.nodes.config = node_config(profile.optional(), &path.key("node_config"), cluster);
     // A spot pool is upgraded without surge.
-    if !node_pool.spot {
+    if !node_pool.nodes.spot {
         let surge = cluster.field(
             &path,
             "max_surge",
             profile.optional().get("upgradeSettings").get("maxSurge"),
         );
-        node_pool.max_surge = defaults::max_surge(surge, nodes.unwrap_or(node_pool.min_nodes));
+        node_pool.nodes.max_surge =
+            defaults::max_surge(surge, nodes.unwrap_or(node_pool.nodes.min_nodes));
     }
     read_subnets(profile.optional(), &path, &mut node_pool, cluster);
     cluster.request.existing.push(node_pool);

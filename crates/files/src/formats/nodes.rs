@@ -180,8 +180,9 @@ impl Nodes {
         let key = (name.as_ref().map(Text::to_string), type_name.clone());
         let node_pool = self.node_pools.entry(key).or_insert_with(|| {
             let mut request = NodePoolRequest::default();
-            request.spot = label(node, &SPOT_LABELS).is_some_and(|capacity| capacity.is("spot"));
-            request.accelerator =
+            request.nodes.spot =
+                label(node, &SPOT_LABELS).is_some_and(|capacity| capacity.is("spot"));
+            request.nodes.accelerator =
                 defaults::takes_accelerators(&type_name).then(|| accelerator(node)).flatten();
             NodePool {
                 name: document
@@ -192,7 +193,7 @@ impl Nodes {
                 zones: BTreeMap::new(),
             }
         });
-        node_pool.request.min_nodes += 1;
+        node_pool.request.nodes.min_nodes += 1;
 
         let Some(Located { value: zone, span }) = zone.map(|zone| document.locate(zone)) else {
             return;
@@ -229,7 +230,7 @@ impl Nodes {
             if is_split {
                 node_pool.name.value = format!("{}/{type_name}", node_pool.name);
             }
-            node_pool.request.has_made_up_name = is_split || pool.is_none();
+            node_pool.request.traits.has_made_up_name = is_split || pool.is_none();
             platforms.push(node_pool.platform.filter(|_| !is_split));
             node_pool.add_to(&mut cluster);
         }
@@ -247,9 +248,10 @@ impl NodePool {
         let (path, mut request) =
             (FieldPath::node_pool(cluster.request.existing.len()), self.request);
         request.name = self.name.value;
-        (request.max_nodes, request.nodes) = (request.min_nodes, Some(request.min_nodes));
+        (request.nodes.max_nodes, request.running_nodes) =
+            (request.nodes.min_nodes, Some(request.nodes.min_nodes));
         if let Some(Located { value, span }) = self.machine_type {
-            request.machine_types.push(value);
+            request.nodes.machine_types.push(value);
             cluster.locate(path.key("machine_types"), span);
         }
         for (index, (zone, (span, nodes))) in self.zones.into_iter().enumerate() {

@@ -1,4 +1,4 @@
-use zoneplan_core::{ClusterRequest, PodAddressing, Stage, ZoneSource};
+use zoneplan_core::{ClusterRequest, PodAddressing, State, ZoneSource};
 use zoneplan_files::Found;
 
 use crate::{SUBSCRIPTION, node_pools, outline, read, request, subject};
@@ -14,19 +14,19 @@ fn a_pool_gives_its_mode_disk_subnets_and_surge() {
     let fields = "mode: System, osDiskSizeGB: 128, maxPods: 50, count: 10, vnetSubnetID: nodes, podSubnetId: pods";
     let pool = |more: &str| cluster("", &format!("{fields}, {more}")).existing.remove(0);
     let ephemeral = pool("osDiskType: Ephemeral, upgradeSettings: {maxSurge: 33%}");
-    let config = &ephemeral.node_config;
+    let config = &ephemeral.nodes.config;
     assert_eq!(
         (config.system, &*config.disk_type, config.disk_gib, config.max_pods),
         (true, "Ephemeral", 128, 50)
     );
     assert_eq!(
-        (&*ephemeral.subnets[0], &*ephemeral.pod_subnet, ephemeral.max_surge),
+        (&*ephemeral.subnets[0], &*ephemeral.pod_subnet, ephemeral.nodes.max_surge),
         ("nodes", "pods", 4)
     );
 
     let managed = pool("osDiskType: Managed, upgradeSettings: {maxSurge: null}");
-    assert_eq!((&*managed.node_config.disk_type, managed.max_surge), ("", 1));
-    assert_eq!(pool("scaleSetPriority: Spot").max_surge, 0);
+    assert_eq!((&*managed.nodes.config.disk_type, managed.nodes.max_surge), ("", 1));
+    assert_eq!(pool("scaleSetPriority: Spot").nodes.max_surge, 0);
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn a_virtual_machines_pool_is_a_node_pool_for_each_size() {
         let describe = |pool: &zoneplan_core::NodePoolRequest| {
             format!(
                 "{} {} {}..{}",
-                pool.name, pool.machine_types[0], pool.min_nodes, pool.max_nodes
+                pool.name, pool.nodes.machine_types[0], pool.nodes.min_nodes, pool.nodes.max_nodes
             )
         };
         Vec::from_iter(pools.iter().map(describe))
@@ -103,7 +103,7 @@ fn aks_is_read_alone_in_an_array_and_as_a_resource() {
             node_pools(&cluster),
             ["system [Standard_D4s_v5] [1 2] 2..5", "batch [Standard_F8] [] 1..1"]
         );
-        assert!(cluster.stage == Stage::Running && cluster.existing[1].spot);
+        assert!(cluster.state == State::Running && cluster.existing[1].nodes.spot);
         assert_eq!(subject(&text).target.subscription.as_deref(), Some(SUBSCRIPTION));
     }
     let pools =

@@ -76,7 +76,7 @@ proptest! {
         let edited = edit(&text, &wanted.join(" ")).unwrap();
         let mut group = request(&edited).existing.remove(0);
         group.zones.sort();
-        prop_assert_eq!((group.zones.join(" "), group.min_nodes), (wanted.join(" "), 7));
+        prop_assert_eq!((group.zones.join(" "), group.nodes.min_nodes), (wanted.join(" "), 7));
         prop_assert_eq!(edited.matches("# z, z").count(), text.matches("# z, z").count());
         prop_assert_eq!(edited.matches(&line_end).count(), edited.matches('\n').count());
     }

@@ -1,5 +1,5 @@
 use zoneplan_core::{
-    ControlPlane, Conventions, FieldPath, PlannedSubnet, Platform, PodAddressing, Purchase, Stage,
+    ControlPlane, Conventions, FieldPath, PlannedSubnet, Platform, PodAddressing, Purchase, State,
     SubnetCni, ZoneNames, ZoneSource,
 };
 
@@ -14,15 +14,20 @@ managedNodeGroups: [{}]",
     );
     let cluster = request(&text);
     let [mpi, bare] = &cluster.existing[..] else { panic!() };
-    let config = &mpi.node_config;
+    let config = &mpi.nodes.config;
     assert_eq!((config.efa, config.ebs_optimized, config.max_pods), (true, true, 58));
-    let config = &bare.node_config;
+    let config = &bare.nodes.config;
     assert_eq!((config.efa, config.ebs_optimized, config.max_pods), (false, false, 0));
     assert_eq!(
-        [mpi.self_managed, bare.self_managed, mpi.has_made_up_name, bare.has_made_up_name],
+        [
+            mpi.traits.self_managed,
+            bare.traits.self_managed,
+            mpi.traits.has_made_up_name,
+            bare.traits.has_made_up_name
+        ],
         [true, false, false, true]
     );
-    assert_eq!((cluster.stage, bare.zone_source), (Stage::MaybeNew, ZoneSource::Cluster));
+    assert_eq!((cluster.state, bare.zone_source), (State::MaybeNew, ZoneSource::Cluster));
 
     let (subject, group) = (subject(&text), FieldPath::node_pool(0));
     assert_eq!(written(&subject, &group.key("machine_types").index(1)), "b");
@@ -36,7 +41,7 @@ managedNodeGroups: [{}]",
 fn nodes_are_bought_on_demand_as_spot_in_a_mix_or_from_a_capacity_block() {
     let bought = |fields: &str| {
         let group = request(&eksctl(&format!("nodeGroups: [{{{fields}}}]"))).existing.remove(0);
-        (group.spot, group.purchase)
+        (group.nodes.spot, group.nodes.purchase)
     };
     let mixed = |on_demand_base, on_demand_percent| {
         (false, Some(Purchase::Mixed { on_demand_base, on_demand_percent }))
@@ -118,7 +123,7 @@ fn a_group_names_a_subnet_by_the_key_of_its_own_side_or_by_id() {
         ["us-east-1a blank", "public/us-east-1a", "us-east-1a subnet-elsewhere", "", ""]
     );
     let needs_address: Vec<bool> =
-        groups.iter().map(|group| group.node_config.public_address).collect();
+        groups.iter().map(|group| group.nodes.config.public_address).collect();
     assert_eq!(needs_address, [false, true, false, true, false]);
 }
 
@@ -205,7 +210,7 @@ fn beside_windows_nodes_the_addresses_of_pods_are_named_as_unchecked() {
 fn a_flag_that_is_left_out_is_off_but_a_placeholder_states_nothing() {
     let is_stated = |fields: &str| {
         let text = eksctl(&format!("nodeGroups:\n- {{name: a, {fields}}}"));
-        subject(&text).cluster().unwrap().request.existing[0].node_config.is_stated
+        subject(&text).cluster().unwrap().request.existing[0].nodes.config.is_stated
     };
     assert_eq!(
         ["", "efaEnabled: false", "efaEnabled: '${EFA}'"].map(is_stated),
@@ -236,10 +241,10 @@ managedNodeGroups:
             "unnamed-5 [t3.small] [] 0..1",
         ]
     );
-    let spot: Vec<bool> = cluster.existing.iter().map(|group| group.spot).collect();
+    let spot: Vec<bool> = cluster.existing.iter().map(|group| group.nodes.spot).collect();
     assert_eq!(spot, [false, true, false, false, true]);
     assert!(cluster.existing.iter().all(|group| group.zone_source == ZoneSource::Cluster));
-    assert!(cluster.stage == Stage::MaybeNew && problems_on_aws(&text).is_empty());
+    assert!(cluster.state == State::MaybeNew && problems_on_aws(&text).is_empty());
 }
 
 fn problems_on_aws(text: &str) -> Vec<String> {
@@ -267,7 +272,7 @@ nodeGroups:
     let subnets = |index: usize| {
         let group = &cluster.existing[index];
         let is_used = |subnet: &&PlannedSubnet| match group.zone_source {
-            ZoneSource::Cluster => subnet.group == group.subnet_group,
+            ZoneSource::Cluster => subnet.group == group.traits.subnet_group,
             _ => group.subnets.contains(&subnet.name),
         };
         let used = cluster.planned_subnets.iter().filter(is_used);

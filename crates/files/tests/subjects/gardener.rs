@@ -1,5 +1,5 @@
 use zoneplan_core::{
-    Accelerator, Architecture, Conventions, NodePoolRequest, PodAddressing, Stage, ZoneNames,
+    Accelerator, Architecture, Conventions, NodePoolRequest, PodAddressing, State, ZoneNames,
 };
 
 use crate::{node_pools, outline, problems, request, shoot, subject};
@@ -17,17 +17,17 @@ fn a_worker_gives_its_image_disk_and_accelerator() {
         )
     };
     let n1 = worker("gcp", &fields("n1-standard-4", "50Gi"));
-    let config = &n1.node_config;
+    let config = &n1.nodes.config;
     assert_eq!(
         (config.architecture, &*config.disk_type, config.disk_gib),
         (Some(Architecture::Arm64), "pd-ssd", 50)
     );
-    assert_eq!(n1.accelerator, Some(Accelerator::new("t4", 2)));
-    assert_eq!(worker("gcp", &fields("g2-standard-4", "50Gi")).accelerator, None);
+    assert_eq!(n1.nodes.accelerator, Some(Accelerator::new("t4", 2)));
+    assert_eq!(worker("gcp", &fields("g2-standard-4", "50Gi")).nodes.accelerator, None);
     for (size, gibibytes) in [("100G", 94), ("1.5Ti", 1536), ("20480Mi", 20), ("1073741824", 1)] {
-        assert_eq!(worker("azure", &fields("d4", size)).node_config.disk_gib, gibibytes, "{size}");
+        assert_eq!(worker("azure", &fields("d4", size)).nodes.config.disk_gib, gibibytes, "{size}");
     }
-    assert_eq!(worker("aws", &fields("m5", "50Gi")).node_config.disk_type, "");
+    assert_eq!(worker("aws", &fields("m5", "50Gi")).nodes.config.disk_type, "");
     assert!(
         outline(&shoot("gcp", ["", "", &fields("e2", "50GB")]))[0]
             .ends_with("must be a size, such as 50Gi")
@@ -39,10 +39,10 @@ fn a_worker_surges_by_one_node_unless_it_says_otherwise() {
     let fields =
         ["", "maxSurge: 0", "maxSurge: 3", "maxSurge: 25%", "updateStrategy: AutoInPlaceUpdate"];
     let workers = fields.map(|fields| worker("aws", &format!("minimum: 9, maximum: 20, {fields}")));
-    assert_eq!(workers.each_ref().map(|worker| worker.max_surge), [1, 0, 3, 3, 0]);
-    assert!(workers[4].updates_in_place && !workers[0].updates_in_place);
-    assert!(worker("aws", "systemComponents: {allow: false}").no_system_components);
-    assert!(!workers[0].no_system_components);
+    assert_eq!(workers.each_ref().map(|worker| worker.nodes.max_surge), [1, 0, 3, 3, 0]);
+    assert!(workers[4].traits.updates_in_place && !workers[0].traits.updates_in_place);
+    assert!(worker("aws", "systemComponents: {allow: false}").traits.no_system_components);
+    assert!(!workers[0].traits.no_system_components);
 }
 
 #[test]
@@ -128,11 +128,11 @@ fn a_shoot_runs_once_it_has_a_status() {
     let text = whole_shoot("gcp", "{}", "[z1, z2]");
     let cluster = request(&text);
     assert_eq!(node_pools(&cluster), ["a [big] [z1 z2] 2..6"]);
-    assert_eq!(cluster.existing[0].node_config.architecture, Some(Architecture::Arm64));
-    let stage = |status: &str| request(&format!("{text}{status}")).stage;
+    assert_eq!(cluster.existing[0].nodes.config.architecture, Some(Architecture::Arm64));
+    let stage = |status: &str| request(&format!("{text}{status}")).state;
     assert_eq!(
         ["", "status: {}", "status: {seedName: eu}"].map(stage),
-        [Stage::MaybeNew, Stage::MaybeNew, Stage::Running]
+        [State::MaybeNew, State::MaybeNew, State::Running]
     );
     let account = |text: &str| subject(text).target.account.unwrap().value;
     assert_eq!(account(&text), "old");

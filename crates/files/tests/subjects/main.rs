@@ -16,8 +16,8 @@ mod yaml;
 use std::sync::Arc;
 
 use zoneplan_core::{
-    Availability, Check, ClusterRequest, Conventions, FactSource, Facts, FieldPath,
-    NodePoolRequest, Offered, Problem, Replacements, Rules, Zone, ZoneName, Zones,
+    Availability, Budget, Call, Cluster, ClusterRequest, Conventions, FactSource, Facts, FieldPath,
+    Finding, NodePoolRequest, Offered, ProviderSettings, Zone, ZoneName, Zones,
 };
 use zoneplan_files::{File, Found, Options, Readers, Subject};
 
@@ -74,8 +74,11 @@ fn request(text: &str) -> ClusterRequest {
 /// Each node pool as `name [types] [zones] min..max`.
 fn node_pools(cluster: &ClusterRequest) -> Vec<String> {
     let describe = |pool: &NodePoolRequest| {
-        let (types, zones) = (pool.machine_types.join(" "), pool.zones.join(" "));
-        format!("{} [{types}] [{zones}] {}..{}", pool.name, pool.min_nodes, pool.max_nodes)
+        let (types, zones) = (pool.nodes.machine_types.join(" "), pool.zones.join(" "));
+        format!(
+            "{} [{types}] [{zones}] {}..{}",
+            pool.name, pool.nodes.min_nodes, pool.nodes.max_nodes
+        )
     };
     cluster.existing.iter().map(describe).collect()
 }
@@ -87,12 +90,12 @@ fn problems(text: &str, conventions: Conventions, zones: &str) -> Vec<String> {
     let everywhere = |name: &str| (name.parse().unwrap(), zones.clone().collect());
     let offered = Availability::from(Offered::from_iter(request.machine_types().map(everywhere)));
     let facts = Facts::new(FactSource::Static, Zones::new(zones.map(Zone::new)).unwrap(), offered);
-    let rules = Rules::new(conventions, Vec::new(), Vec::new());
-    let check = Check::new(request, false, &Replacements::default(), &rules).unwrap();
-    let describe = |problem: &Problem| {
+    let rules = ProviderSettings::new(conventions, Vec::new(), Vec::new());
+    let check = Cluster::new(request, Call::Check, &rules.into()).unwrap();
+    let describe = |problem: &Finding| {
         format!("{}: {}", subject.span(&problem.field).position().unwrap().line, problem.cause)
     };
-    check.run(&facts).unwrap().verdict.problems.iter().map(describe).collect()
+    check.check(&facts, &Budget::default()).unwrap().verdict.problems.iter().map(describe).collect()
 }
 
 /// What is written where a field is said to be.

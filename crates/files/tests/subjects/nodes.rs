@@ -41,6 +41,7 @@ fn a_gke_node_names_the_accelerator_that_was_added_to_it() {
         request(&list(&[node("gce://p", "a", machine_type, &labels)]))
             .existing
             .remove(0)
+            .nodes
             .accelerator
     };
     assert_eq!(accelerator("n1-highmem-32", ""), Some(Accelerator::new("p100", 4)));

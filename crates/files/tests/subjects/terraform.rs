@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use zoneplan_core::{
-    Architecture, ClusterRequest, ControlPlane, NodePoolRequest, Purchase, Replacement, Stage,
+    Architecture, ClusterRequest, ControlPlane, NodePoolRequest, Purchase, Replacement, State,
     ZoneSource,
 };
 use zoneplan_files::{File, Found, Options, Readers, Subject};
@@ -216,14 +216,14 @@ fn a_new_subnet_beside_others_from_outside_the_plan_is_not_taken_for_all() {
 fn a_template_that_is_wholly_unknown_may_have_an_image_of_its_own() {
     let values = group(json!({"ami_type": "?", "launch_template": "?"}));
     let plan = Plan::default().create(GROUP, values).written(GROUP, json!({}));
-    assert_eq!(plan.node_pool().node_config.architecture, None);
+    assert_eq!(plan.node_pool().nodes.config.architecture, None);
 }
 
 #[test]
 fn a_count_may_have_a_point() {
     let values = group(json!({"scaling_config": [{"min_size": 2.0, "max_size": 70.0}]}));
     let node_pool = Plan::default().create(GROUP, values).node_pool();
-    assert_eq!((node_pool.min_nodes, node_pool.max_nodes), (2, 70));
+    assert_eq!((node_pool.nodes.min_nodes, node_pool.nodes.max_nodes), (2, 70));
 }
 
 #[test]
@@ -253,7 +253,7 @@ fn subnets_are_traced_through_variables_and_outputs() {
         },
     }});
     let request = plan.request();
-    assert_eq!((&*request.id, &request.stage), ("shop", &Stage::New));
+    assert_eq!((&*request.id, &request.state), ("shop", &State::New));
     assert_eq!(
         (&*request.existing[0].name, placed(&request.existing[0])),
         ("a.b", (ZoneSource::SomeSubnets, 3))
@@ -276,16 +276,16 @@ fn an_unknown_value_is_the_default_only_if_it_is_left_out() {
     let plan =
         Plan::default().create(GROUP, group(json!({"instance_types": "?", "ami_type": "?"})));
     let left_out = plan.clone().written(GROUP, json!({}));
-    assert_eq!(left_out.node_pool().machine_types, ["t3.medium"]);
-    assert_eq!(left_out.node_pool().node_config.architecture, Some(Architecture::Amd64));
+    assert_eq!(left_out.node_pool().nodes.machine_types, ["t3.medium"]);
+    assert_eq!(left_out.node_pool().nodes.config.architecture, Some(Architecture::Amd64));
     assert!(left_out.notices().is_empty());
 
     let computed = plan.written(
         GROUP,
         json!({"instance_types": refers(&["local.a"]), "ami_type": refers(&["local.b"])}),
     );
-    assert!(computed.node_pool().machine_types.is_empty());
-    assert_eq!(computed.node_pool().node_config.architecture, None);
+    assert!(computed.node_pool().nodes.machine_types.is_empty());
+    assert_eq!(computed.node_pool().nodes.config.architecture, None);
     assert_eq!(
         computed.notices(),
         [
@@ -328,10 +328,10 @@ fn a_plan_is_its_own_base() {
         let plan =
             plan.change("aws_eks_node_group.forgotten", &["forget"], old.clone(), Value::Null);
         let request = plan.change(GROUP, actions, old.clone(), after.clone()).request();
-        let Stage::Changed(before) = request.stage else { panic!("{request:?}") };
+        let State::Changed(before) = request.state else { panic!("{request:?}") };
         assert_eq!(Vec::from_iter(before.existing.iter().map(|pool| &pool.name)), ["gone", "web"]);
         assert_eq!(
-            Vec::from_iter(request.existing.iter().map(|pool| pool.replacement)),
+            Vec::from_iter(request.existing.iter().map(|pool| pool.traits.replacement)),
             [replacement]
         );
     }
@@ -357,7 +357,7 @@ fn a_group_gets_the_version_of_its_template_that_it_names() {
             template("new.large", "?".into()),
         );
         assert_eq!(
-            plan.create(GROUP, values).node_pool().machine_types.concat(),
+            plan.create(GROUP, values).node_pool().nodes.machine_types.concat(),
             expected,
             "{version}"
         );
@@ -380,13 +380,13 @@ fn a_scaling_group_is_a_node_pool_only_if_it_is_tagged_for_a_cluster() {
         Plan::default().create("aws_autoscaling_group.batch", values)
     };
     let node_pool = plan("kubernetes.io/cluster/shop").node_pool();
-    assert_eq!(node_pool.machine_types, ["m5.large", "m5.2xlarge"]);
+    assert_eq!(node_pool.nodes.machine_types, ["m5.large", "m5.2xlarge"]);
     assert_eq!(
-        (node_pool.min_nodes, node_pool.max_nodes, node_pool.zones),
+        (node_pool.nodes.min_nodes, node_pool.nodes.max_nodes, node_pool.zones),
         (2, 10, vec!["eu-west-2a".into()])
     );
     assert_eq!(
-        node_pool.purchase,
+        node_pool.nodes.purchase,
         Some(Purchase::Mixed { on_demand_base: 1, on_demand_percent: 25 })
     );
     assert!(matches!(read(&plan("Name").text(), None)[..], [Found::Skipped]));
@@ -443,12 +443,22 @@ fn an_aks_node_pool_follows_its_cluster_and_is_rotated_beside_itself() {
         .request();
     assert_eq!((&*request.region, &*request.pod_network.range), ("westeurope", "10.1.0.0/22"));
     let [system, web] = &request.existing[..] else { panic!("{request:?}") };
-    assert!(system.node_config.system && system.zones.is_empty() && system.replacement.is_none());
+    assert!(
+        system.nodes.config.system
+            && system.zones.is_empty()
+            && system.traits.replacement.is_none()
+    );
     assert_eq!(
-        (web.min_nodes, web.max_nodes, web.nodes, web.max_surge, web.spot),
+        (
+            web.nodes.min_nodes,
+            web.nodes.max_nodes,
+            web.running_nodes,
+            web.nodes.max_surge,
+            web.nodes.spot
+        ),
         (2, 9, Some(4), 2, true)
     );
-    assert_eq!(web.replacement, Some(Replacement::BeforeRemoval));
+    assert_eq!(web.traits.replacement, Some(Replacement::BeforeRemoval));
 }
 
 #[test]
@@ -459,7 +469,7 @@ fn an_aks_node_pool_changes_its_mode_in_place() {
     let [Found::Subject(subject)] = &read(&plan.text(), Some("westeurope"))[..] else {
         panic!("it has one cluster")
     };
-    assert_eq!(subject.cluster().unwrap().request.existing[0].replacement, None);
+    assert_eq!(subject.cluster().unwrap().request.existing[0].traits.replacement, None);
 }
 
 #[test]
@@ -509,9 +519,9 @@ fn gke_counts_nodes_for_each_zone() {
         );
         let request = plan.create(POOL, pool).written(POOL, json!({})).request();
         let [web, default] = &request.existing[..] else { panic!("{request:?}") };
-        assert_eq!((web.zones.len(), web.min_nodes, web.max_nodes), expected);
+        assert_eq!((web.zones.len(), web.nodes.min_nodes, web.nodes.max_nodes), expected);
         assert_eq!(
-            (&*request.region, &*web.machine_types[0], default.max_nodes),
+            (&*request.region, &*web.nodes.machine_types[0], default.nodes.max_nodes),
             ("us-central1", "e2-medium", 0)
         );
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use zoneplan_core::{Name, Rules};
+use zoneplan_core::{Name, ProviderSettings};
 use zoneplan_provider::{AccountSpec, Plugin, Settings, clouds};
 
 use super::providers::{ProviderSpec, ZoneSource};
@@ -31,7 +31,7 @@ pub(super) fn add_clouds(specs: &mut Vec<ProviderSpec>, plugins: &Plugins, repor
 pub(super) fn discovery(plugin: Arc<dyn Plugin>) -> ProviderSpec {
     ProviderSpec {
         name: plugin.name().to_owned(),
-        rules: Rules::new(plugin.conventions(), Vec::new(), Vec::new()),
+        rules: ProviderSettings::new(plugin.conventions(), Vec::new(), Vec::new()),
         zones: ZoneSource::Discovery(plugin, Settings::new()),
     }
 }

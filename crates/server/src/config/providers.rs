@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use zoneplan_core::{
-    Alias, Conventions, Name, Price, Prices, Region, RegionRule, Rules, Zone, ZoneName, ZoneNames,
-    Zones, limits,
+    Alias, Conventions, Name, Price, Prices, ProviderSettings, Region, RegionRule, Zone, ZoneName,
+    ZoneNames, Zones, limits,
 };
 use zoneplan_files::yaml::{Field, fold};
 use zoneplan_provider::{Plugin, Settings, StaticZones, clouds};
@@ -19,7 +19,7 @@ const MOST_ALIASES: usize = 1_000;
 
 pub(super) struct ProviderSpec {
     pub(super) name: String,
-    pub(super) rules: Rules,
+    pub(super) rules: ProviderSettings,
     pub(super) zones: ZoneSource,
 }
 
@@ -113,13 +113,10 @@ fn read_provider(provider: Field<'_>, plugins: &Plugins, report: &Report) -> Pro
             ZoneSource::Static(StaticZones(regions))
         }
     };
-    ProviderSpec {
-        rules: Rules::new(reader.conventions, aliases, region_rules)
-            .with_zone_lists(excluded, shortages)
-            .with_prices(prices.unwrap_or_default()),
-        name: reader.name,
-        zones,
-    }
+    let mut rules = ProviderSettings::new(reader.conventions, aliases, region_rules);
+    (rules.excluded, rules.shortages, rules.prices) =
+        (excluded, shortages, prices.unwrap_or_default());
+    ProviderSpec { rules, name: reader.name, zones }
 }
 
 const UNKNOWN_KEY: &str = "is not a key that zoneplan knows, and is ignored";

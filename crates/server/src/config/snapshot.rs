@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use zoneplan_core::{AccountNames, Rules, Specifications, ZoneIds};
+use zoneplan_core::{AccountNames, ProviderSettings, Specifications, ZoneIds};
 use zoneplan_provider::{Backend, Snapshot, clouds};
 
 use super::{Files, Paths, Report, zone_ids};
@@ -57,7 +57,11 @@ pub(super) fn add(
     if is_builtin {
         report.warn(format_args!("Answers come from the built-in snapshot of {name}, not from the cloud. Pass --providers to ask it."));
     }
-    let rules = Rules::new(plugins.conventions(&name).unwrap_or_default(), Vec::new(), Vec::new());
+    let rules = ProviderSettings::new(
+        plugins.conventions(&name).unwrap_or_default(),
+        Vec::new(),
+        Vec::new(),
+    );
     let backend = Backend::Snapshot(Arc::new(snapshot));
     providers.add(Configured { name, rules: Arc::new(rules), backend });
 }

@@ -1,8 +1,8 @@
 //! CheckCluster, and the same way for any document in a file.
 
 use zoneplan_core::{
-    Availability, Budget, Check, CheckReport, FactSource, Facts, FieldPath, PlanError,
-    Replacements, Stage, Violations, Zones,
+    Availability, Budget, Call, CheckReport, Cluster, FactSource, Facts, FieldPath, PlanError,
+    Replacements, Violations, Zones,
 };
 use zoneplan_files::AnyCheck;
 use zoneplan_provider::{AccountSelector, Backend};
@@ -37,19 +37,16 @@ impl Providers {
         deadline: Deadline,
     ) -> Result<api::CheckClusterResponse, Failure> {
         let replacements = Replacements::new(&request.replace_machine_types)?;
-        let cluster = request.cluster.take();
-        let mut cluster = cluster.ok_or_else(|| Violations::of("cluster", "must be set"))?;
-
+        request.cluster.as_ref().ok_or_else(|| Violations::of("cluster", "must be set"))?;
         let mut violations = Violations::default();
-        let mut wanted = requests::cluster(&mut cluster, &mut violations);
-        if !request.before.is_empty() {
-            wanted.stage = Stage::Changed(Box::new(requests::before(request.before, &wanted)?));
-        }
+        let mut wanted = requests::checked_cluster(&mut request, &mut violations);
+        let cluster = request.cluster.unwrap_or_default();
         let api::Cluster { provider, region, account, .. } = &cluster;
         let address = Address { provider, region, account, unnamed: AccountSelector::Any };
         let cost = CpuCost::of_cluster(&wanted);
-        let validate = |rules: &_| {
-            Check::new(wanted, request.not_created, &replacements, rules).map(AnyCheck::Cluster)
+        let validate = |settings: &_| {
+            replacements.apply(&mut wanted);
+            Ok(AnyCheck::Cluster(Cluster::new(wanted, Call::Check, settings)?.into()))
         };
         let valid = self.admit_request(address, cost, violations, validate).await;
         let valid = valid.map_err(in_request)?;
@@ -127,8 +124,9 @@ async fn judge(
     }
 
     let mut report = request.run(run, &lookup).await?;
-    report.verdict =
-        request.add_alternatives(AnyCheck::alternatives_for, report.verdict, &lookup).await;
+    if let AnyCheck::Cluster(cluster) = check {
+        report.verdict = request.add_alternatives(cluster, report.verdict, &lookup).await;
+    }
     let heading = Heading::new(check, lookup.facts(), lookup.source());
     log_cluster!(
         check.id(),

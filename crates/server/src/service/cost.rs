@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
-use zoneplan_core::{Budget, ClusterRequest, PoolRequest, Stage, limits};
+use zoneplan_core::{Budget, ClusterRequest, limits};
 
 /// The largest computation that runs on the runtime's own threads: about a millisecond.
 const INLINE: Bound = Bound { size: 100, steps: 200_000 };
@@ -65,32 +65,25 @@ impl CpuCost {
     /// So many types, zones or subnets in a list cost as much as a node pool.
     const NAMES_FOR_A_NODE_POOL: usize = 8;
 
-    pub(super) fn of_pools(pools: &[PoolRequest]) -> Self {
-        Self::of_pools_with(pools, 0)
-    }
-
     pub(crate) fn of_cluster(cluster: &ClusterRequest) -> Self {
         let subnets = cluster.subnets.len() + cluster.planned_subnets.len();
-        let existing = cluster.existing.iter().map(|node_pool| {
-            let lists = [&node_pool.machine_types, &node_pool.zones, &node_pool.subnets];
-            Self::of_entry(subnets + lists.map(Vec::len).iter().sum::<usize>())
-        });
-        let shortages = cluster.shortages.iter().map(|it| Self::of_entry(it.machine_types.len()));
-        let pools = Self::of_pools_with(&cluster.pools, subnets);
-        let before = match &cluster.stage {
-            Stage::Changed(before) => Self::of_cluster(before).0,
-            _ => 0,
+        let of_lists = |lists: &[&Vec<String>]| {
+            Self::of_entry(subnets + lists.iter().map(|list| list.len()).sum::<usize>())
         };
-        let lists = existing.chain(shortages).sum::<usize>() + cluster.remove_pools.len();
-        Self(pools.0 + lists + before)
-    }
-
-    fn of_pools_with(pools: &[PoolRequest], subnets: usize) -> Self {
-        let size = |pool: &PoolRequest| {
+        let pools = cluster.pools.iter().map(|pool| {
             let count = pool.per_zone.map_or(1, |it| it.pool_count.clamp(1, limits::POOL_COUNT));
-            count as usize * Self::of_entry(subnets + pool.machine_types.len() + pool.zones.len())
-        };
-        Self(pools.iter().map(size).sum())
+            count as usize * of_lists(&[&pool.nodes.machine_types, &pool.zones])
+        });
+        let existing = cluster
+            .existing
+            .iter()
+            .map(|it| of_lists(&[&it.nodes.machine_types, &it.zones, &it.subnets]));
+        let shortages = cluster.shortages.iter().map(|it| Self::of_entry(it.machine_types.len()));
+        let before = cluster.state.before().map(|before| Self::of_cluster(before).0);
+        Self(
+            pools.chain(existing).chain(shortages).chain(before).sum::<usize>()
+                + cluster.remove_pools.len(),
+        )
     }
 
     fn of_entry(names: usize) -> usize {

@@ -1,5 +1,7 @@
 //! DiscoverZones.
 
+use std::sync::Arc;
+
 use zoneplan_core::{Discovery, Violations};
 use zoneplan_provider::AccountSelector;
 
@@ -21,7 +23,7 @@ impl Providers {
             account: &request.account,
             unnamed: AccountSelector::Only,
         };
-        let check = |rules: &_| Discovery::new(&region, &request.machine_types, rules);
+        let check = |rules: &Arc<_>| Discovery::new(&region, &request.machine_types, rules);
         let (provider, selector, discovery) = self.admit(address, Violations::default(), check)?;
         let lookup = Lookup::new(provider, &selector, &discovery.needs(), deadline).await?;
 

@@ -2,8 +2,9 @@
 
 use std::mem::take;
 
-use zoneplan_core::{Budget, Cluster, Facts, Name, Needs, Plan, PlanError, Verdict, Violations};
-use zoneplan_provider::AccountSelector;
+use zoneplan_core::{
+    Budget, Call, Cluster, Facts, Name, Needs, Plan, PlanError, Verdict, Violations,
+};
 
 use super::lookup::{Lookup, log_cluster};
 use super::{Deadline, Failure, Providers, responses, summaries};
@@ -15,12 +16,11 @@ impl Providers {
         cluster: api::Cluster,
         deadline: Deadline,
     ) -> Result<api::ValidatePoolsResponse, Failure> {
-        let request =
-            self.admit_cluster(cluster, AccountSelector::Any, Violations::default()).await?;
-        let (lookup, needs) = request.look_up(Cluster::needs_to_validate, deadline).await?;
+        let request = self.admit_cluster(cluster, Call::Validate, Violations::default()).await?;
+        let (lookup, needs) = request.look_up(Cluster::needs, deadline).await?;
 
         let verdict = request.run(validate, &lookup).await?;
-        let verdict = request.add_alternatives(Cluster::alternatives_for, verdict, &lookup).await;
+        let verdict = request.add_alternatives(&request.valid, verdict, &lookup).await;
         let source = lookup.source();
         log_cluster!(
             id(&request.valid),
@@ -43,9 +43,9 @@ impl Providers {
         if cluster.id.trim().is_empty() {
             violations.add("id", "must not be empty: it breaks ties between zones");
         }
-        let request = self.admit_cluster(cluster, AccountSelector::Only, violations).await?;
+        let request = self.admit_cluster(cluster, Call::Plan, violations).await?;
         let (cluster, cost) = (&*request.valid, request.cost);
-        let (lookup, needs) = request.look_up(Cluster::needs_to_plan, deadline).await?;
+        let (lookup, needs) = request.look_up(Cluster::needs, deadline).await?;
 
         let Planned { plan, verdict, problems } = request.run(plan, &lookup).await?;
         if plan.is_none() {
@@ -58,7 +58,7 @@ impl Providers {
                 "Refused to plan pools."
             );
         }
-        let verdict = request.add_alternatives(Cluster::alternatives_for, verdict, &lookup).await;
+        let verdict = request.add_alternatives(&request.valid, verdict, &lookup).await;
         let answer = || match plan {
             Some(mut plan) => {
                 plan.notices = verdict.notices;
@@ -71,8 +71,7 @@ impl Providers {
 
     /// All the zones of a cluster's region, as its plan calls them.
     pub(crate) async fn zones_of(&self, cluster: api::Cluster) -> Result<Vec<api::Zone>, Failure> {
-        let request =
-            self.admit_cluster(cluster, AccountSelector::Only, Violations::default()).await?;
+        let request = self.admit_cluster(cluster, Call::Plan, Violations::default()).await?;
         let needs = |cluster: &Cluster| Needs::new(cluster.region().clone(), Vec::new());
         let (lookup, _) = request.look_up(needs, Deadline::default()).await?;
         Ok(request.valid.region_zones(lookup.facts()).iter().map(responses::zone).collect())
@@ -85,7 +84,7 @@ fn id(cluster: &Cluster) -> Option<&str> {
 
 /// The findings are shortened here, so that the result takes little memory while it waits in a queue.
 fn validate(cluster: &Cluster, facts: &Facts, budget: &Budget) -> Result<Verdict, PlanError> {
-    let mut verdict = cluster.validate_within(facts, budget)?;
+    let mut verdict = cluster.validate(facts, budget)?;
     verdict.shorten();
     Ok(verdict)
 }
@@ -100,7 +99,7 @@ struct Planned {
 
 fn plan(cluster: &Cluster, facts: &Facts, budget: &Budget) -> Result<Planned, PlanError> {
     let (mut plan, mut verdict) = (None, Verdict::default());
-    match cluster.plan_within(facts, budget) {
+    match cluster.plan(facts, budget) {
         Ok(sound) => verdict.notices = take(&mut plan.insert(sound).notices),
         Err(PlanError::Problems(problems)) => verdict.problems = problems,
         Err(error) => return Err(error),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use zoneplan_core::{Conventions, Name, Rules, Violations};
+use zoneplan_core::{Conventions, Name, ProviderSettings, Violations};
 use zoneplan_provider::{AccountSelector, Backend, clouds};
 
 use super::access::{Callers, Grant};
@@ -13,7 +13,7 @@ use crate::plugins::Plugins;
 
 pub(crate) struct Configured {
     pub(crate) name: String,
-    pub(crate) rules: Arc<Rules>,
+    pub(crate) rules: Arc<ProviderSettings>,
     pub(crate) backend: Backend,
 }
 
@@ -74,7 +74,7 @@ impl Providers {
     pub(super) fn conventions(&self, provider: &str, violations: &mut Violations) -> Conventions {
         let known = self
             .get(provider)
-            .map(|provider| provider.rules.conventions())
+            .map(|provider| provider.rules.conventions)
             .or_else(|| self.plugins.conventions(provider));
         known.unwrap_or_else(|| {
             self.refuse_provider(provider, violations);
@@ -88,7 +88,7 @@ impl Providers {
         &self,
         address: Address<'_>,
         mut violations: Violations,
-        check: impl FnOnce(&Rules) -> Result<T, Violations>,
+        check: impl FnOnce(&Arc<ProviderSettings>) -> Result<T, Violations>,
     ) -> Result<(&Configured, AccountSelector, T), Failure> {
         let account: Option<Name> = violations.optional("account", address.account);
         let is_misspelt = account.is_none() && !address.account.trim().is_empty();
@@ -102,7 +102,8 @@ impl Providers {
             let mut lenient = Conventions::default();
             lenient.non_zonal_pools = true;
             (lenient.efa, lenient.ebs_optimization, lenient.system_pools) = (true, true, true);
-            violations.absorb(check(&Rules::new(lenient, Vec::new(), Vec::new())));
+            violations
+                .absorb(check(&ProviderSettings::new(lenient, Vec::new(), Vec::new()).into()));
             return Err(violations.into());
         };
         // Access is checked first, so that no error tells a caller whether an account exists.

@@ -2,7 +2,7 @@
 
 use futures::{StreamExt, stream};
 use tokio::time::Instant;
-use zoneplan_core::{PoolSet, Region, Violations, limits};
+use zoneplan_core::{Call, Cluster, ClusterRequest, Region, Violations, limits};
 use zoneplan_provider::{Account, AccountSelector, Error, ErrorKind};
 
 use super::cost::{CpuCost, Work};
@@ -32,7 +32,9 @@ impl Providers {
         }
         let pools = requests::pools(request.pools, &mut violations);
         let platform = requests::platform(request.platform, &mut violations);
-        let cost = CpuCost::of_pools(&pools).times(REGIONS_AT_ONCE);
+        // The pools are validated once, and each region then takes the place of this one.
+        let pools = ClusterRequest { region: "any".into(), pools, platform, ..Default::default() };
+        let cost = CpuCost::of_cluster(&pools).times(REGIONS_AT_ONCE);
         let address = Address {
             provider: &request.provider,
             region: "",
@@ -41,9 +43,7 @@ impl Providers {
         };
         let (provider, selector, pools) = cost
             .run(|| {
-                self.admit(address, violations, |rules| {
-                    PoolSet::from_request(&pools, platform, rules)
-                })
+                self.admit(address, violations, |rules| Cluster::new(pools, Call::Validate, rules))
             })
             .await?;
 
@@ -65,7 +65,7 @@ impl Providers {
 type RegionAnswer = (Region, Result<api::RegionFit, Error>);
 
 struct Search {
-    pools: PoolSet,
+    pools: Cluster,
     regions: Vec<Region>,
     deadline: Deadline,
     cost: CpuCost,
@@ -124,8 +124,8 @@ impl Search {
 
     async fn fit(&self, account: &Account<'_>, region: &Region) -> Result<api::RegionFit, Error> {
         let prepare = || {
-            let cluster = self.pools.clone().into_cluster(region.clone());
-            (cluster.needs_to_plan(), cluster)
+            let cluster = self.pools.clone().in_region(region.clone());
+            (cluster.needs(), cluster)
         };
         let (needs, cluster) = self.cost.run(prepare).await;
         let lookup = account.try_facts(&needs);
@@ -137,7 +137,7 @@ impl Search {
         }?;
         // Each region has a budget of its own, so that it gets the answer of ValidatePools.
         let (work, facts) = (Work::new(self.cost), gathered.facts.clone());
-        let verdict = work.run(move |budget| cluster.validate_within(&facts, budget)).await;
+        let verdict = work.run(move |budget| cluster.validate(&facts, budget)).await;
         let verdict = verdict.map_err(Error::failed)?;
         Ok(api::RegionFit {
             fit: if verdict.problems.is_empty() { api::Fit::Yes } else { api::Fit::No }.into(),

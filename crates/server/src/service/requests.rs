@@ -3,27 +3,19 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::mem::take;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use zoneplan_core::{
-    Accelerator, Architecture, ClusterRequest, Naming, NodeConfig, NodePoolRequest, PerZoneSpec,
-    PlannedSubnet, Platform, PodAddressing, PodNetwork, PoolRequest, ShortageRequest, SpreadSpec,
-    Stage, Strategy, TypeSearchRequest, Violations,
+    Accelerator, Architecture, ClusterRequest, Naming, NodeConfig, NodePoolRequest, Nodes,
+    PerZoneSpec, PlannedSubnet, Platform, PodAddressing, PodNetwork, PoolRequest, ShortageRequest,
+    SpreadSpec, State, Strategy, TypeSearchRequest, Violations,
 };
 
 use super::region_names;
 use crate::api;
 
-/// A struct literal, for the core's requests, which have none outside their crate.
-macro_rules! request {
-    ($kind:ident { $($field:ident: $value:expr),* $(,)? }) => {{
-        let mut request = $kind::default();
-        $(request.$field = $value;)*
-        request
-    }};
-}
-
-/// The cluster of a CheckCluster request, with its stage.
+/// The cluster of a CheckCluster request, with its state.
 pub(crate) fn checked_cluster(
     request: &mut api::CheckClusterRequest,
     violations: &mut Violations,
@@ -32,10 +24,10 @@ pub(crate) fn checked_cluster(
     if request.not_created && !request.before.is_empty() {
         violations.add("before", "must be empty, since not_created is set");
     } else if request.not_created {
-        checked.stage = Stage::New;
+        checked.state = State::New;
     } else if !request.before.is_empty() {
         let running = violations.absorb(before(take(&mut request.before), &checked));
-        checked.stage = Stage::Changed(Box::new(running.unwrap_or_default()));
+        checked.state = State::Changed(Arc::new(running.unwrap_or_default()));
     }
     checked
 }
@@ -44,7 +36,7 @@ pub(crate) fn checked_cluster(
 pub(super) fn cluster(cluster: &mut api::Cluster, violations: &mut Violations) -> ClusterRequest {
     cluster.region = region_names::real(&cluster.provider, take(&mut cluster.region));
     let shortages = take(&mut cluster.shortages).into_iter().enumerate();
-    request!(ClusterRequest {
+    ClusterRequest {
         id: take(&mut cluster.id),
         region: cluster.region.clone(),
         pools: pools(take(&mut cluster.pools), violations),
@@ -60,11 +52,12 @@ pub(super) fn cluster(cluster: &mut api::Cluster, violations: &mut Violations) -
         zone_ids: take(&mut cluster.zone_ids),
         pod_network: pod_network(cluster.pod_network.take().unwrap_or_default(), violations),
         planned_subnets: planned_subnets(take(&mut cluster.planned_subnets), violations),
-    })
+        ..Default::default()
+    }
 }
 
 /// The cluster that runs, of which CheckCluster's `before` gives only the node pools.
-pub(super) fn before(
+fn before(
     running: Vec<api::NodePool>,
     wanted: &ClusterRequest,
 ) -> Result<ClusterRequest, Violations> {
@@ -75,38 +68,47 @@ pub(super) fn before(
     let named: HashSet<String> = named.map(|name| name.trim().to_lowercase()).collect();
     let planned = wanted.planned_subnets.iter();
     let planned = planned.filter(|subnet| named.contains(&subnet.name.trim().to_lowercase()));
-    Ok(request!(ClusterRequest {
+    Ok(ClusterRequest {
         region: wanted.region.clone(),
         platform: wanted.platform,
         planned_subnets: planned.cloned().collect(),
-        existing: existing,
-    }))
+        existing,
+        ..Default::default()
+    })
+}
+
+/// A pool and a node pool have the same fields for their nodes, but no message in common.
+macro_rules! nodes {
+    ($field:expr, $message:ident, $violations:ident) => {
+        Nodes {
+            machine_types: $message.machine_types,
+            min_nodes: $message.min_nodes,
+            max_nodes: $message.max_nodes,
+            max_surge: $message.max_surge,
+            spot: $message.spot,
+            purchase: None,
+            accelerator: accelerator($message.accelerator),
+            config: node_config(
+                format_args!("{}.node_config", $field),
+                $message.node_config,
+                $violations,
+            ),
+        }
+    };
 }
 
 pub(super) fn pools(pools: Vec<api::Pool>, violations: &mut Violations) -> Vec<PoolRequest> {
-    let pool = |(index, pool): (usize, api::Pool)| {
-        request!(PoolRequest {
-            name: pool.name,
-            machine_types: pool.machine_types,
-            main: pool.main,
-            high_availability: pool.high_availability,
-            zone_count: pool.zone_count,
-            min_zone_count: pool.min_zone_count,
-            zones: pool.zones,
-            excluded_zones: pool.excluded_zones,
-            per_zone: pool.per_zone.map(|layout| per_zone(index, layout, violations)),
-            replaces: pool.replaces,
-            min_nodes: pool.min_nodes,
-            max_nodes: pool.max_nodes,
-            max_surge: pool.max_surge,
-            spot: pool.spot,
-            accelerator: cards(pool.accelerator),
-            node_config: node_config(
-                format_args!("pools[{index}].node_config"),
-                pool.node_config,
-                violations
-            ),
-        })
+    let pool = |(index, pool): (usize, api::Pool)| PoolRequest {
+        name: pool.name,
+        main: pool.main,
+        high_availability: pool.high_availability,
+        zone_count: pool.zone_count,
+        min_zone_count: pool.min_zone_count,
+        zones: pool.zones,
+        excluded_zones: pool.excluded_zones,
+        per_zone: pool.per_zone.map(|layout| per_zone(index, layout, violations)),
+        replaces: pool.replaces,
+        nodes: nodes!(format_args!("pools[{index}]"), pool, violations),
     };
     pools.into_iter().enumerate().map(pool).collect()
 }
@@ -125,35 +127,18 @@ fn node_pools(
     node_pools: Vec<api::NodePool>,
     violations: &mut Violations,
 ) -> Vec<NodePoolRequest> {
-    let convert = |(index, entry)| node_pool(format_args!("{field}[{index}]"), entry, violations);
-    node_pools.into_iter().enumerate().map(convert).collect()
-}
-
-fn node_pool(
-    field: impl Display,
-    node_pool: api::NodePool,
-    violations: &mut Violations,
-) -> NodePoolRequest {
-    request!(NodePoolRequest {
+    let convert = |(index, node_pool): (usize, api::NodePool)| NodePoolRequest {
         name: node_pool.name,
         pool: node_pool.pool,
-        machine_types: node_pool.machine_types,
         resolved_machine_types: node_pool.resolved_machine_types,
         has_volumes: node_pool.has_volumes,
         zones: node_pool.zones,
         subnets: node_pool.subnets,
-        min_nodes: node_pool.min_nodes,
-        max_nodes: node_pool.max_nodes,
-        nodes: node_pool.nodes,
-        max_surge: node_pool.max_surge,
-        spot: node_pool.spot,
-        accelerator: cards(node_pool.accelerator),
-        node_config: node_config(
-            format_args!("{field}.node_config"),
-            node_pool.node_config,
-            violations
-        ),
-    })
+        running_nodes: node_pool.nodes,
+        nodes: nodes!(format_args!("{field}[{index}]"), node_pool, violations),
+        ..Default::default()
+    };
+    node_pools.into_iter().enumerate().map(convert).collect()
 }
 
 fn node_config(
@@ -162,12 +147,12 @@ fn node_config(
     violations: &mut Violations,
 ) -> NodeConfig {
     let Some(config) = config else { return NodeConfig::default() };
-    request!(NodeConfig {
+    NodeConfig {
         is_stated: true,
         architecture: architecture(
             format_args!("{field}.architecture"),
             config.architecture,
-            violations
+            violations,
         ),
         efa: config.efa,
         ebs_optimized: config.ebs_optimized,
@@ -176,7 +161,7 @@ fn node_config(
         max_pods: config.max_pods,
         public_address: config.public_address,
         system: config.system,
-    })
+    }
 }
 
 fn architecture(
@@ -199,12 +184,13 @@ fn pod_network(network: api::PodNetwork, violations: &mut Violations) -> PodNetw
         api::PodAddressing::Range => Some(PodAddressing::Range),
         api::PodAddressing::Other => Some(PodAddressing::Other),
     };
-    request!(PodNetwork {
-        addressing: addressing,
+    PodNetwork {
+        addressing,
         range: network.range,
         node_prefix_length: network.node_prefix_length,
         addresses_at_start: network.addresses_at_start,
-    })
+        ..Default::default()
+    }
 }
 
 fn planned_subnets(
@@ -216,15 +202,20 @@ fn planned_subnets(
         if subnet.range.trim().is_empty() {
             violations.add(format_args!("planned_subnets[{index}].range"), "must not be empty");
         }
-        request!(PlannedSubnet { name: subnet.name, zone: subnet.zone, range: subnet.range })
+        PlannedSubnet {
+            name: subnet.name,
+            zone: subnet.zone,
+            range: subnet.range,
+            ..Default::default()
+        }
     };
     subnets.into_iter().enumerate().map(subnet).collect()
 }
 
 /// An empty message is no accelerator: tools that spell out every field send one.
-fn cards(cards: Option<api::Accelerator>) -> Option<Accelerator> {
-    let cards = cards.filter(|cards| *cards != api::Accelerator::default())?;
-    Some(Accelerator::new(&cards.r#type, cards.count))
+fn accelerator(given: Option<api::Accelerator>) -> Option<Accelerator> {
+    let given = given.filter(|given| *given != api::Accelerator::default())?;
+    Some(Accelerator::new(&given.r#type, given.count))
 }
 
 fn shortage(index: usize, shortage: api::Shortage, violations: &mut Violations) -> ShortageRequest {
@@ -232,11 +223,7 @@ fn shortage(index: usize, shortage: api::Shortage, violations: &mut Violations) 
         violations.add(format_args!("shortages[{index}].until"), error);
         None
     });
-    request!(ShortageRequest {
-        zone: shortage.zone,
-        machine_types: shortage.machine_types,
-        until: until
-    })
+    ShortageRequest { zone: shortage.zone, machine_types: shortage.machine_types, until }
 }
 
 fn per_zone(index: usize, layout: api::PerZone, violations: &mut Violations) -> PerZoneSpec {
@@ -266,7 +253,7 @@ pub(super) fn type_search(
     violations: &mut Violations,
 ) -> TypeSearchRequest {
     search.region = region_names::real(&search.provider, take(&mut search.region));
-    request!(TypeSearchRequest {
+    TypeSearchRequest {
         region: search.region.clone(),
         like: take(&mut search.like),
         machine_types: take(&mut search.machine_types),
@@ -279,7 +266,7 @@ pub(super) fn type_search(
         limit: search.limit,
         node_config: node_config("node_config", search.node_config.take(), violations),
         spot: search.spot,
-    })
+    }
 }
 
 pub(super) fn spread(request: api::PlanSpreadRequest, violations: &mut Violations) -> SpreadSpec {

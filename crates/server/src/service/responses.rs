@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use zoneplan_core::{
-    Accelerator, Action, Architecture, CheckReport, Discovered, MachineOffering, MachineType, Name,
-    NodeConfig, NodePool, Notice, NoticeTopic, Plan, Price, Problem, ProblemKind, QuotaNeed,
+    Accelerator, Action, Architecture, CheckReport, Discovered, Finding, Level, MachineOffering,
+    MachineType, Name, NodeConfig, NodePool, NoticeTopic, Plan, Price, ProblemKind, QuotaNeed,
     Verdict, Zone, ZoneName,
 };
 use zoneplan_provider::{Gathered, Origin};
@@ -95,18 +95,18 @@ fn node_pool(node_pool: &NodePool) -> api::NodePool {
     api::NodePool {
         name: node_pool.name.as_str().to_owned(),
         pool: name(node_pool.pool.as_ref()),
-        machine_types: type_names(&node_pool.machine_types),
+        machine_types: type_names(&node_pool.nodes.machine_types),
         zones: zone_names(&node_pool.zones),
         action: action.into(),
         resolved_machine_types: type_names(&node_pool.resolved_machine_types),
         subnets: node_pool.subnets.iter().map(|id| id.as_str().to_owned()).collect(),
-        min_nodes: node_pool.min_nodes,
-        max_nodes: node_pool.max_nodes,
+        min_nodes: node_pool.nodes.min_nodes,
+        max_nodes: node_pool.nodes.max_nodes,
         nodes: None,
-        spot: node_pool.spot,
-        accelerator: node_pool.accelerator.clone().map(accelerator),
-        node_config: node_config(&node_pool.node_config),
-        max_surge: node_pool.max_surge,
+        spot: node_pool.nodes.spot,
+        accelerator: node_pool.nodes.accelerator.clone().map(accelerator),
+        node_config: node_config(&node_pool.nodes.config),
+        max_surge: node_pool.nodes.max_surge,
         has_volumes: node_pool.has_volumes,
     }
 }
@@ -127,29 +127,31 @@ fn problem_reason(kind: ProblemKind) -> api::ProblemReason {
         ProblemKind::UnsuitableMachineType => api::ProblemReason::UnsuitableMachineType,
         ProblemKind::PodRangeTooSmall => api::ProblemReason::PodRangeTooSmall,
         ProblemKind::VolumesStranded => api::ProblemReason::VolumesStranded,
-        _ => api::ProblemReason::Unspecified,
     }
 }
 
-pub(super) fn problem(problem: Problem) -> api::Problem {
+pub(super) fn problem(problem: Finding) -> api::Problem {
+    let (reason, message) = (problem.problem().map(problem_reason), problem.message());
     let unusable_zones = problem.unusable_zones.into_iter();
     api::Problem {
-        reason: problem_reason(problem.kind).into(),
+        reason: reason.unwrap_or_default().into(),
         pool: name(problem.pool.as_ref()),
-        message: problem.message,
+        message,
         machine_types: type_names(&problem.machine_types),
         required_zones: capped(problem.required_zones),
         usable_zones: zone_names(&problem.usable_zones),
         unusable_zones: unusable_zones.map(|(zone, why)| (zone.as_str().to_owned(), why)).collect(),
         alternatives: problem.alternatives.into_iter().map(offering).collect(),
-        quota: problem.quota.map(quota),
+        quota: problem.quota.map(|need| quota(*need)),
         node_pool: name(problem.node_pool.as_ref()),
         zones: zone_names(&problem.zones),
         rule: problem.rule.name().to_owned(),
     }
 }
 
-fn notice_kind(topic: NoticeTopic) -> api::NoticeKind {
+/// Only a reader's problem can be given as a notice, where its file is not otherwise checked.
+fn notice_kind(level: Level) -> api::NoticeKind {
+    let Level::Notice(topic) = level else { return api::NoticeKind::Unchecked };
     match topic {
         NoticeTopic::OfferingWithdrawn => api::NoticeKind::OfferingWithdrawn,
         NoticeTopic::NonZonalFill => api::NoticeKind::NonZonalFill,
@@ -165,15 +167,14 @@ fn notice_kind(topic: NoticeTopic) -> api::NoticeKind {
         NoticeTopic::ZoneVacated => api::NoticeKind::ZoneVacated,
         NoticeTopic::CannotSurge => api::NoticeKind::CannotSurge,
         NoticeTopic::Shrinks => api::NoticeKind::Shrinks,
-        _ => api::NoticeKind::Unspecified,
     }
 }
 
-pub(super) fn notice(notice: Notice) -> api::Notice {
+pub(super) fn notice(notice: Finding) -> api::Notice {
     api::Notice {
-        kind: notice_kind(notice.topic).into(),
+        kind: notice_kind(notice.level).into(),
         pool: name(notice.pool.as_ref()),
-        message: notice.message,
+        message: notice.message(),
         node_pool: name(notice.node_pool.as_ref()),
         zones: zone_names(&notice.zones),
         machine_types: type_names(&notice.machine_types),
@@ -254,25 +255,4 @@ pub(super) fn zone_names(zones: &[ZoneName]) -> Vec<String> {
 
 fn type_names(types: &[MachineType]) -> Vec<String> {
     types.iter().map(|name| name.as_str().to_owned()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use zoneplan_core::{Rule, RuleKind};
-
-    use super::*;
-
-    /// The core's kinds are non-exhaustive, so the compiler cannot tell that one is missing here.
-    #[test]
-    fn no_rule_is_sent_as_unspecified() {
-        assert!(!Rule::ALL.is_empty());
-        for rule in Rule::ALL {
-            let is_specified = match rule.kind() {
-                RuleKind::Problem(kind) => problem_reason(kind) != api::ProblemReason::Unspecified,
-                RuleKind::Notice(topic) => notice_kind(topic) != api::NoticeKind::Unspecified,
-                _ => false,
-            };
-            assert!(is_specified, "{rule}");
-        }
-    }
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use zoneplan_core::{
-    Alternatives, Budget, Cluster, Facts, Needs, Rules, Unread, Verdict, Violations,
+    Alternatives, Budget, Call, Cluster, Facts, Needs, ProviderSettings, Unread, Verdict,
+    Violations,
 };
 use zoneplan_provider::{AccountSelector, Error};
 
@@ -21,22 +22,20 @@ pub(super) struct ValidatedRequest<'a, T> {
     selector: AccountSelector,
 }
 
-/// How a kind of request starts its search for alternatives.
-type StartSearch<T> = for<'a> fn(&'a T, &'a Rules, &Verdict) -> Option<Alternatives<'a>>;
-
 impl Providers {
     /// Validates the API's cluster. `violations` are those that its call has found already.
     pub(super) async fn admit_cluster(
         &self,
         mut cluster: api::Cluster,
-        unnamed: AccountSelector,
+        call: Call,
         mut violations: Violations,
     ) -> Result<ValidatedRequest<'_, Cluster>, Failure> {
         let request = requests::cluster(&mut cluster, &mut violations);
         let api::Cluster { provider, region, account, .. } = &cluster;
+        let unnamed = if call == Call::Plan { AccountSelector::Only } else { AccountSelector::Any };
         let (address, cost) =
             (Address { provider, region, account, unnamed }, CpuCost::of_cluster(&request));
-        let validate = move |rules: &_| Cluster::from_request(&request, rules);
+        let validate = move |settings: &_| Cluster::new(request, call, settings);
         self.admit_request(address, cost, violations, validate).await
     }
 
@@ -45,7 +44,7 @@ impl Providers {
         address: Address<'_>,
         cost: CpuCost,
         violations: Violations,
-        validate: impl FnOnce(&Rules) -> Result<T, Violations>,
+        validate: impl FnOnce(&Arc<ProviderSettings>) -> Result<T, Violations>,
     ) -> Result<ValidatedRequest<'_, T>, Failure> {
         let (provider, selector, valid) =
             cost.run(|| self.admit(address, violations, validate)).await?;
@@ -83,39 +82,35 @@ impl<'a, T: Send + Sync + 'static> ValidatedRequest<'a, T> {
     /// the findings stay, and say so.
     pub(super) async fn add_alternatives(
         &self,
-        start: StartSearch<T>,
+        cluster: &Arc<Cluster>,
         mut verdict: Verdict,
         lookup: &Lookup<'_>,
     ) -> Verdict {
-        if verdict.problems.is_empty() && verdict.notices.is_empty() {
+        if verdict.findings().next().is_none() {
             return verdict;
         }
-        let rules = &self.provider.rules;
         let needs = || {
-            let (search, budget) = (start(&self.valid, rules, &verdict)?, self.work.rest());
+            let (search, budget) = (Alternatives::new(cluster, &verdict)?, self.work.rest());
             if budget.has_room() {
-                return Some(search.needs().clone());
+                return Some(search.needs);
             }
             // The budget is spent, so no cloud is asked. This only notes that nothing was tried.
-            search.add_within(&mut verdict, lookup.facts(), &budget);
+            search.add(&mut verdict, lookup.facts(), &budget);
             None
         };
         let Some(needs) = self.cost.finish(needs).await else { return verdict };
-        let search =
-            AlternativeSearch { valid: self.valid.clone(), rules: rules.clone(), verdict, start };
+        let search = AlternativeSearch { cluster: cluster.clone(), verdict };
         Box::pin(Arc::new(search).run(&self.work, needs, lookup)).await
     }
 }
 
 /// It owns all that the search needs, so that any thread can run it.
-struct AlternativeSearch<T> {
-    valid: Arc<T>,
-    rules: Arc<Rules>,
+struct AlternativeSearch {
+    cluster: Arc<Cluster>,
     verdict: Verdict,
-    start: StartSearch<T>,
 }
 
-impl<T: Send + Sync + 'static> AlternativeSearch<T> {
+impl AlternativeSearch {
     async fn run(self: Arc<Self>, work: &Work, needs: Needs, lookup: &Lookup<'_>) -> Verdict {
         let facts = self.clone().facts(work, &needs, lookup).await.unwrap_or_else(|error| {
             lookup.facts().clone().with_catalogue(Err(Unread::Failed(error.message)))
@@ -123,7 +118,7 @@ impl<T: Send + Sync + 'static> AlternativeSearch<T> {
         let add = move |budget: &Budget| {
             let mut verdict = self.verdict.clone();
             if let Some(search) = self.start() {
-                search.add_within(&mut verdict, &facts, budget);
+                search.add(&mut verdict, &facts, budget);
             }
             verdict
         };
@@ -143,7 +138,7 @@ impl<T: Send + Sync + 'static> AlternativeSearch<T> {
         }
         let known = facts.clone();
         let further =
-            work.run(move |budget| self.start()?.quota_needs_within(&known, &self.verdict, budget));
+            work.run(move |budget| self.start()?.quota_needs(&self.verdict, &known, budget));
         match further.await {
             Some(needs) => lookup.other_facts(&needs).await,
             None => Ok(facts),
@@ -151,6 +146,6 @@ impl<T: Send + Sync + 'static> AlternativeSearch<T> {
     }
 
     fn start(&self) -> Option<Alternatives<'_>> {
-        (self.start)(&self.valid, &self.rules, &self.verdict)
+        Alternatives::new(&self.cluster, &self.verdict)
     }
 }

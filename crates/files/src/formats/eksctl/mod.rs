@@ -4,7 +4,7 @@ mod network;
 mod pods;
 
 use network::Network;
-use zoneplan_core::{FieldPath, NodePoolRequest, Platform, Purchase, Stage, Tool};
+use zoneplan_core::{FieldPath, NodePoolRequest, Platform, Purchase, State, Tool};
 
 use super::pins;
 use crate::builder::{ClusterBuilder, EachDocument};
@@ -56,8 +56,8 @@ fn read(document: Document<'_>) -> ClusterBuilder {
     let mut cluster =
         ClusterBuilder::of(document, [metadata.get("name").required(), provider, region]);
     cluster.request.platform = Some(Platform::Eks);
-    cluster.request.tool = Some(Tool::Eksctl);
-    cluster.request.stage = Stage::MaybeNew;
+    cluster.request.tool = Some(&Tool::EKSCTL);
+    cluster.request.state = State::MaybeNew;
 
     let zones = root.get("availabilityZones").zones();
     let network = Network::read(root, &zones.entries, &mut cluster);
@@ -94,10 +94,10 @@ impl Group<'_> {
         let types = self.machine_types(name.position);
 
         let (path, mut node_pool) = cluster.node_pool(name);
-        node_pool.has_made_up_name = has_made_up_name;
-        node_pool.needs_every_type = true;
-        node_pool.self_managed = !self.is_managed;
-        node_pool.machine_types = cluster.texts(path.key("machine_types"), types);
+        node_pool.traits.has_made_up_name = has_made_up_name;
+        node_pool.traits.needs_every_type = true;
+        node_pool.traits.self_managed = !self.is_managed;
+        node_pool.nodes.machine_types = cluster.texts(path.key("machine_types"), types);
         self.read_sizes(&path, &mut node_pool, cluster);
         self.read_purchase(&path, &mut node_pool, cluster);
         self.read_node_config(&path, &mut node_pool, cluster);
@@ -142,9 +142,9 @@ impl Group<'_> {
         let max = cluster.field(path, "max_nodes", group.get("maxSize")).number();
         let desired = cluster.field(path, "nodes", group.get("desiredCapacity")).number();
         let nodes = desired.or(min).unwrap_or(DEFAULT_NODES.min(max.unwrap_or(DEFAULT_NODES)));
-        node_pool.nodes = Some(nodes);
-        node_pool.min_nodes = min.unwrap_or(nodes);
-        node_pool.max_nodes = max.unwrap_or(nodes);
+        node_pool.running_nodes = Some(nodes);
+        node_pool.nodes.min_nodes = min.unwrap_or(nodes);
+        node_pool.nodes.max_nodes = max.unwrap_or(nodes);
     }
 
     fn read_purchase(
@@ -154,19 +154,20 @@ impl Group<'_> {
         cluster: &mut ClusterBuilder,
     ) {
         let (group, distribution) = (self.fields, self.fields.get("instancesDistribution"));
-        node_pool.spot = cluster.field(path, "spot", group.get("spot")).is_true();
+        node_pool.nodes.spot = cluster.field(path, "spot", group.get("spot")).is_true();
         let base = distribution.optional().get("onDemandBaseCapacity").number().unwrap_or(0);
         let percent = distribution.get("onDemandPercentageAboveBaseCapacity");
         match (base, cluster.field(path, "spot", percent).number().unwrap_or(100)) {
             (_, 100) => {}
             (_, 101..) => percent.error("must be at most 100"),
-            (0, 0) => node_pool.spot = true,
+            (0, 0) => node_pool.nodes.spot = true,
             (on_demand_base, on_demand_percent) => {
-                node_pool.purchase = Some(Purchase::Mixed { on_demand_base, on_demand_percent });
+                node_pool.nodes.purchase =
+                    Some(Purchase::Mixed { on_demand_base, on_demand_percent });
             }
         }
         if group.optional().get("instanceMarketOptions").get("marketType").is("capacity-block") {
-            node_pool.purchase = Some(Purchase::Reserved);
+            node_pool.nodes.purchase = Some(Purchase::Reserved);
         }
     }
 
@@ -177,7 +178,7 @@ impl Group<'_> {
         cluster: &mut ClusterBuilder,
     ) {
         let (group, path, config) =
-            (self.fields.optional(), path.key("node_config"), &mut node_pool.node_config);
+            (self.fields.optional(), path.key("node_config"), &mut node_pool.nodes.config);
         let mut flag = |name, key| {
             let field = cluster.field(&path, name, group.get(key));
             if field.is_present() { field.flag() } else { Some(false) }

@@ -62,7 +62,7 @@ impl Network {
             is_existing_vpc,
             has_zones: !zones.is_empty(),
             has_local_zones: !local_zones.is_empty(),
-            picked: if picks { Tool::Eksctl.picked_zones(&cluster.request.region) } else { 0 },
+            picked: if picks { Tool::EKSCTL.picked_zones(&cluster.request.region) } else { 0 },
         };
         let zones = if is_existing_vpc { &[] } else { zones };
         add_created(root, [zones, &local_zones], network.picked, cluster);
@@ -128,16 +128,16 @@ impl Network {
             if node_pool.zone_source == ZoneSource::Listed {
                 node_pool.subnets = cluster.texts(path.key("subnets"), named);
             }
-            node_pool.node_config.public_address = may_need_address && are_public;
+            node_pool.nodes.config.public_address = may_need_address && are_public;
             return ZoneList::default();
         }
 
         if !local_zones.entries.is_empty() {
-            node_pool.subnet_group = self.has_local_zones.then_some(side.local);
+            node_pool.traits.subnet_group = self.has_local_zones.then_some(side.local);
             return local_zones;
         }
-        node_pool.node_config.public_address = may_need_address && self.is_existing_vpc;
-        node_pool.subnet_group = if self.is_existing_vpc {
+        node_pool.nodes.config.public_address = may_need_address && self.is_existing_vpc;
+        node_pool.traits.subnet_group = if self.is_existing_vpc {
             Some(side.listed)
         } else {
             self.has_zones.then_some(side.created)

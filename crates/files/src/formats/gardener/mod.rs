@@ -2,7 +2,7 @@
 
 mod network;
 
-use zoneplan_core::{Accelerator, Architecture, FieldPath, NodeConfig, Platform, Stage, Tool};
+use zoneplan_core::{Accelerator, Architecture, FieldPath, NodeConfig, Platform, State, Tool};
 
 use super::{defaults, pins};
 use crate::builder::{ClusterBuilder, EachDocument};
@@ -68,7 +68,7 @@ fn read_shoot(document: Document<'_>) -> ClusterBuilder {
 fn read_runtime(document: Document<'_>) -> ClusterBuilder {
     let spec = document.root.get("spec").get("shoot");
     let mut cluster = read_spec(document, spec.get("name"), spec);
-    cluster.request.tool = Some(Tool::Kyma);
+    cluster.request.tool = Some(&Tool::KYMA);
     network::read_nodes_range(spec, &mut cluster);
     cluster
 }
@@ -84,7 +84,7 @@ fn read_spec(document: Document<'_>, name: Field<'_>, spec: Field<'_>) -> Cluste
     );
     // Generators write `status: {}` into manifests that were never applied.
     if !document.root.get("status").has_entries() {
-        cluster.request.stage = Stage::MaybeNew;
+        cluster.request.state = State::MaybeNew;
     }
     for worker in provider.get("workers").items().chain(provider.get("additionalWorkers").items()) {
         read_worker(worker, spec, &mut cluster);
@@ -96,31 +96,31 @@ fn read_spec(document: Document<'_>, name: Field<'_>, spec: Field<'_>) -> Cluste
 fn read_worker(worker: Field<'_>, spec: Field<'_>, cluster: &mut ClusterBuilder) {
     let (path, mut node_pool) = cluster.node_pool(worker.get("name").required());
     let machine_type = Vec::from_iter(worker.get("machine").get("type").text());
-    node_pool.machine_types = cluster.texts(path.key("machine_types"), machine_type);
+    node_pool.nodes.machine_types = cluster.texts(path.key("machine_types"), machine_type);
     worker.require_order(["minimum", "maximum"]);
-    node_pool.min_nodes =
+    node_pool.nodes.min_nodes =
         cluster.field(&path, "min_nodes", worker.get("minimum")).number().unwrap_or(0);
-    node_pool.max_nodes =
+    node_pool.nodes.max_nodes =
         cluster.field(&path, "max_nodes", worker.get("maximum")).number().unwrap_or(0);
-    node_pool.node_config = node_config(worker, spec, &path.key("node_config"), cluster);
+    node_pool.nodes.config = node_config(worker, spec, &path.key("node_config"), cluster);
 
     let details = worker.optional();
-    node_pool.no_system_components =
+    node_pool.traits.no_system_components =
         details.get("systemComponents").get("allow").flag() == Some(false);
-    node_pool.updates_in_place = details
+    node_pool.traits.updates_in_place = details
         .get("updateStrategy")
         .peek()
         .is_some_and(|strategy| strategy.ends_with("InPlaceUpdate"));
     let surge = cluster.field(&path, "max_surge", details.get("maxSurge"));
-    if !node_pool.updates_in_place {
-        node_pool.max_surge = defaults::max_surge(surge, node_pool.min_nodes);
+    if !node_pool.traits.updates_in_place {
+        node_pool.nodes.max_surge = defaults::max_surge(surge, node_pool.nodes.min_nodes);
     }
     if cluster.is_on("gcp")
-        && node_pool.machine_types.iter().any(|name| defaults::takes_accelerators(name))
+        && node_pool.nodes.machine_types.iter().any(|name| defaults::takes_accelerators(name))
     {
         let gpu = cluster.field(&path, "accelerator", details.get("providerConfig").get("gpu"));
         let accelerator = gpu.get("acceleratorType").text().zip(gpu.get("count").number());
-        node_pool.accelerator =
+        node_pool.nodes.accelerator =
             accelerator.map(|(model, count)| Accelerator::new(&model.value, count));
     }
 

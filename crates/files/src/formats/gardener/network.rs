@@ -29,7 +29,7 @@ pub(super) fn read_pods(spec: Field<'_>, cluster: &mut ClusterBuilder) {
         .request
         .existing
         .iter()
-        .map(|worker| worker.node_config.max_pods)
+        .map(|worker| worker.nodes.config.max_pods)
         .fold(shared, u32::max);
     let length = given.unwrap_or_else(|| defaults::node_prefix_length(most_pods));
     cluster.request.pod_network = defaults::pod_range(&range.value, length);
@@ -52,7 +52,11 @@ pub(super) fn read_infrastructure(infrastructure: Field<'_>, cluster: &mut Clust
     }
     // AWS needs a network for each zone. The other clouds do only where the file lists any.
     if !zones.is_empty() || cluster.is_on("aws") {
-        cluster.request.existing.iter_mut().for_each(|worker| worker.subnet_group = Some(NETWORKS));
+        cluster
+            .request
+            .existing
+            .iter_mut()
+            .for_each(|worker| worker.traits.subnet_group = Some(NETWORKS));
     } else if let Some(range) = workers_range(networks, ["workers", "worker"]) {
         add_regional(range, cluster);
     }

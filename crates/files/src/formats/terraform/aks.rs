@@ -81,12 +81,12 @@ fn describe(cluster: &mut Cluster, id: Option<String>) {
 
 fn node_pool(arguments: &Arguments<'_>, cluster: &mut Cluster) -> NodePoolRequest {
     let mut node_pool = NodePoolRequest::default();
-    node_pool.machine_types = Vec::from_iter(arguments.get("vm_size").text());
+    node_pool.nodes.machine_types = Vec::from_iter(arguments.get("vm_size").text());
     match arguments.get("zones").texts() {
         Ok(zones) => node_pool.zones = zones,
         Err(_) => node_pool.zone_source = ZoneSource::Unknown,
     }
-    node_pool.spot = arguments.needed("priority").is("Spot");
+    node_pool.nodes.spot = arguments.needed("priority").is("Spot");
     node_pool.subnets = Vec::from_iter(subnet(arguments, "vnet_subnet_id", cluster));
     node_pool.pod_subnet = subnet(arguments, "pod_subnet_id", cluster).unwrap_or_default();
 
@@ -97,14 +97,14 @@ fn node_pool(arguments: &Arguments<'_>, cluster: &mut Cluster) -> NodePoolReques
     let nodes =
         if scales { arguments.get("node_count") } else { arguments.needed("node_count") }.number();
     let bound = |key| if scales { arguments.needed(key).number() } else { nodes }.unwrap_or(0);
-    (node_pool.min_nodes, node_pool.max_nodes, node_pool.nodes) =
+    (node_pool.nodes.min_nodes, node_pool.nodes.max_nodes, node_pool.running_nodes) =
         (bound("min_count"), bound("max_count"), nodes);
     if let Some(surge) = arguments.block("upgrade_settings").get("max_surge").text() {
-        node_pool.max_surge =
-            defaults::surge(&surge, nodes.unwrap_or(node_pool.min_nodes)).unwrap_or(0);
+        node_pool.nodes.max_surge =
+            defaults::surge(&surge, nodes.unwrap_or(node_pool.nodes.min_nodes)).unwrap_or(0);
     }
 
-    let config = &mut node_pool.node_config;
+    let config = &mut node_pool.nodes.config;
     config.system = arguments.resource.kind == CLUSTER || arguments.needed("mode").is("System");
     config.max_pods = arguments.get("max_pods").number().unwrap_or(0);
     if arguments.needed("os_disk_type").is("Ephemeral") {

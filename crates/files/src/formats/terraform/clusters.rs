@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use zoneplan_core::{FieldPath, NodePoolRequest, PlannedSubnet, Replacement, Rule, Stage, Tool};
+use zoneplan_core::{FieldPath, NodePoolRequest, PlannedSubnet, Replacement, Rule, State, Tool};
 
 use super::arguments::Arguments;
 use super::plan::{Resource, Side};
@@ -96,15 +96,15 @@ impl<'p> Clusters<'p> {
         for (Identity { name, region, .. }, Cluster { mut builder, running, is_created, .. }) in
             self.all
         {
-            builder.request.tool = Some(Tool::Terraform);
-            builder.request.stage = if is_state {
-                Stage::Running
+            builder.request.tool = Some(&Tool::TERRAFORM);
+            builder.request.state = if is_state {
+                State::Running
             } else if is_created && running.is_empty() {
-                Stage::New
+                State::New
             } else {
                 let mut before = builder.request.clone();
                 before.existing = running;
-                Stage::Changed(Box::new(before))
+                State::Changed(Arc::new(before))
             };
             let subject = builder.finish(format);
             match region {
@@ -167,7 +167,7 @@ impl Cluster {
         let mut request_of = |arguments: &Arguments<'p>| {
             let mut node_pool = read(arguments, self);
             // The provider holds names to the platform's rules before it creates anything.
-            (node_pool.name, node_pool.has_made_up_name) = (name.clone(), true);
+            (node_pool.name, node_pool.traits.has_made_up_name) = (name.clone(), true);
             node_pool
         };
         let (running, wanted) =
@@ -176,12 +176,17 @@ impl Cluster {
         if let Some((mut wanted, arguments)) = wanted.zip(after) {
             let is_exchanged = |running: &NodePoolRequest| {
                 // An AKS node pool changes its mode in place.
-                let mut config = running.node_config.clone();
-                config.system = wanted.node_config.system;
-                (&running.machine_types, &running.zones, &running.subnets, &config)
-                    != (&wanted.machine_types, &wanted.zones, &wanted.subnets, &wanted.node_config)
+                let mut config = running.nodes.config.clone();
+                config.system = wanted.nodes.config.system;
+                (&running.nodes.machine_types, &running.zones, &running.subnets, &config)
+                    != (
+                        &wanted.nodes.machine_types,
+                        &wanted.zones,
+                        &wanted.subnets,
+                        &wanted.nodes.config,
+                    )
             };
-            wanted.replacement = running.as_ref().and_then(|running| {
+            wanted.traits.replacement = running.as_ref().and_then(|running| {
                 resource.replacement.or(is_exchanged(running).then_some(on_update))
             });
             self.note_hidden(&name, &arguments);

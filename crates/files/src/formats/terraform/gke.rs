@@ -165,7 +165,7 @@ impl<'p> Owner<'p> {
             flag.flag() == Some(true)
                 || (flag.hidden().is_some() && !block.is_left_out("enable_private_nodes"))
         };
-        node_pool.node_config.public_address = !is_private(pool.block("network_config"))
+        node_pool.nodes.config.public_address = !is_private(pool.block("network_config"))
             && cluster.is_some_and(|cluster| !is_private(cluster.block("private_cluster_config")));
         // It is gone before the other node pools come, so its nodes must not be added to theirs.
         if pool.get("remove_default_node_pool").flag() != Some(true) {
@@ -202,15 +202,16 @@ fn machines(config: &Arguments<'_>) -> NodePoolRequest {
         (machine_type.hidden().is_none() || config.is_left_out("machine_type"))
             .then(|| DEFAULT_TYPE.to_owned())
     };
-    node_pool.machine_types = Vec::from_iter(machine_type.text().or_else(default));
-    node_pool.spot =
+    node_pool.nodes.machine_types = Vec::from_iter(machine_type.text().or_else(default));
+    node_pool.nodes.spot =
         ["spot", "preemptible"].into_iter().any(|key| config.needed(key).flag() == Some(true));
 
     let accelerator = config.block("guest_accelerator");
     let (model, count) = (accelerator.get("type").text(), accelerator.get("count").number());
-    let is_added = node_pool.machine_types.iter().any(|name| defaults::takes_accelerators(name));
+    let is_added =
+        node_pool.nodes.machine_types.iter().any(|name| defaults::takes_accelerators(name));
     let added = model.zip(count).filter(|(_, count)| is_added && *count > 0);
-    node_pool.accelerator = added.map(|(model, count)| Accelerator::new(&model, count));
+    node_pool.nodes.accelerator = added.map(|(model, count)| Accelerator::new(&model, count));
 
     let disk = |key| {
         Some(config.get(key)).filter(|value| value.text().is_some() || value.number().is_some())
@@ -219,8 +220,8 @@ fn machines(config: &Arguments<'_>) -> NodePoolRequest {
     if let Some(disk_type) = disk("disk_type").unwrap_or(boot_disk.get("disk_type")).text() {
         let size = disk("disk_size_gb").unwrap_or(boot_disk.get("size_gb")).number();
         let default = config.is_left_out("disk_size_gb").then_some(DEFAULT_DISK_GIB);
-        node_pool.node_config.disk_type = disk_type;
-        node_pool.node_config.disk_gib = size.or(default).unwrap_or(0);
+        node_pool.nodes.config.disk_type = disk_type;
+        node_pool.nodes.config.disk_gib = size.or(default).unwrap_or(0);
     }
     node_pool
 }
@@ -235,10 +236,12 @@ fn set_counts(pool: &Arguments<'_>, zones: u32, node_pool: &mut NodePoolRequest)
     let bounds = bounds(["total_min_node_count", "total_max_node_count"])
         .or_else(|| Some(bounds(["min_node_count", "max_node_count"])?.map(in_all_zones)));
     let count = if bounds.is_some() { pool.get("node_count") } else { pool.needed("node_count") };
-    node_pool.nodes = count.number().or(pool.get("initial_node_count").number()).map(in_all_zones);
-    [node_pool.min_nodes, node_pool.max_nodes] =
-        bounds.unwrap_or([node_pool.nodes.unwrap_or(0); 2]);
-    node_pool.max_surge = pool.block("upgrade_settings").get("max_surge").number().unwrap_or(0);
+    node_pool.running_nodes =
+        count.number().or(pool.get("initial_node_count").number()).map(in_all_zones);
+    [node_pool.nodes.min_nodes, node_pool.nodes.max_nodes] =
+        bounds.unwrap_or([node_pool.running_nodes.unwrap_or(0); 2]);
+    node_pool.nodes.max_surge =
+        pool.block("upgrade_settings").get("max_surge").number().unwrap_or(0);
 }
 
 /// The one range from which a cluster's pods get their addresses, if the plan tells it.

@@ -1,7 +1,7 @@
 //! Validates a subject, and has the service gather its facts and judge it, as for CheckCluster.
 
 use zoneplan_check::{Checker, Judgement, Purpose, Unjudged};
-use zoneplan_core::{FactSource, Name, Rules};
+use zoneplan_core::{FactSource, Name};
 use zoneplan_files::{Subject, Target};
 use zoneplan_provider::AccountSelector;
 
@@ -29,9 +29,9 @@ impl Judge<'_> {
         let region = target.region.as_ref();
         let region = region.map(|region| region_names::real(provider, region.value.clone()));
         let rules = match self.providers.get(provider) {
-            Some(known) => &*known.rules,
+            Some(known) => &known.rules,
             // Without a region, nobody is asked.
-            None if region.is_none() => &Rules::default(),
+            None if region.is_none() => &Default::default(),
             None => return Err(self.unknown(provider)),
         };
         let validated = self.checker.validate(subject, region.as_deref(), rules, purpose);

@@ -52,7 +52,7 @@ async fn look_up(judge: &Judge<'_>, events: &[Event]) {
             && matches!(provider.backend, Backend::Live(_))
         {
             let mut types = Vec::from_iter(cluster.request.machine_types().map(str::to_owned));
-            replacements.apply(&mut types);
+            replacements.replace(&mut types);
             // One bad name would spoil the lookup for all.
             types.retain(|name| name.parse::<MachineType>().is_ok());
             let place = [&provider.name, judge.account(&subject.target), &cluster.request.region];

@@ -16,8 +16,8 @@ pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePo
 
     Subnets::of(group, "subnet_ids", cluster).place(&mut node_pool);
     let capacity = group.needed("capacity_type");
-    node_pool.spot = capacity.is("SPOT");
-    node_pool.purchase = capacity.is("CAPACITY_BLOCK").then_some(Purchase::Reserved);
+    node_pool.nodes.spot = capacity.is("SPOT");
+    node_pool.nodes.purchase = capacity.is("CAPACITY_BLOCK").then_some(Purchase::Reserved);
     set_counts(&group.block("scaling_config"), "desired_size", 1, &mut node_pool);
 
     let reference = group.block("launch_template");
@@ -32,7 +32,7 @@ pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePo
     };
 
     let listed = group.get("instance_types").texts().unwrap_or_default();
-    node_pool.machine_types = match template
+    node_pool.nodes.machine_types = match template
         .as_ref()
         .and_then(|template| template.get("instance_type").text())
     {
@@ -59,7 +59,7 @@ pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePo
     let image = group.needed("ami_type").text();
     let span = cluster.span(group.resource);
     cluster.builder.note_eks_image(image.as_deref().unwrap_or_default(), span);
-    node_pool.node_config.architecture = match image {
+    node_pool.nodes.config.architecture = match image {
         Some(image) if image.contains("ARM_64") => Some(Architecture::Arm64),
         Some(image) => image.contains("x86_64").then_some(Architecture::Amd64),
         // Whatever the type, EKS defaults to an x86 image.
@@ -70,7 +70,7 @@ pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePo
 
 pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePoolRequest {
     let mut node_pool = NodePoolRequest::default();
-    node_pool.self_managed = true;
+    node_pool.traits.self_managed = true;
     match (
         Subnets::of(group, "vpc_zone_identifier", cluster),
         group.get("availability_zones").texts(),
@@ -93,7 +93,7 @@ pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster) -> Nod
         let on_demand_base = distribution.needed("on_demand_base_capacity").number().unwrap_or(0);
         let on_demand_percent =
             distribution.needed("on_demand_percentage_above_base_capacity").number().unwrap_or(100);
-        node_pool.purchase = Some(Purchase::Mixed { on_demand_base, on_demand_percent });
+        node_pool.nodes.purchase = Some(Purchase::Mixed { on_demand_base, on_demand_percent });
     }
     template.iter().for_each(|template| templates::apply(template, &mut node_pool));
 
@@ -106,7 +106,7 @@ pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster) -> Nod
             .text()
             .filter(|_| !source.block("launch_template_specification").is_set())
     });
-    node_pool.machine_types = types.collect::<Option<_>>().unwrap_or_default();
+    node_pool.nodes.machine_types = types.collect::<Option<_>>().unwrap_or_default();
 
     let weights = overrides.iter().filter_map(|entry| entry.get("weighted_capacity").number());
     let weight = weights.max().unwrap_or(1).max(1);
@@ -129,8 +129,8 @@ fn set_counts(
     node_pool: &mut NodePoolRequest,
 ) {
     let nodes = |key| sizes.needed(key).number().map(|units| units.div_ceil(weight));
-    (node_pool.min_nodes, node_pool.max_nodes) =
+    (node_pool.nodes.min_nodes, node_pool.nodes.max_nodes) =
         (nodes("min_size").unwrap_or(0), nodes("max_size").unwrap_or(0));
     // A group whose minimum rises above its size grows to it.
-    node_pool.nodes = nodes(desired).map(|nodes| nodes.max(node_pool.min_nodes));
+    node_pool.running_nodes = nodes(desired).map(|nodes| nodes.max(node_pool.nodes.min_nodes));
 }

@@ -44,13 +44,13 @@ pub(super) fn apply(template: &Arguments<'_>, node_pool: &mut NodePoolRequest) {
     let market = template.block("instance_market_options").needed("market_type");
     let reservation =
         template.block("capacity_reservation_specification").block("capacity_reservation_target");
-    node_pool.spot |= market.is("spot");
+    node_pool.nodes.spot |= market.is("spot");
     if market.is("capacity-block") || reservation.is_set() {
-        node_pool.purchase = Some(Purchase::Reserved);
+        node_pool.nodes.purchase = Some(Purchase::Reserved);
     }
     let mut interfaces = template.blocks("network_interfaces").into_iter();
-    node_pool.node_config.efa = interfaces.any(|interface| {
+    node_pool.nodes.config.efa = interfaces.any(|interface| {
         ["efa", "efa-only"].iter().any(|kind| interface.get("interface_type").is(kind))
     });
-    node_pool.node_config.ebs_optimized = template.needed("ebs_optimized").flag() == Some(true);
+    node_pool.nodes.config.ebs_optimized = template.needed("ebs_optimized").flag() == Some(true);
 }
