@@ -54,8 +54,8 @@ pub(crate) fn launch(world: &World, request: &ClusterRequest, plan: &Plan) {
         subnets.insert(subnet.name.clone(), (subnet.zone.clone(), size - 5));
     }
     for node_pool in &plan.node_pools {
-        let each = addresses_at_start(world, request, node_pool.machine_types[0].as_str());
-        for zone in node_pool.zones.iter().cycle().take(node_pool.min_nodes as usize) {
+        let each = addresses_at_start(world, request, node_pool.nodes.machine_types[0].as_str());
+        for zone in node_pool.zones.iter().cycle().take(node_pool.nodes.min_nodes as usize) {
             let has_room = |id: &&SubnetId| {
                 let (at, free) = &subnets[id.as_str()];
                 at == zone.as_str() && *free >= each
@@ -68,10 +68,10 @@ pub(crate) fn launch(world: &World, request: &ClusterRequest, plan: &Plan) {
     for pool in &request.pools {
         let parts =
             plan.node_pools.iter().filter(|part| part.pool.as_ref().unwrap().as_str() == pool.name);
-        assert_eq!(parts.map(|part| part.min_nodes).sum::<u32>(), pool.min_nodes);
+        assert_eq!(parts.map(|part| part.nodes.min_nodes).sum::<u32>(), pool.nodes.min_nodes);
     }
     if let Some((_, length)) = request.pod_network.range.split_once('/') {
-        let nodes: u32 = plan.node_pools.iter().map(|node_pool| node_pool.min_nodes).sum();
+        let nodes: u32 = plan.node_pools.iter().map(|node_pool| node_pool.nodes.min_nodes).sum();
         assert!(
             nodes * 256 <= 1 << (32 - length.parse::<u32>().unwrap()),
             "the pods' range runs dry"

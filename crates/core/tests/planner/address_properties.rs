@@ -34,7 +34,7 @@ fn a_single_pool_is_refused_only_if_no_order_of_zones_holds_it() {
             let mut pool = counted("p", "t3.small", count, [nodes, 0]);
             if is_per_zone {
                 (pool.zone_count, pool.per_zone) =
-                    (None, Some(with!(PerZoneSpec::default(), pool_count: count)));
+                    (None, Some(PerZoneSpec { pool_count: count, ..PerZoneSpec::default() }));
             } else {
                 pool.min_zone_count = least.filter(|least| *least <= count);
             }
@@ -108,10 +108,10 @@ fn follow(
                 subnet.range = format!("10.0.0.0/{}", length.min(figure));
             }
         }
-        1 => node_pool.min_nodes = figure,
-        2 => node_pool.max_nodes = figure,
-        3 => node_pool.node_config.max_pods = figure,
-        _ => node_pool.max_surge = figure,
+        1 => node_pool.nodes.min_nodes = figure,
+        2 => node_pool.nodes.max_nodes = figure,
+        3 => node_pool.nodes.config.max_pods = figure,
+        _ => node_pool.nodes.max_surge = figure,
     }
     (way, changed)
 }
@@ -140,12 +140,12 @@ fn each_way_out_of_a_full_subnet_works() {
             let written = format!("p{number}@{}={machine_type}", ZONES[..zones].join(","));
             let node_pool = &world.request(&[], &written).existing[0];
             request.existing.push(
-                with!(node_pool, min_nodes: min, max_nodes: min + more, max_surge: max_surge),
+                with!(node_pool, nodes.min_nodes: min, nodes.max_nodes: min + more, nodes.max_surge: max_surge),
             );
         }
         for (rule, name, remedies) in findings(&request) {
             let at = name.as_ref().unwrap().as_str()[1..].parse().unwrap();
-            for advice in remedies.iter().map(Remedy::to_string) {
+            for advice in remedies.iter().map(|remedy| remedy.message.clone()) {
                 let (way, changed) = follow(
                     &request,
                     at,

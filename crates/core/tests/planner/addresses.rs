@@ -7,9 +7,9 @@ use crate::support::{lettered, numbered, show, texts, words};
 use crate::world::{World, counted, outcome, with};
 
 fn with_conventions(mut world: World, cni: SubnetCni) -> World {
-    let usual = world.cloud.rules.conventions();
+    let usual = world.cloud.settings.conventions;
     let conventions = with!(usual, reserved_addresses: 5, subnet_cni: Some(cni), regional_subnets: !usual.zonal_subnets);
-    world.cloud.rules = Rules::new(conventions, vec![], vec![]);
+    world.cloud.settings = ProviderSettings::new(conventions, vec![], vec![]);
     world
 }
 
@@ -36,11 +36,16 @@ pub(crate) fn azure() -> World {
 }
 
 pub(crate) fn pods(addressing: PodAddressing) -> PodNetwork {
-    with!(PodNetwork::default(), addressing: Some(addressing))
+    PodNetwork { addressing: Some(addressing), ..PodNetwork::default() }
 }
 
 pub(crate) fn planned(name: &str, zone: &str, length: u32) -> PlannedSubnet {
-    with!(PlannedSubnet::default(), name: name.into(), zone: zone.into(), range: format!("10.0.0.0/{length}"))
+    PlannedSubnet {
+        name: name.into(),
+        zone: zone.into(),
+        range: format!("10.0.0.0/{length}"),
+        ..PlannedSubnet::default()
+    }
 }
 
 /// The rules of all its findings.
@@ -68,7 +73,7 @@ fn assert_takes(machine_type: &str, network: &PodNetwork, pods: u32, addresses: 
         let world = aws().subnet("a", free);
         let mut pool = counted("p", machine_type, 1, [1, 0]);
         // Two more use the node's own address.
-        pool.node_config.max_pods = pods + 2;
+        pool.nodes.config.max_pods = pods + 2;
         world.validate(&with!(world.request(&[pool], ""), pod_network: network.clone()))
     };
     assert_eq!(rules(&verdict(addresses)), [], "{machine_type} with {pods} pods");
@@ -129,7 +134,7 @@ fn a_node_takes_the_prefixes_that_the_vpc_cnis_table_says() {
 #[test]
 fn azure_cni_takes_what_microsofts_examples_say() {
     for (nodes, addresses) in [(50, 1_581), (60, 1_891)] {
-        let pool = with!(counted("p", "d4", 3, [nodes, 0]), max_surge: 1);
+        let pool = with!(counted("p", "d4", 3, [nodes, 0]), nodes.max_surge: 1);
         let verdict = |free| {
             let world = with_regional(azure(), "nodes", free);
             world.validate(&with!(world.request(std::slice::from_ref(&pool), ""), pod_network: pods(PodAddressing::Subnet)))
@@ -143,7 +148,7 @@ fn azure_cni_takes_what_microsofts_examples_say() {
             with!(azure().request(&[pool], ""), pod_network: pods(PodAddressing::Subnet));
         request.planned_subnets = vec![planned("nodes", "", 22)];
         assert_eq!(
-            azure().problem(&request).remedies[0].to_string(),
+            azure().problem(&request).remedies[0].message,
             "Make subnet nodes a /21 or larger"
         );
     }
@@ -154,11 +159,11 @@ fn a_full_azure_subnet_is_told_with_its_figures_and_ways_out() {
     let world = with_regional(azure(), "small", 251);
     let verdict = |nodes, max_pods| {
         let mut pool = counted("p", "d4", 3, [nodes, 0]);
-        pool.node_config.max_pods = max_pods;
+        pool.nodes.config.max_pods = max_pods;
         world.validate(&with!(world.request(&[pool], ""), pod_network: pods(PodAddressing::Subnet)))
     };
     assert_eq!(
-        verdict(5, 100).problems[0].message,
+        verdict(5, 100).problems[0].message(),
         "Node pool p adds 5 nodes in subnet small, which has 251 free addresses left, and with what \
          they hold for pods they take 505, at 101 a node. Use a new subnet of /23 or larger. \
          Or allow at most 49 pods on a node. Or ask for at most 2 nodes."
@@ -190,16 +195,10 @@ fn a_regional_subnet_decides_no_zone_and_each_node_pool_gets_one() {
 #[test]
 fn regional_subnets_that_cannot_be_read_are_only_unchecked() {
     let world = with_regional(azure(), "one", 0);
-    let cluster = Cluster::from_request(
-        &world.request(&[counted("p", "d4", 3, [3, 0])], ""),
-        &world.cloud.rules,
-    )
-    .unwrap();
-    let facts = world
-        .facts(&cluster.needs_to_plan())
-        .with_subnets(Err(Unread::Failed("it is forbidden".into())));
-    let [notice] = cluster.plan(&facts).unwrap().notices.try_into().unwrap();
-    assert_eq!(notice.message, "The subnets were not checked: it is forbidden.");
+    let world = World { unread_subnets: Some(Unread::Failed("it is forbidden".into())), ..world };
+    let request = world.request(&[counted("p", "d4", 3, [3, 0])], "");
+    let [notice] = world.plan(&request).unwrap().notices.try_into().unwrap();
+    assert_eq!(notice.message(), "The subnets were not checked: it is forbidden.");
 }
 
 #[test]
@@ -208,7 +207,7 @@ fn with_a_pod_subnet_a_node_takes_one_address_and_its_pods_a_batch() {
         let world = with_regional(with_regional(azure(), "nodes", for_nodes), "pods", for_pods);
         let mut request =
             with!(azure().request(&[], "p@1,2=d4"), pod_network: pods(PodAddressing::Subnet));
-        request.existing[0] = with!(request.existing[0], min_nodes: 3, subnets: vec![resource_id("nodes")], pod_subnet: resource_id("pods"));
+        request.existing[0] = with!(request.existing[0], nodes.min_nodes: 3, subnets: vec![resource_id("nodes")], pod_subnet: resource_id("pods"));
         rules(&world.check(&request, true).verdict)
     };
     assert_eq!(verdict(3, 3 * 112), []);
@@ -256,9 +255,9 @@ fn a_type_whose_interfaces_are_unknown_is_unchecked() {
 fn an_assumed_cni_makes_a_problem_only_of_what_the_nodes_alone_lack_or_in_a_new_cluster() {
     let world = aws();
     let verdict = |nodes, not_created| {
-        let mut request = with!(world.request(&[], "p@a=m5.large"), stage: Stage::MaybeNew);
+        let mut request = with!(world.request(&[], "p@a=m5.large"), state: State::MaybeNew);
         request.pod_network = with!(pods(PodAddressing::Subnet), is_assumed: true);
-        (request.planned_subnets, request.existing[0].min_nodes) =
+        (request.planned_subnets, request.existing[0].nodes.min_nodes) =
             (vec![planned("one", "r-1a", 27)], nodes);
         let verdict = world.check(&request, not_created).verdict;
         assert_eq!(rules(&verdict), [Rule::TooFewAddresses]);
@@ -275,17 +274,20 @@ fn planned_subnets_decide_zones_ask_no_cloud_and_count_what_runs_or_is_removed()
     let world = aws();
     let mut request = world.request(&[counted("new", "m5.large", 2, [12, 0])], "old@b=m5.large");
     request.planned_subnets = vec![planned("Left", "use1-az2", 28), planned("Right", "r-1d", 28)];
-    (request.remove_pools, request.existing[0].nodes) = (words("old"), Some(5));
-    let needs = Cluster::from_request(&request, &world.cloud.rules).unwrap().needs_to_plan();
+    (request.remove_pools, request.existing[0].running_nodes) = (words("old"), Some(5));
+    let needs = world.cloud.cluster(&request, Call::Plan).unwrap().needs();
     assert_eq!(needs.subnets, []);
     let plan = world.plan(&request).unwrap();
     assert_eq!(
         (texts(&plan.node_pools[0].zones), texts(&plan.node_pools[0].subnets)),
         (words("r-1b r-1d"), words("Left Right"))
     );
-    request.existing[0].nodes = Some(6);
+    request.existing[0].running_nodes = Some(6);
     let problem = world.problem(&request);
-    assert_eq!((problem.rule, problem.kind), (Rule::TooFewAddresses, ProblemKind::TooFewZones));
+    assert_eq!(
+        (problem.rule, problem.problem().unwrap()),
+        (Rule::TooFewAddresses, ProblemKind::TooFewZones)
+    );
 
     request.planned_subnets[0].zone = "r-1x".into();
     assert!(rules(&world.validate(&request)).contains(&Rule::UnknownZone));
@@ -293,10 +295,10 @@ fn planned_subnets_decide_zones_ask_no_cloud_and_count_what_runs_or_is_removed()
 
 #[test]
 fn a_per_zone_pool_keeps_the_counts_that_its_subnets_gave_it() {
-    let layout = with!(PerZoneSpec::default(), pool_count: 3);
+    let layout = PerZoneSpec { pool_count: 3, ..PerZoneSpec::default() };
     let pool = with!(counted("p", "m5.large", 3, [4, 0]), zone_count: None, per_zone: Some(layout));
     let counts =
-        |plan: &Plan| plan.node_pools.iter().map(|part| part.min_nodes).collect::<Vec<_>>();
+        |plan: &Plan| plan.node_pools.iter().map(|part| part.nodes.min_nodes).collect::<Vec<_>>();
     let world = aws().subnet("a", 1).subnet("b", 2).subnet("c", 1);
     let request = world.request(&[pool], "");
     let plan = world.plan(&request).unwrap();
@@ -312,7 +314,7 @@ fn a_per_zone_pool_keeps_the_counts_that_its_subnets_gave_it() {
 fn fewer_zones_are_offered_only_if_they_would_hold_the_nodes() {
     let message = |free| {
         let world = aws().subnet("a", 1).subnet("b", free).subnet("c", free);
-        world.problem(&world.request(&[counted("p", "m5.large", 3, [12, 0])], "")).message
+        world.problem(&world.request(&[counted("p", "m5.large", 3, [12, 0])], "")).message()
     };
     assert!(
         message(6).ends_with(
@@ -330,9 +332,9 @@ fn a_managed_node_group_needs_subnets_that_give_its_public_addresses() {
     for (subnet, gives) in world.subnets.iter_mut().zip([Some(false), Some(true), None]) {
         subnet.public_addresses = gives;
     }
-    let config = with!(NodeConfig::default(), public_address: true);
+    let config = NodeConfig { public_address: true, ..NodeConfig::default() };
     let request = |zones| {
-        let pool = with!(counted("p", "m5.large", zones, [3, 0]), node_config: config.clone());
+        let pool = with!(counted("p", "m5.large", zones, [3, 0]), nodes.config: config.clone());
         with!(world.request(&[pool], ""), platform: Some(Platform::Eks), pod_network: pods(PodAddressing::Other))
     };
     assert_eq!(show(&world.plan(&request(2)).unwrap()), "+p@b,d");
@@ -340,9 +342,9 @@ fn a_managed_node_group_needs_subnets_that_give_its_public_addresses() {
     assert_eq!((problem.rule, texts(&problem.zones)), (Rule::NoPublicAddress, words("r-1a")));
 
     let mut written = with!(world.request(&[], "p@a,b=m5.large"), platform: Some(Platform::Eks));
-    written.existing[0].node_config = config;
+    written.existing[0].nodes.config = config;
     assert_eq!(rules(&world.check(&written, true).verdict), [Rule::NoPublicAddress]);
-    written.existing[0].self_managed = true;
+    written.existing[0].traits.self_managed = true;
     assert_eq!(rules(&world.check(&written, true).verdict), []);
 }
 
@@ -354,8 +356,8 @@ fn node_pools_with_some_of_several_subnets_must_fit_all_of_them_together() {
         request.planned_subnets = vec![planned("one", "r-1a", 28), planned("two", "r-1b", 28)];
         let [any, fixed] = &mut request.existing[..] else { unreachable!() };
         (any.zone_source, any.subnets) = (ZoneSource::SomeSubnets, words("one two"));
-        (any.min_nodes, any.max_nodes) = nodes.into();
-        (fixed.subnets, fixed.min_nodes) = (words("one"), 10);
+        (any.nodes.min_nodes, any.nodes.max_nodes) = nodes.into();
+        (fixed.subnets, fixed.nodes.min_nodes) = (words("one"), 10);
         let mut rules = rules(&world.check(&request, true).verdict);
         rules.retain(|rule| *rule != Rule::ZonesUnchecked);
         rules
@@ -376,13 +378,13 @@ fn a_suggestion_keeps_a_subnet_that_spans_the_region() {
 
 #[test]
 fn where_the_cni_is_assumed_the_ways_out_leave_room_for_its_pods() {
-    let mut request = with!(aws().request(&[], "p@a=m5.large"), stage: Stage::MaybeNew);
+    let mut request = with!(aws().request(&[], "p@a=m5.large"), state: State::MaybeNew);
     request.pod_network = with!(pods(PodAddressing::Subnet), is_assumed: true);
-    (request.planned_subnets, request.existing[0].min_nodes) =
+    (request.planned_subnets, request.existing[0].nodes.min_nodes) =
         (vec![planned("one", "r-1a", 27)], 28);
     let [problem] = aws().check(&request, false).verdict.problems.try_into().unwrap();
     assert_eq!(
-        problem.message,
+        problem.message(),
         "Node pool p puts 28 nodes in r-1a, where its subnets have 27 free addresses left. With the \
          default CNI, each node takes 10. Make subnet one a /23 or larger. Or ask for at most 2 nodes."
     );
@@ -396,15 +398,10 @@ fn where_the_cni_is_assumed_the_ways_out_leave_room_for_its_pods() {
 fn offline_a_cluster_that_only_runs_gets_no_notice_for_its_surge_or_regional_subnet() {
     let world = azure();
     let mut request = world.request(&[], "p@1=d4");
-    request.existing[0] =
-        with!(request.existing[0], min_nodes: 1, max_surge: 1, subnets: vec![resource_id("nodes")]);
-    let found = |not_created| {
-        let check =
-            Check::new(request.clone(), not_created, &Replacements::default(), &world.cloud.rules)
-                .unwrap();
-        let facts = world.facts(&check.needs()).with_quotas(Err(Unread::NoLiveCloud));
-        rules(&check.run(&facts.with_subnets(Err(Unread::NoLiveCloud))).unwrap().verdict)
-    };
+    request.existing[0] = with!(request.existing[0], nodes.min_nodes: 1, nodes.max_surge: 1, subnets: vec![resource_id("nodes")]);
+    let offline = Some(Unread::NoLiveCloud);
+    let world = World { unread_quotas: offline.clone(), unread_subnets: offline, ..world };
+    let found = |not_created| rules(&world.check(&request, not_created).verdict);
     assert_eq!(found(false), []);
     assert_eq!(found(true), [Rule::SubnetsUnchecked, Rule::QuotaUnchecked]);
 }
@@ -414,11 +411,9 @@ fn a_subnet_that_exists_is_not_to_be_resized_and_its_range_is_only_a_bound() {
     let message = |id: &str, not_created| {
         let mut request = aws().request(&[], "p@a=m5.large");
         request.planned_subnets = vec![with!(planned("one", "r-1a", 27), id: id.into())];
-        (request.existing[0].subnets, request.existing[0].min_nodes) = (words("one"), 28);
-        let check =
-            Check::new(request, not_created, &Replacements::default(), &aws().cloud.rules).unwrap();
-        let facts = aws().facts(&check.needs()).with_subnets(Err(Unread::NoLiveCloud));
-        check.run(&facts).unwrap().verdict.problems.pop().expect(id).message
+        (request.existing[0].subnets, request.existing[0].nodes.min_nodes) = (words("one"), 28);
+        let world = World { unread_subnets: Some(Unread::NoLiveCloud), ..aws() };
+        world.check(&request, not_created).verdict.problems.pop().expect(id).message()
     };
     let replace = "Use a new /26 or larger in place of one, which cannot be resized";
     for (id, not_created, free, advice) in [
@@ -505,7 +500,7 @@ fn zones_whose_subnets_hold_the_maximum_come_first() {
     assert_eq!(zones(counted("p", "m5.large", 2, [2, 40])), ["+p@d,f"]);
     assert_eq!(zones(counted("p", "m5.large", 3, [3, 60])), ["+p@b,d,f"]);
     assert_eq!(zones(counted("p", "m5.large", 4, [4, 80])), ["+p@a,b,d,f"]);
-    let layout = Some(with!(PerZoneSpec::default(), pool_count: 2));
+    let layout = Some(PerZoneSpec { pool_count: 2, ..PerZoneSpec::default() });
     let per_zone = with!(counted("p", "m5.large", 2, [2, 40]), zone_count: None, per_zone: layout);
     assert_eq!(zones(per_zone), ["+pd@d +pf@f"]);
 }
@@ -518,7 +513,7 @@ fn on_eks_pods_take_addresses_as_the_vpc_cni_does_unless_the_request_says_otherw
     let on_eks = with!(request, platform: Some(Platform::Eks));
     let problem = world.problem(&on_eks);
     assert_eq!(problem.rule, Rule::TooFewAddresses);
-    assert!(problem.message.ends_with("to POD_ADDRESSING_OTHER."), "{}", problem.message);
+    assert!(problem.message().ends_with("to POD_ADDRESSING_OTHER."), "{}", problem.message());
     assert!(world.plan(&with!(on_eks, pod_network: pods(PodAddressing::Other))).is_ok());
 }
 
@@ -581,8 +576,8 @@ fn a_finding_names_only_the_first_of_many_subnets() {
     let world = aws();
     let subnets = (0..8).map(|n| planned(&format!("s{n}"), "r-1a", 28));
     let mut request = with!(world.request(&[], "p@a=m5.large"), planned_subnets: subnets.collect());
-    request.existing[0].min_nodes = 100;
-    let message = world.check(&request, false).verdict.problems.pop().unwrap().message;
+    request.existing[0].nodes.min_nodes = 100;
+    let message = world.check(&request, false).verdict.problems.pop().unwrap().message();
     let expected = "in place of s0, s1, s2, s3, s4, s5 and 2 more, which cannot be resized";
     assert!(message.contains(expected), "{message}");
 }

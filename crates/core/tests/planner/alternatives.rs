@@ -23,7 +23,7 @@ fn asking(world: &World, pools: &[PoolRequest], existing: &str) -> ClusterReques
     with!(world.request(pools, existing), max_alternatives: 20)
 }
 
-pub(crate) fn names(problem: &Problem) -> String {
+pub(crate) fn names(problem: &Finding) -> String {
     let names = problem.alternatives.iter().map(|offering| &offering.machine_type);
     texts(&names.collect::<Vec<_>>()).join(" ")
 }
@@ -58,7 +58,10 @@ fn each_is_planned_with_the_requests_zones_platform_subnets_and_quotas() {
 fn a_quota_is_solved_by_another_family_that_has_room_and_is_checked() {
     let world = world().sized("x1.large", 2, "a").quota("m", 0, 0).quota("c", 8, 0);
     let problem = world.problem(&asking(&world, &[counted("p", "m5.large", 1, [4, 0])], ""));
-    assert_eq!((problem.kind, names(&problem).as_str()), (ProblemKind::QuotaExceeded, "c7.large"));
+    assert_eq!(
+        (problem.problem().unwrap(), names(&problem).as_str()),
+        (ProblemKind::QuotaExceeded, "c7.large")
+    );
 }
 
 #[test]
@@ -66,7 +69,7 @@ fn a_running_node_pool_is_offered_only_types_of_its_zones() {
     let world = world();
     let problem = world.problem(&asking(&world, &[counted("p", "m5.large", 1, [0, 0])], "p@e=any"));
     assert_eq!(
-        (problem.kind, names(&problem).as_str()),
+        (problem.problem().unwrap(), names(&problem).as_str()),
         (ProblemKind::NotOfferedInCurrentZone, "m6.large")
     );
 }
@@ -92,7 +95,7 @@ fn a_stand_in_loses_nothing() {
             ("new".parse().unwrap(), candidate),
         ]);
         let problem = world.problem(&asking(&world, &[counted("p", "old", 3, [0, 0])], ""));
-        assert_eq!(problem.message.contains("No machine type"), problem.alternatives.is_empty());
+        assert_eq!(problem.message().contains("No machine type"), problem.alternatives.is_empty());
         !problem.alternatives.is_empty()
     };
     assert!(stands_in(
@@ -130,7 +133,8 @@ fn the_operators_rules_hold_for_alternatives_too() {
         regions: [("r-2".parse().unwrap(), vec![])].into(),
     };
     let renamed = Alias::new("m6.{size}", "m5.{size}").unwrap();
-    world.cloud.rules = Rules::new(world.cloud.rules.conventions(), vec![renamed], vec![elsewhere]);
+    world.cloud.settings =
+        ProviderSettings::new(world.cloud.settings.conventions, vec![renamed], vec![elsewhere]);
     let problem = world.problem(&asking(&world, &[counted("p", "m5.large", 3, [0, 0])], ""));
     assert_eq!(names(&problem), "m4.large c7.large");
 }
@@ -140,7 +144,7 @@ fn a_pool_that_would_fit_without_a_type_is_told_so_first() {
     let world = world().sized("m3.large", 2, "f");
     let first_advice = |types, existing| {
         let request = asking(&world, &[counted("p", types, 3, [0, 0])], existing);
-        world.problem(&request).remedies[0].to_string()
+        world.problem(&request).remedies[0].message.clone()
     };
     for (types, dropped) in [
         ("m5.large m7.large m4.large", "m5.large"),
@@ -167,9 +171,10 @@ fn a_typo_gets_spellings_of_its_line_and_a_retired_type_is_told_so() {
     ]
     .into_iter()
     .fold(World::new(lettered()), |world, name| world.sized(name, 2, "a"));
-    let conventions = world.cloud.rules.conventions();
+    let conventions = world.cloud.settings.conventions;
     let type_names = with!(conventions.type_names, retired: &["p3", "a1"]);
-    world.cloud.rules = Rules::new(with!(conventions, type_names: type_names), vec![], vec![]);
+    world.cloud.settings =
+        ProviderSettings::new(with!(conventions, type_names: type_names), vec![], vec![]);
     for (name, expected) in [
         ("m6i.larg", "The nearest spelling is m6i.large"),
         ("m7i.large", "The nearest spelling is m6i.large"),
@@ -182,7 +187,7 @@ fn a_typo_gets_spellings_of_its_line_and_a_retired_type_is_told_so() {
         ("r3.8xlarge", "No other machine types could be tried: the size of r3.8xlarge is unknown"),
     ] {
         let problem = world.problem(&asking(&world, &[counted("p", name, 1, [0, 0])], ""));
-        assert_eq!(problem.remedies.last().unwrap().to_string(), expected);
+        assert_eq!(problem.remedies.last().unwrap().message, expected);
     }
 }
 
@@ -192,11 +197,12 @@ fn a_stand_in_that_lacks_the_pools_listed_zones_costs_no_trial() {
         let far = World::new(lettered()).sized("m5.large", 2, "a").sized("r1.large", 2, "e");
         let world = (0..50).fold(far, |world, size| world.sized(&format!("m6.{size}"), 2, zones));
         let pinned = with!(counted("p", "m5.large", 1, [0, 0]), zones: vec!["r-1e".into()]);
-        let (rules, budget) = (&world.cloud.rules, Budget::default());
-        let cluster = Cluster::from_request(&asking(&world, &[pinned], ""), rules).unwrap();
-        let mut verdict = cluster.validate(&world.facts(&cluster.needs_to_validate())).unwrap();
-        let search = cluster.alternatives_for(rules, &verdict).unwrap();
-        search.add_within(&mut verdict, &world.facts(search.needs()), &budget);
+        let budget = Budget::default();
+        let cluster = world.cloud.cluster(&asking(&world, &[pinned], ""), Call::Validate).unwrap();
+        let mut verdict =
+            cluster.validate(&world.facts(&cluster.needs()), &Budget::default()).unwrap();
+        let search = Alternatives::new(&cluster, &verdict).unwrap();
+        search.add(&mut verdict, &world.facts(&search.needs), &budget);
         assert_eq!(names(&verdict.problems[0]), "r1.large");
         budget.spent()
     };

@@ -2,13 +2,13 @@
 
 use zoneplan_core::*;
 
-use crate::support::{lettered, texts};
-use crate::world::{World, counted, now, topics, with};
+use crate::support::{lettered, texts, topics};
+use crate::world::{World, counted, now, with};
 
 fn faults(report: &CheckReport) -> Vec<(ProblemKind, String)> {
-    let fault = |problem: &Problem| {
+    let fault = |problem: &Finding| {
         (
-            problem.kind,
+            problem.problem().unwrap(),
             format!("{}@{}", problem.node_pool.as_ref().unwrap(), texts(&problem.zones).join(",")),
         )
     };
@@ -66,7 +66,8 @@ fn the_operators_lists_give_notices_until_they_expire() {
     let entry =
         |zone: &str, until| with!(ZoneEntry::new(vec![zone.parse().unwrap()]), until: until);
     let shortages = vec![entry("use1-az2", None), entry("r-1c", Some(now()))];
-    world.cloud.rules = world.cloud.rules.with_zone_lists(vec![entry("use1-az1", None)], shortages);
+    world.cloud.settings.excluded = vec![entry("use1-az1", None)];
+    world.cloud.settings.shortages = shortages;
     let verdict = world.check(&world.request(&[], "web@a,b,c=big"), false).verdict;
     assert_eq!(verdict.problems, []);
     assert_eq!(topics(&verdict.notices), [NoticeTopic::ZonesRetained, NoticeTopic::Shortage]);
@@ -77,7 +78,7 @@ fn the_operators_lists_give_notices_until_they_expire() {
 fn quotas_and_addresses_count_only_for_what_is_yet_to_be_created() {
     let world = World::new(lettered()).sized("m2", 2, "a b").quota("m", 4, 0).subnet("a", 2);
     let mut request = world.request(&[], "web@a=m2");
-    request.existing[0].min_nodes = 3;
+    request.existing[0].nodes.min_nodes = 3;
     assert_eq!(faults(&world.check(&request, false)), []);
     let kinds: Vec<_> =
         faults(&world.check(&request, true)).into_iter().map(|(kind, _)| kind).collect();
@@ -93,7 +94,7 @@ fn the_nodes_that_outlive_a_zone_are_counted_over_all_node_pools() {
         (report.nodes, report.nodes_after_zone_loss)
     };
     assert_eq!(survivors(&request), (None, None));
-    (request.existing[0].min_nodes, request.existing[1].nodes) = (4, Some(3));
+    (request.existing[0].nodes.min_nodes, request.existing[1].running_nodes) = (4, Some(3));
     assert_eq!(survivors(&request), (Some(7), Some(2)));
 }
 

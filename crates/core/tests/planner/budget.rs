@@ -19,7 +19,7 @@ fn refusal() -> (World, Cluster) {
     let pools =
         Vec::from_iter((0..10).map(|number| counted(&format!("p{number}"), "m0", 3, [0, 0])));
     let request = with!(world.request(&pools, ""), max_alternatives: 5);
-    let cluster = Cluster::from_request(&request, &world.cloud.rules).unwrap();
+    let cluster = world.cloud.cluster(&request, Call::Validate).unwrap();
     (world, cluster)
 }
 
@@ -27,10 +27,10 @@ fn refusal() -> (World, Cluster) {
 fn alternatives_that_the_budget_does_not_cover_are_reported_as_not_tried() {
     let (world, cluster) = refusal();
     let solve = |budget: &Budget| {
-        let facts = world.facts(&cluster.needs_to_validate());
-        let mut verdict = cluster.validate_within(&facts, budget).unwrap();
-        let search = cluster.alternatives_for(&world.cloud.rules, &verdict).unwrap();
-        search.add_within(&mut verdict, &world.facts(search.needs()), budget);
+        let facts = world.facts(&cluster.needs());
+        let mut verdict = cluster.validate(&facts, budget).unwrap();
+        let search = Alternatives::new(&cluster, &verdict).unwrap();
+        search.add(&mut verdict, &world.facts(&search.needs), budget);
         verdict.problems
     };
     let ample = Budget::default();
@@ -47,9 +47,9 @@ fn alternatives_that_the_budget_does_not_cover_are_reported_as_not_tried() {
         for (problem, whole) in problems.iter().zip(&whole) {
             assert!(whole.alternatives.starts_with(&problem.alternatives));
             let says_so = problem
-                .message
+                .message()
                 .ends_with("tried, because the request has used up its budget of work.");
-            assert_eq!(says_so, problem.alternatives.len() < 5, "{}", problem.message);
+            assert_eq!(says_so, problem.alternatives.len() < 5, "{}", problem.message());
             counts.insert(problem.alternatives.len());
         }
     }
@@ -61,20 +61,20 @@ fn a_refusal_says_so_if_the_budget_ended_the_search_for_zones() {
     // Both pools go to the one zone at first, where only one of them finds addresses.
     let world = World::new(lettered()).subnet("a", 10).subnet("b", 10);
     let request = world.request(&["p", "q"].map(|name| counted(name, "any", 1, [8, 8])), "");
-    let cluster = Cluster::from_request(&request, &world.cloud.rules).unwrap();
-    let facts = world.facts(&cluster.needs_to_plan());
-    assert!(cluster.plan(&facts).is_ok());
-    let refusal = cluster.plan_within(&facts, &with_left(0)).unwrap_err().to_string();
+    let cluster = world.cloud.cluster(&request, Call::Plan).unwrap();
+    let facts = world.facts(&cluster.needs());
+    assert!(cluster.plan(&facts, &Budget::default()).is_ok());
+    let refusal = cluster.plan(&facts, &with_left(0)).unwrap_err().to_string();
     assert!(refusal.contains("Not every choice of zones was tried"), "{refusal}");
 }
 
 #[test]
 fn work_that_is_stopped_gives_no_answer() {
     let (world, cluster) = refusal();
-    let facts = world.facts(&cluster.needs_to_validate());
+    let facts = world.facts(&cluster.needs());
     let flagged = |is_set| Budget::default().with_stop_flag(Arc::new(AtomicBool::new(is_set)));
-    assert!(cluster.validate_within(&facts, &flagged(false)).is_ok());
+    assert!(cluster.validate(&facts, &flagged(false)).is_ok());
     for budget in [flagged(true), Budget::default().with_stop_after(100)] {
-        assert_eq!(cluster.validate_within(&facts, &budget), Err(PlanError::Stopped));
+        assert_eq!(cluster.validate(&facts, &budget), Err(PlanError::Stopped));
     }
 }

@@ -5,10 +5,11 @@
 use std::collections::BTreeSet;
 
 use zoneplan_core::{
-    Action, ClusterRequest, NodePool, NodePoolRequest, Offerings, Plan, Platform, PoolRequest, Zone,
+    Action, ClusterRequest, NodePool, NodePoolRequest, Plan, Platform, PoolRequest, Zone,
 };
 
 use crate::harm_checker;
+use crate::support::Offerings;
 
 type Names = BTreeSet<String>;
 
@@ -67,7 +68,7 @@ impl Checker<'_> {
         let fits = |pool: &PoolRequest| {
             self.is_in_region(pool)
                 && self.usable(pool).len() >= self.least_zones(pool)
-                && (pool.machine_types.len() == 1
+                && (pool.nodes.machine_types.len() == 1
                     || self.request.platform.is_none()
                     || self.is_on_eks())
         };
@@ -107,7 +108,8 @@ impl Checker<'_> {
     }
 
     fn is_in_region(&self, pool: &PoolRequest) -> bool {
-        pool.machine_types
+        pool.nodes
+            .machine_types
             .iter()
             .all(|name| self.offerings.machine_types.keys().any(|known| known.as_str() == name))
     }
@@ -115,7 +117,8 @@ impl Checker<'_> {
     fn offers(&self, pool: &PoolRequest, zone: &str) -> bool {
         let offered =
             self.offerings.machine_types.iter().filter(|(_, zones)| names(zones).contains(zone));
-        names(&pool.machine_types).is_subset(&offered.map(|(name, _)| name.to_string()).collect())
+        names(&pool.nodes.machine_types)
+            .is_subset(&offered.map(|(name, _)| name.to_string()).collect())
     }
 
     fn usable(&self, pool: &PoolRequest) -> Names {
@@ -164,8 +167,8 @@ impl Checker<'_> {
             };
             let zones: Vec<String> = node_pool.zones.iter().map(ToString::to_string).collect();
             assert!(zones.starts_with(&old.zones), "{} moved", old.name);
-            let same =
-                zones == old.zones && names(&node_pool.machine_types) == names(&old.machine_types);
+            let same = zones == old.zones
+                && names(&node_pool.nodes.machine_types) == names(&old.nodes.machine_types);
             assert_eq!(node_pool.action == Action::Update, !same);
             assert_ne!(node_pool.action, Action::Create);
             if node_pool.action == Action::Remove {
@@ -306,7 +309,8 @@ impl Checker<'_> {
         let is_short = self.request.shortages.iter().any(|shortage| {
             let types = &shortage.machine_types;
             shortage.zone == *name
-                && (types.is_empty() || pool.machine_types.iter().any(|own| types.contains(own)))
+                && (types.is_empty()
+                    || pool.nodes.machine_types.iter().any(|own| types.contains(own)))
         });
         (is_special && !pool.zones.contains(name), is_short)
     }

@@ -1,5 +1,7 @@
 //! A short way to write the requests that files give, and what their checks find.
 
+use std::sync::Arc;
+
 use zoneplan_core::*;
 
 use crate::support::{Cloud, texts};
@@ -11,8 +13,8 @@ pub(crate) const PUBLIC: SubnetGroup = SubnetGroup::new("availabilityZones", "pu
 pub(crate) fn aws(region: &'static str) -> World {
     let cloud = Cloud::new(region, ZoneNames::Appended, "a b c d e f");
     let mut world = World::new(cloud.offer("any", "a b c d e f").offer("big", "a b c d f"));
-    let conventions = with!(world.cloud.rules.conventions(), zone_ids: true);
-    world.cloud.rules = Rules::new(conventions, vec![], vec![]);
+    let conventions = with!(world.cloud.settings.conventions, zone_ids: true);
+    world.cloud.settings = ProviderSettings::new(conventions, vec![], vec![]);
     world.cloud = world.cloud.offer("rare", "d f");
     world
 }
@@ -27,21 +29,26 @@ impl World {
         let mut request = with!(
             self.request(&[], groups),
             platform: Some(Platform::Eks),
-            tool: Some(Tool::Eksctl),
-            stage: Stage::MaybeNew,
+            tool: Some(&Tool::EKSCTL),
+            state: State::MaybeNew,
             subnets: vec![],
         );
         let subnet = |name: &str| {
             let zone = self.cloud.zone(name).to_string();
-            with!(PlannedSubnet::default(), name: name.into(), zone: zone, group: Some(PUBLIC))
+            PlannedSubnet {
+                name: name.into(),
+                zone,
+                group: Some(PUBLIC),
+                ..PlannedSubnet::default()
+            }
         };
         request.planned_subnets = zones.split_whitespace().map(subnet).collect();
         if !zones.is_empty() {
             request.control_plane = ControlPlane::Subnets(crate::support::words(zones));
         }
         for group in &mut request.existing {
-            group.needs_every_type = true;
-            group.subnet_group = (!zones.is_empty()).then_some(PUBLIC);
+            group.traits.needs_every_type = true;
+            group.traits.subnet_group = (!zones.is_empty()).then_some(PUBLIC);
             if group.zones.is_empty() {
                 group.zone_source = ZoneSource::Cluster;
             }
@@ -51,30 +58,30 @@ impl World {
 
     /// Node pools that are to be created, on no platform.
     pub(crate) fn fresh(&self, node_pools: &str) -> ClusterRequest {
-        with!(self.request(&[], node_pools), stage: Stage::New)
+        with!(self.request(&[], node_pools), state: State::New)
     }
 
     pub(crate) fn changed(&self, platform: Platform, before: &str, after: &str) -> ClusterRequest {
         let cluster = |node_pools| with!(self.request(&[], node_pools), platform: Some(platform));
-        with!(cluster(after), stage: Stage::Changed(Box::new(cluster(before))))
+        with!(cluster(after), state: State::Changed(Arc::new(cluster(before))))
     }
 
     pub(crate) fn report(&self, request: &ClusterRequest) -> CheckReport {
         self.check(request, false)
     }
 
-    /// A request's problems, once other machine types have been tried.
-    pub(crate) fn with_alternatives(&self, request: &ClusterRequest) -> Vec<Problem> {
-        let check = self.validated(request).unwrap();
-        let mut problems = self.report(request).verdict.problems;
-        if let Some(search) = check.alternatives(&self.cloud.rules, &problems) {
-            search.add_to(&mut problems, &self.facts(search.needs()));
+    /// A check's findings, once other machine types have been tried.
+    pub(crate) fn with_alternatives(&self, request: &ClusterRequest) -> Verdict {
+        let cluster = self.validated(request).unwrap();
+        let mut verdict = self.report(request).verdict;
+        if let Some(search) = Alternatives::new(&cluster, &verdict) {
+            search.add(&mut verdict, &self.facts(&search.needs), &Budget::default());
         }
-        problems
+        verdict
     }
 
-    pub(crate) fn validated(&self, request: &ClusterRequest) -> Result<Check, Violations> {
-        Check::new(request.clone(), false, &Replacements::default(), &self.cloud.rules)
+    pub(crate) fn validated(&self, request: &ClusterRequest) -> Result<Cluster, Violations> {
+        self.cloud.cluster(request, Call::Check)
     }
 
     /// The [`findings`] of a request.
@@ -88,16 +95,16 @@ impl World {
             let entry = |zone| ZoneEntry::new(vec![self.cloud.zone(zone)]);
             zones.split_whitespace().map(entry).collect()
         };
-        self.cloud.rules =
-            self.cloud.rules.clone().with_zone_lists(entries(excluded), entries(short));
+        (self.cloud.settings.excluded, self.cloud.settings.shortages) =
+            (entries(excluded), entries(short));
         self
     }
 }
 
 pub(crate) fn before(request: &mut ClusterRequest) -> &mut ClusterRequest {
-    match &mut request.stage {
-        Stage::Changed(before) => before,
-        stage => panic!("{stage:?} has nothing before it"),
+    match &mut request.state {
+        State::Changed(before) => Arc::make_mut(before),
+        state => panic!("{state:?} has nothing before it"),
     }
 }
 
@@ -124,3 +131,12 @@ pub(crate) fn suggested(report: &CheckReport) -> Vec<String> {
 }
 
 pub(crate) const NONE: [&str; 0] = [];
+
+/// The rules of its problems, and with a `?` of the notices that were problems in the base too.
+pub(crate) fn problems_and_excused(verdict: &Verdict) -> Vec<String> {
+    let notices = verdict.notices.iter();
+    let excused =
+        notices.filter(|notice| notice.message().ends_with("It was so before this change."));
+    let problems = verdict.problems.iter().map(|problem| problem.rule.to_string());
+    problems.chain(excused.map(|notice| format!("?{}", notice.rule))).collect()
+}

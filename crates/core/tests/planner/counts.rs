@@ -14,25 +14,27 @@ fn dealt(running: &str, total: &str) -> String {
         (min.parse().unwrap_or(0), max.parse().unwrap_or(0))
     };
     let parts = Vec::from_iter(running.split(' ').zip('a'..));
-    let mut pool = PoolRequest::from(per_zone(parts.len() as u32, |_| {}));
-    (pool.min_nodes, pool.max_nodes) = counts(total);
+    let mut pool = per_zone(parts.len() as u32, |_| {});
+    (pool.nodes.min_nodes, pool.nodes.max_nodes) = counts(total);
     let mut request = with!(world.request(&[pool], ""), ignore_quotas: true);
     for (text, zone) in parts.into_iter().filter(|(text, _)| *text != "-") {
         let mut old = world.request(&[], &format!("user{zone}@{zone}")).existing.remove(0);
         let (text, nodes) = text.split_once('=').unwrap_or((text, ""));
-        ((old.min_nodes, old.max_nodes), old.nodes) = (counts(text), nodes.parse().ok());
+        ((old.nodes.min_nodes, old.nodes.max_nodes), old.running_nodes) =
+            (counts(text), nodes.parse().ok());
         request.existing.push(old);
     }
 
     let plan = world.plan(&request).unwrap();
     for notice in plan.notices.iter().filter(|notice| notice.rule == Rule::NodePoolShrinks) {
-        let advice = notice.remedies[0].to_string();
+        let advice = notice.remedies[0].message.clone();
         let mut figures = advice.split(' ').filter_map(|word| word.parse().ok());
         let mut raised = request.clone();
-        raised.pools[0] = with!(raised.pools[0], min_nodes: figures.next().unwrap(), max_nodes: figures.next().unwrap());
+        raised.pools[0] = with!(raised.pools[0], nodes.min_nodes: figures.next().unwrap(), nodes.max_nodes: figures.next().unwrap());
         assert_eq!(world.plan(&raised).unwrap().notices, [], "{advice}");
     }
-    let show = |NodePool { name, min_nodes: min, max_nodes: max, .. }: &NodePool| {
+    let show = |NodePool { name, nodes, .. }: &NodePool| {
+        let (min, max) = (nodes.min_nodes, nodes.max_nodes);
         let mut notices = plan.notices.iter();
         let is_told = notices
             .any(|it| it.rule == Rule::NodePoolShrinks && it.node_pool.as_ref() == Some(name));

@@ -1,5 +1,7 @@
 //! The zones that eksctl gives a cluster and its node groups.
 
+use std::sync::Arc;
+
 use zoneplan_core::*;
 
 use crate::checks::{NONE, aws, east, letters};
@@ -11,7 +13,7 @@ fn a_group_without_zones_gets_those_of_the_cluster_that_offer_all_its_types() {
     assert_eq!(world.found(&world.eksctl("a d", "g=big")), NONE);
     let mut request = world.eksctl("a d", "g=big,rare");
     assert_eq!(world.found(&request), ["?eksctl-skips-zone@a existing[0].machine_types[1]"]);
-    request.existing[0].min_nodes = 2;
+    request.existing[0].nodes.min_nodes = 2;
     assert_eq!(world.report(&request).nodes_after_zone_loss, Some(0));
 
     let request = world.eksctl("a b", "g=rare");
@@ -27,7 +29,7 @@ fn a_groups_own_zone_must_offer_every_one_of_its_types() {
     let world = east();
     let mut request = world.eksctl("a d", "g@d,a=big,rare");
     assert_eq!(world.found(&request), ["type-not-in-zone@a existing[0].zones[1]"]);
-    request.existing[0].needs_every_type = false;
+    request.existing[0].traits.needs_every_type = false;
     assert_eq!(world.found(&request), ["?some-types-not-in-zone@a existing[0].machine_types[1]"]);
 }
 
@@ -43,8 +45,8 @@ fn what_follows_from_the_pick_is_a_problem_only_for_a_new_cluster() {
         let request = world.eksctl("", groups);
         assert!(request.leaves_zones_to_its_tool());
         assert_eq!(world.found(&request), [format!("?{finding}")]);
-        assert_eq!(world.found(&with!(request, stage: Stage::New)), [finding]);
-        let change = with!(request, stage: Stage::Changed(Box::new(world.eksctl("", ""))));
+        assert_eq!(world.found(&with!(request, state: State::New)), [finding]);
+        let change = with!(request, state: State::Changed(Arc::new(world.eksctl("", ""))));
         assert_eq!(world.found(&change), [format!("?{finding}")]);
     }
     assert!(!world.eksctl("a b", "").leaves_zones_to_its_tool());
@@ -53,7 +55,7 @@ fn what_follows_from_the_pick_is_a_problem_only_for_a_new_cluster() {
 #[test]
 fn three_zones_are_picked_outside_one_region_and_may_miss_those_that_groups_name() {
     let world = aws("r-1");
-    let request = with!(world.eksctl("", "x@a=any y@b=any z@d=any"), stage: Stage::New);
+    let request = with!(world.eksctl("", "x@a=any y@b=any z@d=any"), state: State::New);
     assert_eq!(world.found(&request), ["?eksctl-picks-other-zones@abd existing[0].zones[0]"]);
     assert_eq!(world.found(&world.eksctl("", "x@d=rare y=any")), NONE);
 }
@@ -72,7 +74,7 @@ fn the_pick_is_held_to_the_operators_lists() {
 fn a_local_zone_has_no_part_in_the_pick_or_the_control_plane() {
     let world = east();
     let mut request =
-        with!(world.eksctl("", "x=rare edge@us-east-1-bos-1a=big"), stage: Stage::New);
+        with!(world.eksctl("", "x=rare edge@us-east-1-bos-1a=big"), state: State::New);
     request.planned_subnets = world.eksctl("us-east-1-bos-1a", "").planned_subnets;
     let world = crate::world::World { source: FactSource::Static, ..world };
     let notices = world.report(&request).verdict.notices;

@@ -1,4 +1,4 @@
-//! Each rule of the core has an input that raises it.
+//! Each rule of the core has an input that raises it, at a field of that input: see [`fields`].
 
 use std::collections::BTreeSet;
 
@@ -6,9 +6,9 @@ use zoneplan_core::Platform::{Eks, Gardener};
 use zoneplan_core::*;
 
 use crate::checks::{aws, east};
-use crate::suitability;
 use crate::support::{lettered, numbered, per_zone, words};
 use crate::world::{World, counted, with};
+use crate::{fields, suitability};
 
 /// What a file's reader reports, since the core never sees the file.
 const OF_READERS: &[Rule] = &[
@@ -31,10 +31,11 @@ fn of_plans() -> Vec<(Rule, Verdict)> {
     let plan = |pool: PoolRequest, existing| world.request(&[pool], existing);
     let mut confined = east();
     let rule = RegionRule { prefix: "big".parse().unwrap(), regions: [].into() };
-    confined.cloud.rules = Rules::new(confined.cloud.rules.conventions(), vec![], vec![rule]);
+    confined.cloud.settings =
+        ProviderSettings::new(confined.cloud.settings.conventions, vec![], vec![rule]);
     let without_ids = World { cloud: lettered().mark("a", |zone| zone.id = None), ..east() };
     let borrowed = World { source: FactSource::BorrowedAccount, ..east() };
-    let three = PoolRequest::from(per_zone(3, |_| ()));
+    let three = per_zone(3, |_| ());
 
     let on_aws = [
         (Rule::TypeNotInRegion, plan(pool("none", 1), "")),
@@ -48,11 +49,13 @@ fn of_plans() -> Vec<(Rule, Verdict)> {
     let mut raised = Vec::from(on_aws.map(|(rule, request)| (rule, world.validate(&request))));
     let mut stranding = with!(plan(pool("big", 1), "old@a"), remove_pools: words("old"));
     stranding.existing[0].has_volumes = true;
-    let mut shared = plan(with!(three, machine_types: words("any"), min_nodes: 6), "usera@a");
-    shared.existing[0].min_nodes = 6;
-    let notice = Notice::new(Rule::Unclaimed, None, String::new());
-    let mut long = with!(Verdict::default(), notices: vec![notice; limits::FINDINGS + 1]);
+    let mut shared =
+        plan(with!(three, nodes.machine_types: words("any"), nodes.min_nodes: 6), "usera@a");
+    shared.existing[0].nodes.min_nodes = 6;
+    let notice = Finding::new(Rule::Unclaimed, FieldPath::node_pool(0), String::new());
+    let mut long = Verdict { notices: vec![notice; limits::FINDINGS + 1], ..Verdict::default() };
     long.shorten();
+    fields::check(&stranding, long.findings());
     raised.extend([
         (Rule::VolumeStranded, world.validate(&stranding)),
         (Rule::NodePoolShrinks, world.validate(&shared)),
@@ -67,12 +70,14 @@ fn of_plans() -> Vec<(Rule, Verdict)> {
         (Rule::GeneratedName, azure.validate(&azure.request(&[with!(three, name: "far-too-long".into())], ""))),
     ]);
 
-    let cluster = Cluster::from_request(&plan(pool("kept", 1), ""), &world.cloud.rules).unwrap();
+    let cluster = world.cloud.cluster(&plan(pool("kept", 1), ""), Call::Validate).unwrap();
     let restricted = [("kept".parse().unwrap(), Restriction::Region)].into();
-    let availability = with!(Availability::default(), restricted: restricted);
+    let availability = Availability { restricted, ..Availability::default() };
     let facts =
         Facts::new(FactSource::OwnAccount, world.cloud.offerings.zones.clone(), availability);
-    raised.push((Rule::TypeRestricted, cluster.validate(&facts).unwrap()));
+    let verdict = cluster.validate(&facts, &Budget::default()).unwrap();
+    fields::check(cluster.request(), verdict.findings());
+    raised.push((Rule::TypeRestricted, verdict));
     raised
 }
 
@@ -81,8 +86,8 @@ fn of_checks() -> Vec<(Rule, Verdict)> {
     world.cloud = world.cloud.offer("one", "a").mark("f", |zone| zone.unavailable = true);
     let on = |platform, node_pools| with!(world.fresh(node_pools), platform: Some(platform));
     let mut crowded = on(Gardener, "w@a,b=any");
-    crowded.existing[0].max_nodes = 1;
-    let nine = with!(world.fresh("w@a,b,c,d,e,f,g,h,i=any"), tool: Some(Tool::Kyma));
+    crowded.existing[0].nodes.max_nodes = 1;
+    let nine = with!(world.fresh("w@a,b,c,d,e,f,g,h,i=any"), tool: Some(&Tool::KYMA));
 
     let requests = [
         (Rule::TypeNotInZone, world.fresh("w@e=big")),
@@ -114,9 +119,9 @@ fn of_checks() -> Vec<(Rule, Verdict)> {
     let snapshot = World { source: FactSource::Snapshot, ..aws("us-east-1") };
     raised.push((Rule::DependsOnZoneNames, snapshot.report(&snapshot.fresh("w@e=big")).verdict));
     let mut uneven = world.fresh("x@a,e=any y@a=any");
-    uneven.existing.iter_mut().for_each(|node_pool| node_pool.min_nodes = 2);
+    uneven.existing.iter_mut().for_each(|node_pool| node_pool.nodes.min_nodes = 2);
     let notices = Vec::from_iter(world.report(&uneven).zone_loss);
-    raised.push((Rule::ZoneLoss, with!(Verdict::default(), notices: notices)));
+    raised.push((Rule::ZoneLoss, Verdict { notices, ..Verdict::default() }));
     raised
 }
 
@@ -127,17 +132,20 @@ fn of_subnets_and_quotas() -> Vec<(Rule, Verdict)> {
     world.subnets[2].network = "vpc-2".into();
     let sized = |node_pool, [min, max, surge]: [u32; 3]| {
         let mut request = with!(world.fresh(node_pool), subnets: words("subnet-a subnet-b"));
-        request.existing[0] =
-            with!(request.existing[0], min_nodes: min, max_nodes: max, max_surge: surge);
+        request.existing[0] = with!(request.existing[0], nodes.min_nodes: min, nodes.max_nodes: max, nodes.max_surge: surge);
         request
     };
     let with_subnets = |subnets| with!(world.fresh(""), subnets: words(subnets));
     let in_range = |counts| {
-        let pods = with!(PodNetwork::default(), addressing: Some(PodAddressing::Range), range: "10.0.0.0/23".into());
+        let pods = PodNetwork {
+            addressing: Some(PodAddressing::Range),
+            range: "10.0.0.0/23".into(),
+            ..PodNetwork::default()
+        };
         with!(sized("w@b=m2", counts), pod_network: pods)
     };
     let mut public = with!(sized("w@a=m2", [1, 1, 0]), platform: Some(Eks));
-    public.existing[0].node_config.public_address = true;
+    public.existing[0].nodes.config.public_address = true;
     let mut misplaced = world.eksctl("a b", "");
     misplaced.planned_subnets[0].id = "subnet-b".into();
 
@@ -158,9 +166,9 @@ fn of_subnets_and_quotas() -> Vec<(Rule, Verdict)> {
     ];
     let mut raised =
         Vec::from(requests.map(|(rule, request)| (rule, world.report(&request).verdict)));
-    let check = world.validated(&with_subnets("subnet-a")).unwrap();
-    let offline = world.facts(&check.needs()).with_subnets(Err(Unread::NoLiveCloud));
-    raised.push((Rule::SubnetsUnchecked, check.run(&offline).unwrap().verdict));
+    let request = with_subnets("subnet-a");
+    let offline = World { unread_subnets: Some(Unread::NoLiveCloud), ..world };
+    raised.push((Rule::SubnetsUnchecked, offline.report(&request).verdict));
     raised
 }
 
@@ -174,7 +182,7 @@ fn of_machines() -> Vec<(Rule, Verdict)> {
     ]);
     let plan = |pool: PoolRequest, existing| world.request(&[pool], existing);
     let accelerator = Some(Accelerator::new("v100", 1));
-    let system = with!(NodeConfig::default(), system: true);
+    let system = NodeConfig { system: true, ..NodeConfig::default() };
 
     let requests = [
         (Rule::MixedArchitectures, plan(pool("x arm", 1), "")),
@@ -182,14 +190,17 @@ fn of_machines() -> Vec<(Rule, Verdict)> {
         (Rule::ChangedArchitecture, plan(pool("arm", 1), "p@a=x")),
         (
             Rule::TypeTakesNoAccelerator,
-            plan(with!(pool("x", 1), accelerator: accelerator.clone()), ""),
+            plan(with!(pool("x", 1), nodes.accelerator: accelerator.clone()), ""),
         ),
         (
             Rule::TooManyVcpusForAccelerator,
-            plan(with!(pool("n16", 1), accelerator: accelerator), ""),
+            plan(with!(pool("n16", 1), nodes.accelerator: accelerator), ""),
         ),
-        (Rule::SystemPoolSpot, plan(with!(pool("x", 1), node_config: system, spot: true), "")),
-        (Rule::SuitabilityUnchecked, plan(with!(pool("silent", 1), spot: true), "")),
+        (
+            Rule::SystemPoolSpot,
+            plan(with!(pool("x", 1), nodes.config: system, nodes.spot: true), ""),
+        ),
+        (Rule::SuitabilityUnchecked, plan(with!(pool("silent", 1), nodes.spot: true), "")),
     ];
     let mut raised = Vec::from(requests.map(|(rule, request)| (rule, world.validate(&request))));
     for (pool, unable, rule, ..) in suitability::cases() {
@@ -212,9 +223,7 @@ fn each_rule_has_an_input_that_raises_it() {
     ]
     .concat()
     {
-        let problems = verdict.problems.iter().map(|it| (it.rule, &it.message));
-        let notices = verdict.notices.iter().map(|it| (it.rule, &it.message));
-        let found: Vec<_> = problems.chain(notices).collect();
+        let found = Vec::from_iter(verdict.findings().map(|it| (it.rule, it.message())));
         let message = found.iter().find(|(raised, _)| *raised == rule).map(|(_, message)| message);
         let message = message.unwrap_or_else(|| panic!("{rule} is not among {found:#?}"));
         assert!(!message.contains("..") && !message.contains("  "), "{message}");

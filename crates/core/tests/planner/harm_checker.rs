@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use zoneplan_core::{Action, ClusterRequest, NodePool, NodePoolRequest, Notice, Plan, Rule};
+use zoneplan_core::{Action, ClusterRequest, Finding, NodePool, NodePoolRequest, Plan, Rule};
 
 pub(crate) fn check(request: &ClusterRequest, plan: &Plan) {
     no_zone_is_vacated_in_silence(request, plan);
@@ -27,7 +27,7 @@ fn notices<'a>(
     plan: &'a Plan,
     rule: Rule,
     node_pool: &'a NodePool,
-) -> impl Iterator<Item = &'a Notice> {
+) -> impl Iterator<Item = &'a Finding> {
     let all = plan.notices.iter();
     all.filter(move |notice| {
         notice.rule == rule && notice.node_pool.as_ref() == Some(&node_pool.name)
@@ -45,11 +45,11 @@ fn no_zone_is_vacated_in_silence(request: &ClusterRequest, plan: &Plan) {
                 })
         };
         let has_nodes = |other: &&NodePool| {
-            other.max_nodes > 0
+            other.nodes.max_nodes > 0
                 || !request
                     .pools
                     .iter()
-                    .any(|pool| pool.name == pool_of(other) && pool.max_nodes > 0)
+                    .any(|pool| pool.name == pool_of(other) && pool.nodes.max_nodes > 0)
         };
         let followed = BTreeSet::from_iter(
             plan.node_pools.iter().filter(follows).filter(has_nodes).flat_map(|other| &other.zones),
@@ -63,34 +63,39 @@ fn no_zone_is_vacated_in_silence(request: &ClusterRequest, plan: &Plan) {
 }
 
 fn no_count_falls_needlessly(request: &ClusterRequest, plan: &Plan) {
-    for pool in request.pools.iter().filter(|pool| pool.max_nodes > 0) {
+    for pool in request.pools.iter().filter(|pool| pool.nodes.max_nodes > 0) {
         let parts =
             Vec::from_iter(plan.node_pools.iter().filter(|part| pool_of(part) == pool.name));
         let is_new = |part: &NodePool| part.action == Action::Create;
         let old = |part: &NodePool| {
-            running(request, part).map_or([0; 2], |old| [old.min_nodes, old.max_nodes])
+            running(request, part).map_or([0; 2], |old| [old.nodes.min_nodes, old.nodes.max_nodes])
         };
-        let new = |part: &NodePool| [part.min_nodes, part.max_nodes];
+        let new = |part: &NodePool| [part.nodes.min_nodes, part.nodes.max_nodes];
 
-        for (figure, total) in [pool.min_nodes, pool.max_nodes].into_iter().enumerate() {
+        for (figure, total) in [pool.nodes.min_nodes, pool.nodes.max_nodes].into_iter().enumerate()
+        {
             assert_eq!(parts.iter().map(|part| new(part)[figure]).sum::<u32>(), total);
             let total_falls = total < parts.iter().map(|part| old(part)[figure]).sum();
             for part in parts.iter().filter(|part| new(part)[figure] < old(part)[figure]) {
                 let is_told = notices(plan, Rule::NodePoolShrinks, part).count() == 1;
                 assert!(total_falls || is_told, "{} shrinks in silence", part.name);
-                assert!(part.max_nodes > 0 || is_told, "{} loses all in silence", part.name);
+                assert!(part.nodes.max_nodes > 0 || is_told, "{} loses all in silence", part.name);
             }
         }
         let running = parts.iter().filter(|part| !is_new(part));
         for part in &parts {
-            assert!(part.min_nodes <= part.max_nodes);
+            assert!(part.nodes.min_nodes <= part.nodes.max_nodes);
             let must_have_one =
-                old(part)[1] > 0 && running.clone().count() <= pool.max_nodes as usize;
-            assert!(part.max_nodes > 0 || !must_have_one, "{} is left with no node", part.name);
+                old(part)[1] > 0 && running.clone().count() <= pool.nodes.max_nodes as usize;
+            assert!(
+                part.nodes.max_nodes > 0 || !must_have_one,
+                "{} is left with no node",
+                part.name
+            );
         }
         let sum = |figure: usize| parts.iter().map(|part| old(part)[figure]).sum::<u32>();
         if !parts.iter().any(|part| is_new(part))
-            && [sum(0), sum(1)] == [pool.min_nodes, pool.max_nodes]
+            && [sum(0), sum(1)] == [pool.nodes.min_nodes, pool.nodes.max_nodes]
         {
             assert!(parts.iter().all(|part| new(part) == old(part)), "{} is dealt anew", pool.name);
         }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use proptest::collection::vec;
 use zoneplan_core::*;
@@ -43,18 +44,26 @@ impl<'a> Life<'a> {
                 "10.{zone}.0.0/{}",
                 pick(&[27, 24, 24], id / 9 + zone.parse::<u32>().unwrap())
             );
-            with!(PlannedSubnet::default(), name: format!("s{zone}"), zone: zone.into(), range: range)
+            PlannedSubnet {
+                name: format!("s{zone}"),
+                zone: zone.into(),
+                range,
+                ..PlannedSubnet::default()
+            }
         };
         let has_subnets = !is_azure && (id / 27).is_multiple_of(2);
-        let request = with!(
-            ClusterRequest::default(),
+        let request = ClusterRequest {
             id: id.to_string(),
             region: "east".into(),
-            platform: platform,
+            platform,
             ignore_quotas: true,
             planned_subnets: ZONES.into_iter().filter(|_| has_subnets).map(subnet).collect(),
-            pod_network: with!(PodNetwork::default(), addressing: Some(PodAddressing::Other)),
-        );
+            pod_network: PodNetwork {
+                addressing: Some(PodAddressing::Other),
+                ..PodNetwork::default()
+            },
+            ..ClusterRequest::default()
+        };
         Self { request, is_azure, down: None, withdrawn: None, pools_made: 0, seen }
     }
 
@@ -70,15 +79,15 @@ impl<'a> Life<'a> {
 
     fn new_pool(&mut self, [shape, min, extra]: [u32; 3]) -> PoolRequest {
         self.pools_made += 1;
-        let layout = with!(PerZoneSpec::default(), pool_count: 1 + shape / 3 % 3);
+        let layout = PerZoneSpec { pool_count: 1 + shape / 3 % 3, ..PerZoneSpec::default() };
         with!(
             PoolRequest::default(),
             name: format!("p{}x", self.pools_made),
-            machine_types: vec![pick(&TYPES, min).into()],
+            nodes.machine_types: vec![pick(&TYPES, min).into()],
             main: self.request.pools.iter().all(|pool| !pool.main) && shape % 9 == 0,
             per_zone: (shape % 3 > 0).then_some(layout),
-            min_nodes: min % 9,
-            max_nodes: min % 9 + 1 + extra % 9,
+            nodes.min_nodes: min % 9,
+            nodes.max_nodes: min % 9 + 1 + extra % 9,
         )
     }
 
@@ -93,7 +102,10 @@ impl<'a> Life<'a> {
         let at = which as usize % pools.len();
         let pool = &mut pools[at];
         match (kind, &mut pool.per_zone) {
-            (1 | 2, _) => (pool.min_nodes, pool.max_nodes) = (new.min_nodes, new.max_nodes),
+            (1 | 2, _) => {
+                (pool.nodes.min_nodes, pool.nodes.max_nodes) =
+                    (new.nodes.min_nodes, new.nodes.max_nodes)
+            }
             (3..=5, Some(layout)) => layout.pool_count = 1 + x % 4,
             (3, None) => pool.zone_count = Some(1 + x % 3),
             (6, Some(layout)) => {
@@ -101,9 +113,9 @@ impl<'a> Life<'a> {
                 pool.zones =
                     ZONES.into_iter().filter(|other| *other != zone).map(Into::into).collect();
             }
-            (7, _) => pool.machine_types = new.machine_types,
-            (8, _) if x % 2 == 0 => pool.spot ^= true,
-            (8, _) => pool.node_config.disk_gib = 20 + y % 2,
+            (7, _) => pool.nodes.machine_types = new.nodes.machine_types,
+            (8, _) if x % 2 == 0 => pool.nodes.spot ^= true,
+            (8, _) => pool.nodes.config.disk_gib = 20 + y % 2,
             (9 | 10, _) => {
                 let old = pools.remove(at).name;
                 let replaces = if kind == 9 { old.clone() } else { String::new() };
@@ -121,11 +133,13 @@ impl<'a> Life<'a> {
             (_, Some(_)) => {
                 if let Some(old) = existing.iter_mut().find(|old| old.pool == pool.name) {
                     let (min, max) = (x % 4, x % 4 + y % 4);
-                    (old.min_nodes, old.max_nodes) = (old.min_nodes + min, old.max_nodes + max);
-                    (pool.min_nodes, pool.max_nodes) = (pool.min_nodes + min, pool.max_nodes + max);
+                    (old.nodes.min_nodes, old.nodes.max_nodes) =
+                        (old.nodes.min_nodes + min, old.nodes.max_nodes + max);
+                    (pool.nodes.min_nodes, pool.nodes.max_nodes) =
+                        (pool.nodes.min_nodes + min, pool.nodes.max_nodes + max);
                 }
             }
-            (_, None) => pool.max_nodes += 1,
+            (_, None) => pool.nodes.max_nodes += 1,
         }
     }
 
@@ -186,16 +200,21 @@ impl<'a> Life<'a> {
         let is_touched = |node_pool: &&NodePool| {
             let old = harm_checker::running(request, node_pool).filter(|_| is_kept(node_pool));
             old.is_none_or(|old| {
-                node_pool.min_nodes > old.min_nodes || node_pool.max_nodes > old.max_nodes
+                node_pool.nodes.min_nodes > old.nodes.min_nodes
+                    || node_pool.nodes.max_nodes > old.nodes.max_nodes
             })
         };
         let touched = Vec::from_iter(plan.node_pools.iter().filter(is_touched).map(running));
         let built = with!(request, existing: outcome(plan), pools: vec![], remove_pools: vec![]);
-        let before = Stage::Changed(Box::new(with!(built, existing: request.existing.clone())));
-        for checked in [with!(built, stage: before), built] {
+        let before = State::Changed(Arc::new(with!(built, existing: request.existing.clone())));
+        for checked in [with!(built, state: before), built] {
             for problem in world.check(&checked, false).verdict.problems {
                 let name = problem.node_pool.as_ref().map(Name::as_str);
-                assert!(touched.iter().all(|one| Some(&*one.name) != name), "{}", problem.message);
+                assert!(
+                    touched.iter().all(|one| Some(&*one.name) != name),
+                    "{}",
+                    problem.message()
+                );
             }
         }
         plan.notices.iter().for_each(|notice| self.count(notice.rule.name()));

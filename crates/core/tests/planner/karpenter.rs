@@ -2,13 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::strategy::Strategy;
 use zoneplan_core::*;
 
+use crate::checks::{NONE, findings, problems_and_excused};
+use crate::fields;
 use crate::support::{runner, words};
+use crate::world::now;
 
 /// Name, vCPUs, architecture, GPUs, whether it is sold as spot, and zones.
 const TYPES: [(&str, u32, &str, u32, bool, &str); 8] = [
@@ -22,12 +26,18 @@ const TYPES: [(&str, u32, &str, u32, bool, &str); 8] = [
     ("m8g.large", 2, "arm64", 0, true, ""),
 ];
 
-/// Zones `a` to `c` have the IDs `az1` to `az3`.
-fn facts(source: FactSource, region: &str) -> Facts {
+/// Zones `a` to `c` have the IDs `az1` to `az3`. Those whose letters are in `down` are unavailable.
+fn facts(
+    source: FactSource,
+    region: &str,
+    down: &str,
+    selected: Reading<SelectedSubnets>,
+) -> Facts {
     let name = |letter: char| format!("{region}{letter}").parse::<ZoneName>().unwrap();
     let zones = "abc".chars().zip(1..).map(|(letter, number)| {
         let mut zone = Zone::new(name(letter));
         zone.id = format!("r-az{number}").parse().ok();
+        zone.unavailable = down.contains(letter);
         zone
     });
     let (mut offered, mut specifications) = (Offered::new(), Specifications::new());
@@ -47,10 +57,18 @@ fn facts(source: FactSource, region: &str) -> Facts {
     let catalogue = Catalogue::new(Arc::new(offered.into()), specifications.into());
     Facts::new(source, Zones::new(zones).unwrap(), Availability::default())
         .with_catalogue(Ok(catalogue))
+        .with_selected_subnets(selected)
+        .with_time(now())
 }
 
 fn offers(karpenter: Karpenter, source: FactSource, region: &str) -> KarpenterOffers {
-    KarpenterOffers::in_region(karpenter, &region.parse().unwrap(), &facts(source, region))
+    let facts = facts(source, region, "", Err(Unread::NotAsked));
+    KarpenterOffers::in_region(
+        karpenter,
+        &region.parse().unwrap(),
+        &facts,
+        &ProviderSettings::default(),
+    )
 }
 
 fn key(short: &str) -> String {
@@ -67,8 +85,7 @@ fn key(short: &str) -> String {
 
 /// `family In p5 m5; type Exists min=3; limit cpu 8`
 fn request(text: &str) -> KarpenterRequest {
-    let mut request = KarpenterRequest::default();
-    request.name = "gpu".into();
+    let mut request = KarpenterRequest { name: "gpu".into(), ..KarpenterRequest::default() };
     for mut parts in text.split(';').map(words).filter(|parts| !parts.is_empty()) {
         if parts[0] == "limit" {
             request.limits.push((parts[1].clone(), parts[2].clone()));
@@ -85,13 +102,15 @@ fn request(text: &str) -> KarpenterRequest {
 }
 
 fn verdict(request: KarpenterRequest, offers: &KarpenterOffers, facts: Option<&Facts>) -> Verdict {
-    KarpenterPool::new(request).unwrap().check(offers, facts).verdict
+    let verdict = KarpenterPool::new(request.clone()).unwrap().check(offers, facts).verdict;
+    fields::check_karpenter(&request, &verdict);
+    verdict
 }
 
 fn found(verdict: &Verdict) -> String {
     let problems =
-        verdict.problems.iter().map(|it| format!("{} at {}: {}", it.rule, it.field, it.message));
-    let notices = verdict.notices.iter().map(|it| format!("notice {}: {}", it.rule, it.message));
+        verdict.problems.iter().map(|it| format!("{} at {}: {}", it.rule, it.field, it.message()));
+    let notices = verdict.notices.iter().map(|it| format!("notice {}: {}", it.rule, it.message()));
     problems.chain(notices).collect::<Vec<_>>().join("\n")
 }
 
@@ -211,7 +230,7 @@ fn a_class_narrows_by_its_image_and_its_subnets() {
         let subnet =
             Subnet::new("subnet-0000000a".parse().unwrap(), zone.parse().unwrap(), "vpc", Some(9));
         let selected = [(needs.subnet_selectors[0].clone(), vec![subnet])];
-        let facts = facts(FactSource::OwnAccount, "r-1").with_selected_subnets(Ok(selected.into()));
+        let facts = facts(FactSource::OwnAccount, "r-1", "", Ok(selected.into()));
         let found = found(&verdict(pool.clone(), &offers, Some(&facts)));
         assert!(found.contains(expected) && found.is_empty() == expected.is_empty(), "{found}");
     }
@@ -235,7 +254,8 @@ fn a_snapshots_names_are_not_taken_for_the_accounts() {
 
 #[test]
 fn with_no_region_only_what_fails_in_every_region_is_a_problem() {
-    let anywhere = KarpenterOffers::anywhere(Karpenter::Aws, &facts(FactSource::Snapshot, "r-1"));
+    let facts = facts(FactSource::Snapshot, "r-1", "", Err(Unread::NotAsked));
+    let anywhere = KarpenterOffers::anywhere(Karpenter::Aws, &facts);
     let problems = |text, offers| verdict(request(text), offers, None).problems.len();
     assert_eq!(live("family In m8g").problems.len(), 1);
     assert_eq!(problems("family In m8g; zone-id In r-az9", &anywhere), 0);
@@ -270,6 +290,141 @@ fn a_problem_that_the_base_has_too_is_a_notice() {
         let mut changed = request("family In m8g; limit cpu 16");
         changed.before = Some(Box::new(request(before)));
         assert_eq!(verdict(changed, &offers, None).problems.len(), problems, "{before}");
+    }
+}
+
+fn changed(offers: &KarpenterOffers, before: &str, after: &str) -> Vec<String> {
+    let request = KarpenterRequest { before: Some(Box::new(request(before))), ..request(after) };
+    problems_and_excused(&verdict(request, offers, None))
+}
+
+#[test]
+fn an_old_problem_is_excused_wherever_its_requirement_or_limit_moves() {
+    let offers = offers(Karpenter::Aws, FactSource::OwnAccount, "r-1");
+    let cases = [
+        ("os In linux; family In m8g", "family In m8g; os In linux", "?launches-nothing"),
+        ("os In linux; zone In r-1a r-1x", "zone In r-1x r-1a; os In linux", "?unknown-zone"),
+        ("os In linux; family In p5 m5 min=3", "family In m5 p5 min=3", "?min-values-unmet"),
+        (
+            "family In p5; limit nodes 9; limit cpu 8",
+            "family In p5; limit cpu 8; limit nodes 9",
+            "?limit-below-smallest-type",
+        ),
+    ];
+    let found = cases.map(|(before, after, _)| changed(&offers, before, after));
+    assert_eq!(found, cases.map(|(.., excused)| [excused]));
+}
+
+#[test]
+fn an_old_problem_is_excused_in_any_order_of_what_it_lists() {
+    let offers = offers(Karpenter::Aws, FactSource::OwnAccount, "r-1");
+    let cases = [
+        ("family In p5; arch In arm64", "arch In arm64; family In p5", "?launches-nothing"),
+        ("family In p5 m5; arch In arm64", "family In m5 p5; arch In arm64", "?launches-nothing"),
+        ("family In p5; zone In r-1a r-1c", "zone In r-1c r-1a; family In p5", "?zone-left-empty"),
+        ("zone In r-1a r-1b min=3", "zone In r-1b r-1a min=3", "?min-values-unmet"),
+    ];
+    let found = cases.map(|(before, after, _)| changed(&offers, before, after));
+    assert_eq!(found, cases.map(|(.., excused)| [excused]));
+}
+
+#[test]
+fn a_problem_with_other_values_is_not_the_bases() {
+    let offers = offers(Karpenter::Aws, FactSource::OwnAccount, "r-1");
+    for (before, after, rule) in [
+        ("arch In x86_64", "arch In amd65", "launches-nothing"),
+        ("zone In r-1a r-1x", "zone In r-1a r-1y", "unknown-zone"),
+        ("family In p5 m5 min=3", "family In p5 m5 min=4", "min-values-unmet"),
+        ("family In p5; limit cpu 15", "family In p5; limit cpu 8", "limit-below-smallest-type"),
+    ] {
+        assert_eq!(changed(&offers, before, before), [format!("?{rule}")], "{before}");
+        assert_eq!(changed(&offers, before, after), [rule], "{before}, then {after}");
+    }
+}
+
+/// The offers of `r-1` with the zones of these letters down, under the operator's lists.
+fn troubled(down: &str, excluded: &[ZoneEntry], shortages: &[ZoneEntry]) -> KarpenterOffers {
+    let mut settings = ProviderSettings::default();
+    (settings.excluded, settings.shortages) = (excluded.to_vec(), shortages.to_vec());
+    let facts = facts(FactSource::OwnAccount, "r-1", down, Err(Unread::NotAsked));
+    KarpenterOffers::in_region(Karpenter::Aws, &"r-1".parse().unwrap(), &facts, &settings)
+}
+
+fn entry(zone: &str, machine_types: &str) -> ZoneEntry {
+    let machine_types = words(machine_types).iter().map(|name| name.parse().unwrap()).collect();
+    ZoneEntry { machine_types, ..ZoneEntry::new(vec![zone.parse().unwrap()]) }
+}
+
+fn found_in(offers: &KarpenterOffers, text: &str) -> Vec<String> {
+    findings(&verdict(request(text), offers, None))
+}
+
+#[test]
+fn a_zone_that_is_down_is_a_problem_only_if_it_is_named_or_the_last() {
+    let found = |down, text| found_in(&troubled(down, &[], &[]), text);
+    assert_eq!(found("b", "zone In r-1a r-1b"), ["zone-unavailable@b requirements[0].values[1]"]);
+    assert_eq!(
+        found("b", "zone-id In r-az2 r-az3"),
+        ["zone-unavailable@b requirements[0].values[0]"]
+    );
+    assert_eq!(found("b", "family In c7i-flex"), ["zone-unavailable@b requirements"]);
+    assert_eq!(found("b", "zone NotIn r-1a r-1c"), ["zone-unavailable@b requirements"]);
+    assert_eq!(found("ab", "family In p5"), ["zone-unavailable@ab requirements"]);
+    for going_round in
+        ["", "family In p5", "zone In r-1a r-1c", "zone NotIn r-1b", "zone NotIn r-1a"]
+    {
+        assert_eq!(found("b", going_round), NONE, "{going_round}");
+    }
+}
+
+#[test]
+fn the_operators_exclusion_is_noticed_until_it_expires_or_a_requirement_keeps_it_out() {
+    let found =
+        |entry: &ZoneEntry, text| found_in(&troubled("", std::slice::from_ref(entry), &[]), text);
+    let until = |until| ZoneEntry { until: Some(until), ..entry("r-1b", "") };
+    for holding in [
+        entry("r-1b", ""),
+        entry("r-az2", ""),
+        entry("r-1b", "p5.*"),
+        until(now() + Duration::from_secs(1)),
+    ] {
+        assert_eq!(found(&holding, "family In p5 m5"), ["?zone-excluded@b requirements"]);
+        assert_eq!(
+            found(&holding, "zone In r-1a r-1b"),
+            ["?zone-excluded@b requirements[0].values[1]"]
+        );
+        for kept_out in ["zone NotIn r-1b", "zone In r-1a", "zone-id NotIn r-az2"] {
+            assert_eq!(found(&holding, kept_out), NONE, "{kept_out}");
+        }
+    }
+    assert_eq!(found(&until(now()), "family In p5 m5"), NONE);
+    assert_eq!(found(&entry("r-1b", "p5.*"), "family In m5"), NONE);
+    // The zone does not offer the type that is excluded there.
+    assert_eq!(found(&entry("r-1b", "p5.4xlarge"), "family In p5"), NONE);
+}
+
+#[test]
+fn a_shortage_is_noticed_only_if_all_its_types_in_the_zone_are_short() {
+    let found = |zone, short, text| found_in(&troubled("", &[], &[entry(zone, short)]), text);
+    assert_eq!(found("r-1a", "", "family In p5 m5"), ["?shortage@a requirements"]);
+    assert_eq!(found("r-1a", "p5.*", "family In p5"), ["?shortage@a requirements"]);
+    assert_eq!(found("r-1a", "p5.*", "family In p5 m5"), NONE);
+    assert_eq!(found("r-1a", "p5.48xlarge", "family In p5"), NONE);
+    // Its other type is not offered there.
+    assert_eq!(found("r-1b", "p5.48xlarge", "family In p5"), ["?shortage@b requirements"]);
+    assert_eq!(found("r-1a", "", "zone NotIn r-1a"), NONE);
+}
+
+#[test]
+fn a_zone_that_was_down_for_the_base_too_is_excused() {
+    let offers = troubled("bc", &[], &[]);
+    for (before, after, expected) in [
+        ("zone In r-1a r-1b", "family In m5; zone In r-1b r-1a", "?zone-unavailable"),
+        ("zone In r-1a r-1b r-1c", "zone In r-1a r-1b", "?zone-unavailable"),
+        ("zone In r-1a", "zone In r-1a r-1b", "zone-unavailable"),
+        ("zone In r-1a r-1b", "zone In r-1a r-1b r-1c", "zone-unavailable"),
+    ] {
+        assert_eq!(changed(&offers, before, after), [expected], "{before}, then {after}");
     }
 }
 

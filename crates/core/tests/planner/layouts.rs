@@ -2,7 +2,7 @@
 
 use zoneplan_core::*;
 
-use crate::checks::{NONE, PUBLIC, east, findings};
+use crate::checks::{NONE, PUBLIC, east};
 use crate::support::{Cloud, numbered, words};
 use crate::world::{World, counted, with};
 
@@ -16,9 +16,7 @@ pub(crate) fn in_vpc(world: &World, keys: &str, groups: &str) -> ClusterRequest 
 }
 
 fn offline(world: &World, request: &ClusterRequest) -> Vec<String> {
-    let check = world.validated(request).unwrap();
-    let facts = world.facts(&check.needs()).with_subnets(Err(Unread::NoLiveCloud));
-    findings(&check.run(&facts).unwrap().verdict)
+    World { unread_subnets: Some(Unread::NoLiveCloud), ..world.clone() }.found(request)
 }
 
 #[test]
@@ -47,12 +45,12 @@ fn the_control_plane_needs_two_zones_that_exist_are_open_and_are_accepted() {
 #[test]
 fn of_an_unknown_choice_of_subnets_only_what_holds_for_all_is_a_problem() {
     let world = east();
-    let mut request = with!(world.eksctl("a b c d", "g=rare"), tool: Some(Tool::Terraform));
+    let mut request = with!(world.eksctl("a b c d", "g=rare"), tool: Some(&Tool::TERRAFORM));
     request.control_plane = ControlPlane::SomeSubnets(words("a b c"));
     request.existing[0] = with!(
         request.existing[0],
         zone_source: ZoneSource::SomeSubnets,
-        subnet_group: None,
+        traits.subnet_group: None,
         subnets: words("d a"),
     );
     let refused = "control-plane-zone-refused@c planned_subnets[2].zone";
@@ -70,13 +68,13 @@ fn a_new_eks_cluster_from_the_api_needs_two_zones_too() {
     let eks = |world: &World| with!(world.fresh("g@a=any"), platform: Some(Platform::Eks));
     let world = east();
     let allowed = |zones| with!(eks(&world), allowed_zones: words(zones));
-    assert_eq!(world.found(&allowed("us-east-1a")), ["control-plane-zones"]);
-    assert_eq!(world.found(&allowed("us-east-1a us-east-1c")), ["control-plane-zones"]);
+    assert_eq!(world.found(&allowed("us-east-1a")), ["control-plane-zones region"]);
+    assert_eq!(world.found(&allowed("us-east-1a us-east-1c")), ["control-plane-zones region"]);
     assert_eq!(world.found(&allowed("us-east-1a us-east-1b")), NONE);
-    assert_eq!(world.found(&with!(allowed("us-east-1a"), stage: Stage::Running)), NONE);
+    assert_eq!(world.found(&with!(allowed("us-east-1a"), state: State::Running)), NONE);
     assert_eq!(world.found(&eks(&world)), ["?control-plane-zones@a existing[0].zones[0]"]);
     let world = east().subnet("a", 9);
-    assert_eq!(world.found(&eks(&world)), ["control-plane-zones"]);
+    assert_eq!(world.found(&eks(&world)), ["control-plane-zones region"]);
 }
 
 #[test]
@@ -87,7 +85,7 @@ fn each_zone_of_a_node_pool_needs_a_subnet_of_its_own_group() {
         ["unknown-zone@z existing[0].zones[2]", "zone-without-subnet@d existing[0].zones[1]"];
     assert_eq!(world.found(&request), expected);
     request.existing.remove(0);
-    request.existing[0].subnet_group = Some(SubnetGroup::new(PUBLIC.list, "private subnet"));
+    request.existing[0].traits.subnet_group = Some(SubnetGroup::new(PUBLIC.list, "private subnet"));
     assert_eq!(world.found(&request)[0], "zone-without-subnet existing[0].name");
 }
 
@@ -96,9 +94,11 @@ fn a_node_pool_is_in_the_zones_of_its_subnets_as_far_as_they_are_known() {
     let world = east();
     let found = |subnets| {
         let mut request = in_vpc(&world, "a d", "g=rare");
-        request.planned_subnets.push(with!(PlannedSubnet::default(), name: "far".into()));
+        request
+            .planned_subnets
+            .push(PlannedSubnet { name: "far".into(), ..PlannedSubnet::default() });
         let group = &mut request.existing[0];
-        *group = with!(group, zone_source: ZoneSource::Listed, subnet_group: None, subnets: words(subnets));
+        *group = with!(group, zone_source: ZoneSource::Listed, traits.subnet_group: None, subnets: words(subnets));
         offline(&world, &request)
     };
     assert_eq!(found("d subnet-a"), ["type-not-in-zone@a existing[0].subnets[1]"]);
@@ -134,7 +134,7 @@ fn subnets_need_not_be_looked_up_if_the_file_gives_their_zones() {
     assert_eq!(needs(&request), (words("subnet-a subnet-b"), true));
     assert_eq!(offline(&world, &request), NONE);
     let unchecked = ["?subnets-unchecked planned_subnets[0].id"];
-    assert_eq!(offline(&world, &with!(request, stage: Stage::New)), unchecked);
+    assert_eq!(offline(&world, &with!(request, state: State::New)), unchecked);
     request.planned_subnets[1].zone.clear();
     assert_eq!(
         (needs(&request).1, offline(&world, &request)),
@@ -158,7 +158,11 @@ fn gardener_needs_a_node_for_each_zone_only_for_system_components() {
     let world = east();
     let request = |workers, most: [u32; 2]| {
         let mut request = with!(world.request(&[], workers), platform: Some(Platform::Gardener));
-        request.existing.iter_mut().zip(most).for_each(|(worker, most)| worker.max_nodes = most);
+        request
+            .existing
+            .iter_mut()
+            .zip(most)
+            .for_each(|(worker, most)| worker.nodes.max_nodes = most);
         request
     };
     let too_low = ["max-nodes-too-low existing[0].max_nodes"];
@@ -167,7 +171,7 @@ fn gardener_needs_a_node_for_each_zone_only_for_system_components() {
     for (without, expected) in [(0, &NONE[..]), (1, &too_low[..])] {
         let mut request = request("w@a,b=any other@a,b=any", [1, 1 + without as u32]);
         request.existing.truncate(1 + without);
-        request.existing[without].no_system_components = true;
+        request.existing[without].traits.no_system_components = true;
         assert_eq!(world.found(&request), expected);
     }
 
@@ -185,7 +189,7 @@ fn kyma_has_at_most_eight_zones_on_aws() {
     let request = world.request(&[], "x@a,b,c,d,e=any y@a,f,g,h,i=any");
     assert_eq!(world.found(&request), NONE);
     assert_eq!(
-        world.found(&with!(request, tool: Some(Tool::Kyma))),
+        world.found(&with!(request, tool: Some(&Tool::KYMA))),
         ["too-many-zones@i existing[1].zones[4]"]
     );
 }
@@ -196,7 +200,7 @@ fn a_made_up_name_is_not_held_to_the_platforms_rules() {
     let mut request =
         with!(world.request(&[], "Not_A_Name@a=any"), platform: Some(Platform::Gardener));
     assert_eq!(world.found(&request), ["node-pool-name existing[0].name"]);
-    request.existing[0].has_made_up_name = true;
+    request.existing[0].traits.has_made_up_name = true;
     assert_eq!(world.found(&request), NONE);
 }
 
@@ -220,7 +224,11 @@ fn zone_loss_is_remarked_on_only_where_a_more_even_spread_would_help() {
     let world = east();
     let remark = |node_pools, nodes: &[u32]| {
         let mut request = world.request(&[], node_pools);
-        request.existing.iter_mut().zip(nodes).for_each(|(pool, nodes)| pool.min_nodes = *nodes);
+        request
+            .existing
+            .iter_mut()
+            .zip(nodes)
+            .for_each(|(pool, nodes)| pool.nodes.min_nodes = *nodes);
         let report = world.report(&request);
         assert_eq!(report.verdict, Verdict::default());
         report.zone_loss.map(|notice| notice.cause)
@@ -235,8 +243,8 @@ fn zone_loss_is_remarked_on_only_where_a_more_even_spread_would_help() {
     );
 
     let mut seen = world.request(&[], "x@a,b=any");
-    seen.existing[0] = with!(seen.existing[0], nodes: Some(6), nodes_by_zone: vec![1, 5]);
+    seen.existing[0] = with!(seen.existing[0], running_nodes: Some(6), nodes_by_zone: vec![1, 5]);
     assert_eq!(world.report(&seen).nodes_after_zone_loss, Some(1));
-    seen.existing[0].nodes = Some(7);
+    seen.existing[0].running_nodes = Some(7);
     assert_eq!(world.report(&seen).nodes_after_zone_loss, None);
 }

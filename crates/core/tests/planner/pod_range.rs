@@ -17,7 +17,7 @@ fn verdict(
 ) -> Verdict {
     let pools = [
         counted("one", "d4", 1, [1, 0]),
-        with!(counted("rest", "d4", 1, nodes.map(|all| all - 1)), max_surge: max_surge),
+        with!(counted("rest", "d4", 1, nodes.map(|all| all - 1)), nodes.max_surge: max_surge),
     ];
     azure().validate(&with!(azure().request(&pools, ""), pod_network: network, platform: platform))
 }
@@ -39,7 +39,7 @@ fn the_range_needs_a_part_for_each_node_of_the_cluster() {
 fn each_way_out_of_a_small_range_works() {
     let problems = |cidr, length, nodes| verdict(range(cidr, length), [nodes; 2], 0, None).problems;
     assert_eq!(
-        problems("10.0.0.0/23", 0, 5)[0].message,
+        problems("10.0.0.0/23", 0, 5)[0].message(),
         "The pods' range 10.0.0.0/23 holds 2 nodes at a /24 each, and the cluster has 5. Use a range \
          of /21 or larger. Or give each node a /26, and at most 32 pods. Or keep to 2 nodes in all."
     );
@@ -59,10 +59,10 @@ fn nodes_that_only_run_or_are_yet_to_be_removed_hold_their_parts() {
     let world = azure();
     let mut request = with!(world.request(&[counted("new", "d4", 1, [2, 0])], "kept@1=d4 old@1=d4"), pod_network: range("10.0.0.0/22", 0));
     request.remove_pools = vec!["old".into()];
-    request.existing.iter_mut().for_each(|running| running.nodes = Some(1));
+    request.existing.iter_mut().for_each(|running| running.running_nodes = Some(1));
     assert_eq!(world.validate(&request).problems, []);
-    request.existing[1].nodes = Some(2);
-    assert_eq!(world.problem(&request).kind, ProblemKind::PodRangeTooSmall);
+    request.existing[1].running_nodes = Some(2);
+    assert_eq!(world.problem(&request).problem().unwrap(), ProblemKind::PodRangeTooSmall);
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn a_bad_network_names_its_field() {
     let violation = |world: &World, change: &dyn Fn(&mut ClusterRequest)| {
         let mut request = world.request(&[counted("p", "any", 1, [1, 0])], "");
         change(&mut request);
-        Cluster::from_request(&request, &world.cloud.rules).unwrap_err().to_string()
+        world.cloud.cluster(&request, Call::Plan).unwrap_err().to_string()
     };
     for (network, expected) in [
         (range("10.0.0.0", 0), "range: \"10.0.0.0\" is not an IPv4 CIDR, such as 10.0.0.0/16"),
@@ -125,8 +125,11 @@ fn the_largest_counts_and_ranges_overflow_nothing() {
         request.pod_network = with!(pods(addressing), addresses_at_start: Some(u32::MAX));
         request.planned_subnets = vec![planned("all", "r-1a", 0), planned("none", "r-1a", 32)];
         for node_pool in &mut request.existing {
-            (node_pool.min_nodes, node_pool.max_surge, node_pool.node_config.max_pods) =
-                (u32::MAX, u32::MAX, u32::MAX);
+            (
+                node_pool.nodes.min_nodes,
+                node_pool.nodes.max_surge,
+                node_pool.nodes.config.max_pods,
+            ) = (u32::MAX, u32::MAX, u32::MAX);
         }
         assert!(rules(&aws().check(&request, true).verdict).contains(&Rule::TooFewAddresses));
     }
@@ -141,7 +144,7 @@ fn on_aks_the_maximum_of_a_node_pool_that_only_runs_counts_too() {
     let problems = |max_nodes| {
         let mut request = world.request(&[counted("new", "d4", 1, [1, 0])], "kept@1=d4");
         (request.pod_network, request.platform) = (range("10.0.0.0/22", 0), Some(Platform::Aks));
-        (request.existing[0].min_nodes, request.existing[0].max_nodes) = (1, max_nodes);
+        (request.existing[0].nodes.min_nodes, request.existing[0].nodes.max_nodes) = (1, max_nodes);
         world.validate(&request).problems.len()
     };
     assert_eq!([problems(3), problems(4)], [0, 1]);
@@ -153,7 +156,7 @@ fn a_gardener_cluster_that_runs_is_not_told_to_change_its_range() {
         let mut request = azure().request(&[counted("p", "d4", 1, [5, 0])], existing);
         (request.pod_network, request.platform) =
             (range("10.0.0.0/23", 0), Some(Platform::Gardener));
-        Vec::from_iter(azure().problem(&request).remedies.iter().map(ToString::to_string))
+        Vec::from_iter(azure().problem(&request).remedies.into_iter().map(|remedy| remedy.message))
     };
     assert_eq!(remedies("")[0], "Use a range of /21 or larger");
     assert_eq!(

@@ -7,8 +7,9 @@ use proptest::option::weighted;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use zoneplan_core::{
-    Action, ClusterRequest, Naming, NodePool, NodePoolRequest, NoticeTopic, PerZoneSpec, Plan,
-    PlanError, Platform, PoolRequest, PoolSpec, ShortageRequest, ZoneEntry, ZoneNames,
+    Action, ClusterRequest, FieldPath, Finding, Level, Naming, NodePool, NodePoolRequest, Nodes,
+    NoticeTopic, PerZoneSpec, Plan, PlanError, Platform, PoolRequest, ShortageRequest, ZoneEntry,
+    ZoneNames,
 };
 
 use crate::checker::Checker;
@@ -24,7 +25,7 @@ struct Step {
     offered: Vec<Option<Vec<String>>>,
     down: Vec<String>,
     special: Vec<String>,
-    pools: Vec<Option<PoolSpec>>,
+    pools: Vec<Option<PoolRequest>>,
     allowed: Vec<String>,
     excluded: Vec<String>,
     removed: Vec<String>,
@@ -49,7 +50,7 @@ fn rarely(
         .prop_map(Option::unwrap_or_default)
 }
 
-fn any_pool(name: String, zones: usize) -> impl Strategy<Value = PoolSpec> {
+fn any_pool(name: String, zones: usize) -> impl Strategy<Value = PoolRequest> {
     let namings = select(vec![Naming::Slot, Naming::Position, Naming::Zone]);
     let layout = (1..=4_u32, prop::bool::weighted(0.15), namings, any::<bool>());
     let counts = (prop::bool::weighted(0.25), weighted(0.2, 0..=3_u32), weighted(0.3, 1..=2_u32));
@@ -60,9 +61,10 @@ fn any_pool(name: String, zones: usize) -> impl Strategy<Value = PoolSpec> {
             let is_per_zone = name == "user" || name == "infra";
             let high_availability = counts.0 && (!is_per_zone || (pool_count >= 3 && !non_zonal));
             let zone_count = counts.1.filter(|_| !is_per_zone);
-            PoolSpec {
+            PoolRequest {
                 name: name.clone(),
-                machine_types,
+                nodes: Nodes { machine_types, ..Nodes::default() },
+                replaces: String::new(),
                 main: name == "main",
                 high_availability,
                 zone_count,
@@ -92,7 +94,11 @@ fn any_step(zones: usize) -> impl Strategy<Value = Step> {
         vec(weighted(0.5, select(words(POOLS))), words(POOLS).len()),
     );
     let shortage = (select(zone_names(zones)), subsequence(words(TYPES), 0..=2)).prop_map(
-        |(zone, machine_types)| with!(ShortageRequest::default(), zone: zone, machine_types: machine_types),
+        |(zone, machine_types)| ShortageRequest {
+            zone,
+            machine_types,
+            ..ShortageRequest::default()
+        },
     );
     let avoided = (rarely(zones, 0.1, 1..=1), weighted(0.4, vec(shortage, 1..=4)));
     (offered, health, pools, lists, avoided, any::<u32>()).prop_map(
@@ -149,13 +155,12 @@ impl Step {
         }
         let mut world = World::new(cloud);
         let excluded = self.excluded_by_operator.iter().map(|zone| zone.parse().unwrap()).collect();
-        world.cloud.rules =
-            world.cloud.rules.with_zone_lists(vec![ZoneEntry::new(excluded)], vec![]);
+        world.cloud.settings.excluded = vec![ZoneEntry::new(excluded)];
         world
     }
 
     fn request(&self, setting: Setting, existing: &[NodePoolRequest]) -> ClusterRequest {
-        let is_zonal = |pool: &PoolSpec| {
+        let is_zonal = |pool: &PoolRequest| {
             pool.zone_count != Some(0) && !pool.per_zone.is_some_and(|layout| layout.non_zonal)
         };
         // A platform refuses most of what is drawn, so most of its clusters are held to its rules.
@@ -163,9 +168,9 @@ impl Step {
         let has_non_zonal =
             setting.non_zonal && !(is_strict && setting.platform == Some(Platform::Gardener));
         let pools = self.pools.iter().flatten().filter(|pool| has_non_zonal || is_zonal(pool));
-        let mut pools: Vec<PoolRequest> = pools.cloned().map(Into::into).collect();
+        let mut pools: Vec<PoolRequest> = pools.cloned().collect();
         for pool in pools.iter_mut().filter(|_| is_strict) {
-            pool.machine_types = vec![words(TYPES).remove(pool.name.len() % 4)];
+            pool.nodes.machine_types = vec![words(TYPES).remove(pool.name.len() % 4)];
         }
         // A pool that stays may gain zones, and what replaces it would then get others.
         let staying: Vec<String> = pools.iter().map(|pool| pool.name.clone()).collect();
@@ -175,8 +180,7 @@ impl Step {
         }
         let removed =
             self.removed.iter().filter(|name| pools.iter().all(|pool| pool.name != **name));
-        with!(
-            ClusterRequest::default(),
+        ClusterRequest {
             id: setting.id.to_string(),
             region: "east".into(),
             platform: setting.platform,
@@ -185,8 +189,9 @@ impl Step {
             excluded_zones: self.excluded.clone(),
             shortages: self.shortages.clone(),
             remove_pools: removed.cloned().collect(),
-            pools: pools,
-        )
+            pools,
+            ..ClusterRequest::default()
+        }
     }
 }
 
@@ -236,7 +241,7 @@ fn assert_spelling_changes_nothing(
     plan: &Plan,
     seed: u32,
 ) {
-    let has_labels = world.cloud.rules.conventions().non_zonal_pools;
+    let has_labels = world.cloud.settings.conventions.non_zonal_pools;
     let mut turn = seed as usize;
     let mut respell = |zone: &mut String| {
         turn += 1;
@@ -256,7 +261,7 @@ fn assert_spelling_changes_nothing(
         .for_each(&mut respell);
     for pool in &mut other.pools {
         pool.zones.iter_mut().chain(&mut pool.excluded_zones).for_each(&mut respell);
-        pool.machine_types[0].insert_str(0, "alias.");
+        pool.nodes.machine_types[0].insert_str(0, "alias.");
     }
     for old in &mut other.existing {
         old.zones.iter_mut().for_each(&mut respell);
@@ -268,7 +273,7 @@ fn assert_spelling_changes_nothing(
     }
     let gist = |plan: &Plan| -> Vec<NodePool> {
         let all = plan.node_pools.iter().chain(&plan.removals);
-        all.map(|node_pool| with!(node_pool, machine_types: vec![])).collect()
+        all.map(|node_pool| with!(node_pool, nodes.machine_types: vec![])).collect()
     };
     assert_eq!(gist(&world.plan(&other).unwrap()), gist(plan));
 }
@@ -291,6 +296,49 @@ fn assert_shortages_cost_nothing(world: &World, request: &ClusterRequest) {
         Some(shape)
     };
     assert_eq!(shape(request), shape(&with!(request, shortages: vec![])));
+}
+
+/// A plan and apart from it its notices, whose fields name their pools and node pools instead of
+/// counting them.
+fn by_name(request: &ClusterRequest, mut plan: Plan) -> (Plan, Vec<(Finding, Vec<String>)>) {
+    let pools = request
+        .pools
+        .iter()
+        .enumerate()
+        .map(|(at, pool)| (FieldPath::pool(at), format!("pools[{}]", pool.name)));
+    let existing = request
+        .existing
+        .iter()
+        .enumerate()
+        .map(|(at, old)| (FieldPath::node_pool(at), format!("existing[{}]", old.name)));
+    let names = Vec::from_iter(pools.chain(existing));
+    let named = |field: &FieldPath| {
+        let own = names.iter().find(|(entry, _)| field.steps().starts_with(entry.steps()));
+        own.map_or(field.to_string(), |(entry, name)| {
+            field.to_string().replacen(&entry.to_string(), name, 1)
+        })
+    };
+    let notices = std::mem::take(&mut plan.notices).into_iter().map(|notice| {
+        let related = notice.related.iter().map(|(field, part)| format!("{} {part}", named(field)));
+        let fields = Vec::from_iter([named(&notice.field)].into_iter().chain(related));
+        // Its private fields count entries too, so only the public ones are copied.
+        let rest = with!(
+                    Finding::new(notice.rule, FieldPath::WHOLE, notice.cause),
+                    level: notice.level,
+                    remedies: notice.remedies,
+                    pool: notice.pool,
+                    node_pool: notice.node_pool,
+                    zones: notice.zones,
+                    machine_types: notice.machine_types,
+                    required_zones: notice.required_zones,
+                    usable_zones: notice.usable_zones,
+                    unusable_zones: notice.unusable_zones,
+                    alternatives: notice.alternatives,
+                    quota: notice.quota,
+        );
+        (rest, fields)
+    });
+    (plan, notices.collect())
 }
 
 /// How many plans were checked, and how many of them had something for a rule to hold.
@@ -324,7 +372,10 @@ fn live_through(steps: &[Step], setting: Setting, seen: &Seen) {
         let mut shuffled = request.clone();
         shuffled.pools.reverse();
         shuffled.existing.reverse();
-        assert_eq!(world.plan(&shuffled).ok(), answer.clone().ok());
+        assert_eq!(
+            world.plan(&shuffled).ok().map(|plan| by_name(&shuffled, plan)),
+            answer.clone().ok().map(|plan| by_name(&request, plan))
+        );
 
         let mut verdict = world.validate(&request);
         let plan = match answer {
@@ -336,7 +387,8 @@ fn live_through(steps: &[Step], setting: Setting, seen: &Seen) {
         };
         // Validation also looks at the running node pools that a plan does not.
         verdict.notices.retain(|notice| {
-            notice.topic != NoticeTopic::OfferingWithdrawn || plan.notices.contains(notice)
+            notice.level != Level::Notice(NoticeTopic::OfferingWithdrawn)
+                || plan.notices.contains(notice)
         });
         assert_eq!((&verdict.problems, &verdict.notices), (&vec![], &plan.notices));
         checker.check(&plan);
@@ -358,7 +410,10 @@ fn live_through(steps: &[Step], setting: Setting, seen: &Seen) {
             assert_only_keeps(&other.world(setting), &again);
         }
         let replaces = request.pools.iter().any(|pool| !checker.inherited(pool).is_empty());
-        let vacates = plan.notices.iter().any(|notice| notice.topic == NoticeTopic::ZoneVacated);
+        let vacates = plan
+            .notices
+            .iter()
+            .any(|notice| notice.level == Level::Notice(NoticeTopic::ZoneVacated));
         seen.plans.update(|count| count + 1);
         seen.replacements.update(|count| count + usize::from(replaces));
         seen.vacated_zones.update(|count| count + usize::from(vacates));
@@ -390,14 +445,11 @@ fn scarce_offerings_are_covered_by_the_fewest_zones() {
         let pools = vec((subsequence(zone_names(zones), 2..=4), 1..=2_u32), 4..=zones + 4);
         let run = runner(cases).run(&(pools, any::<u32>()), |(pools, id)| {
             let mut cloud = Cloud::new("east", ZoneNames::AsWritten, &zone_names(zones).join(" "));
-            let mut request =
-                with!(ClusterRequest::from(cloud.request(&[], "")), id: id.to_string());
+            let mut request = with!(cloud.request(&[], ""), id: id.to_string());
             for (number, (offered, count)) in pools.into_iter().enumerate() {
                 let name = format!("t{number}");
                 cloud = cloud.offer(&name, &offered.join(" "));
-                request
-                    .pools
-                    .push(PoolSpec { zone_count: Some(count), ..pool(&name, &name) }.into());
+                request.pools.push(PoolRequest { zone_count: Some(count), ..pool(&name, &name) });
             }
             let world = World::new(cloud);
             let checker = Checker {

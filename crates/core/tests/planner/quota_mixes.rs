@@ -96,7 +96,7 @@ fn request(world: &World, changes: &[Change]) -> ClusterRequest {
             let old = &world.request(&[], &format!("{name}@a")).existing[0];
             request
                 .existing
-                .push(with!(old, machine_types: words(&types.join(" ")), nodes: Some(*nodes)));
+                .push(with!(old, nodes.machine_types: words(&types.join(" ")), running_nodes: Some(*nodes)));
         }
     }
     request

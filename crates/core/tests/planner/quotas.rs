@@ -1,6 +1,7 @@
 //! Node counts against quotas.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use proptest::collection::vec;
 use proptest::option::weighted;
@@ -9,8 +10,8 @@ use proptest::sample::select;
 use proptest::strategy::Strategy;
 use zoneplan_core::*;
 
-use crate::support::{lettered, per_zone, runner};
-use crate::world::{World, counted, outcome, topics, with};
+use crate::support::{lettered, per_zone, runner, topics};
+use crate::world::{World, counted, outcome, with};
 
 /// `m2` has 2 vCPUs, and draws on the quota `m`.
 const TYPES: [&str; 6] = ["m2", "m8", "c4", "c16", "g4", "g96"];
@@ -34,15 +35,16 @@ fn needs(verdict: &Verdict) -> Vec<(&str, u64, u64)> {
 #[test]
 fn counts_are_dealt_out_with_the_remainder_first_and_change_no_action() {
     let world = world().quota("m", 100, 0);
-    let pool = PoolRequest::from(per_zone(3, |_| {}));
+    let pool = per_zone(3, |_| {});
     let request = world
-        .request(&[with!(pool, machine_types: vec!["m2".into()], min_nodes: 4, max_nodes: 11)], "");
+        .request(&[with!(pool, nodes.machine_types: vec!["m2".into()], nodes.min_nodes: 4, nodes.max_nodes: 11)], "");
     let plan = world.plan(&request).unwrap();
-    let shares: Vec<_> = plan.node_pools.iter().map(|own| (own.min_nodes, own.max_nodes)).collect();
+    let shares: Vec<_> =
+        plan.node_pools.iter().map(|own| (own.nodes.min_nodes, own.nodes.max_nodes)).collect();
     assert_eq!(shares, [(2, 4), (1, 4), (1, 3)]);
 
     let mut grown = with!(request, existing: outcome(&plan));
-    grown.pools[0].min_nodes = 6;
+    grown.pools[0].nodes.min_nodes = 6;
     let plan = world.plan(&grown).unwrap();
     assert!(plan.node_pools.iter().all(|node_pool| node_pool.action == Action::Keep));
     assert_eq!((plan.quotas[0].needed, plan.quotas[0].needed_at_max), (4, 14));
@@ -53,11 +55,11 @@ fn a_new_type_needs_only_what_it_adds_to_its_own_quota() {
     let world = world().quota("m", 100, 90).quota("c", 100, 0);
     let change = |to| {
         let mut request = world.request(&[counted("p", to, 1, [3, 0])], "p@a=m2");
-        request.existing[0].nodes = Some(5);
+        request.existing[0].running_nodes = Some(5);
         world.validate(&request)
     };
     assert_eq!(needs(&change("m8")), [("m", 14, 14)]);
-    assert_eq!(change("m8").problems[0].kind, ProblemKind::QuotaExceeded);
+    assert_eq!(change("m8").problems[0].problem().unwrap(), ProblemKind::QuotaExceeded);
     assert_eq!(needs(&change("c4")), [("c", 12, 12)]);
     assert_eq!(needs(&change("m2")), [("m", 0, 0)]);
 }
@@ -66,7 +68,7 @@ fn a_new_type_needs_only_what_it_adds_to_its_own_quota() {
 fn a_removal_frees_nothing() {
     let world = world().quota("m", 10, 10);
     let mut request = world.request(&[counted("new", "m2", 1, [1, 0])], "old@a=m2");
-    (request.existing[0].nodes, request.remove_pools) = (Some(5), vec!["old".into()]);
+    (request.existing[0].running_nodes, request.remove_pools) = (Some(5), vec!["old".into()]);
     assert_eq!(world.problem(&request).quota.unwrap().needed, 2);
 }
 
@@ -85,9 +87,9 @@ fn the_problem_is_that_of_the_pool_that_needs_most() {
     let world = world().quota("m", 20, 2);
     let pools = [counted("few", "m2", 1, [2, 0]), counted("many", "m8", 1, [2, 0])];
     let problem = world.problem(&world.request(&pools, ""));
-    assert_eq!(problem.pool.unwrap().as_str(), "many");
+    assert_eq!(problem.pool.as_ref().unwrap().as_str(), "many");
     assert_eq!(
-        problem.message,
+        problem.message(),
         "Pools few, many together need 20 more of the quota m in r-1, where 2 of 20 are in use. \
          Ask for a limit of at least 22, or for fewer nodes."
     );
@@ -162,11 +164,11 @@ fn there_is_a_yes_exactly_when_an_independent_sum_fits_every_quota() {
         for (number, pool) in pools.iter().enumerate() {
             let name = format!("p{number}");
             request.pools.push(
-                with!(counted(&name, pool.machine_type, 1, [pool.min, pool.max]), spot: pool.spot),
+                with!(counted(&name, pool.machine_type, 1, [pool.min, pool.max]), nodes.spot: pool.spot),
             );
             if let Some((machine_type, nodes)) = pool.today {
                 let old = &world.request(&[], &format!("{name}@a={machine_type}")).existing[0];
-                request.existing.push(with!(old, nodes: Some(nodes), spot: pool.spot));
+                request.existing.push(with!(old, running_nodes: Some(nodes), nodes.spot: pool.spot));
             }
         }
 
@@ -210,14 +212,14 @@ fn a_pool_of_several_types_fits_exactly_when_some_mix_does() {
     run.unwrap();
 }
 
-fn rules(notices: &[Notice]) -> Vec<Rule> {
+fn rules(notices: &[Finding]) -> Vec<Rule> {
     notices.iter().map(|notice| notice.rule).collect()
 }
 
 /// A node pool in zone a, as a file has it.
 fn written(world: &World, machine_types: &str, nodes: u32) -> ClusterRequest {
     let mut request = world.request(&[], &format!("p@a={machine_types}"));
-    request.existing[0].min_nodes = nodes;
+    request.existing[0].nodes.min_nodes = nodes;
     request
 }
 
@@ -225,7 +227,7 @@ fn written(world: &World, machine_types: &str, nodes: u32) -> ClusterRequest {
 fn nodes_that_stay_keep_their_charge_when_a_smaller_type_is_added() {
     let world = world().quota("m", 40, 40);
     let mut request = world.request(&[counted("p", "m8 m2", 1, [20, 0])], "p@a=m8");
-    request.existing[0].nodes = Some(5);
+    request.existing[0].running_nodes = Some(5);
     assert_eq!(world.problem(&request).quota.unwrap().needed, 30);
 }
 
@@ -254,14 +256,14 @@ fn a_resize_with_no_counts_in_existing_is_unchecked() {
     let mut request = world.request(&[counted("p", "m2", 1, [50, 0])], "p@a");
     let [notice] = world.plan(&request).unwrap().notices.try_into().unwrap();
     assert_eq!(
-        (notice.rule, notice.message.as_str()),
+        (notice.rule, notice.message().as_str()),
         (
             Rule::QuotaUnchecked,
             "Pool p was not checked for growth: it is not known how many nodes it has now. \
              Give nodes, or the old min_nodes, in existing."
         )
     );
-    request.existing[0].nodes = Some(50);
+    request.existing[0].running_nodes = Some(50);
     assert_eq!(world.plan(&request).unwrap().notices, []);
 }
 
@@ -276,11 +278,11 @@ fn a_specification_with_no_vcpus_is_unchecked() {
 fn a_mixed_group_draws_on_two_quotas_and_a_reserved_one_on_none() {
     let world = world().quota("m", 100, 0).quota("spot", 100, 0);
     let mut request = written(&world, "m2", 9);
-    request.existing[0].purchase =
+    request.existing[0].nodes.purchase =
         Some(Purchase::Mixed { on_demand_base: 2, on_demand_percent: 30 });
     // 30% of the seven above the base is 2.1, which is rounded up.
     assert_eq!(needs(&world.check(&request, true).verdict), [("m", 10, 10), ("spot", 8, 8)]);
-    request.existing[0].purchase = Some(Purchase::Reserved);
+    request.existing[0].nodes.purchase = Some(Purchase::Reserved);
     assert_eq!(world.check(&request, true).verdict, Verdict::default());
 }
 
@@ -289,8 +291,8 @@ fn a_change_needs_its_growth_and_a_replacement_needs_both_unless_the_old_goes_fi
     let world = world().quota("m", 100, 40);
     let needed = |machine_types, nodes, replacement| {
         let mut request = written(&world, machine_types, nodes);
-        request.existing[0].replacement = replacement;
-        request.stage = Stage::Changed(Box::new(written(&world, "m8", 5)));
+        request.existing[0].traits.replacement = replacement;
+        request.state = State::Changed(Arc::new(written(&world, "m8", 5)));
         world.check(&request, false).verdict.quotas[0].needed
     };
     assert_eq!(needed("m8", 6, None), 8);
@@ -304,13 +306,14 @@ fn a_change_needs_its_growth_and_a_replacement_needs_both_unless_the_old_goes_fi
 fn each_pools_surge_must_fit_beside_all_new_nodes_but_not_beside_another_surge() {
     let notices = |limit| {
         let world = world().quota("m", limit, 4);
-        let pools = ["p", "q"].map(|name| with!(counted(name, "m2", 1, [2, 0]), max_surge: 3));
+        let pools =
+            ["p", "q"].map(|name| with!(counted(name, "m2", 1, [2, 0]), nodes.max_surge: 3));
         world.plan(&world.request(&pools, "")).unwrap().notices
     };
     assert_eq!(notices(18), []);
     assert_eq!(topics(&notices(17)), [NoticeTopic::CannotSurge; 2]);
     assert_eq!(
-        notices(17)[0].message,
+        notices(17)[0].message(),
         "Pool p cannot add 3 nodes in an upgrade: that needs 6 more of the quota m in r-1, where \
          4 of 17 are in use and the new nodes take 8. That takes a limit of 18."
     );
@@ -320,17 +323,17 @@ fn each_pools_surge_must_fit_beside_all_new_nodes_but_not_beside_another_surge()
 fn a_running_node_pools_surge_is_checked_unless_it_may_be_new() {
     let world = world().quota("m", 11, 10);
     let mut request = written(&world, "m2", 5);
-    request.existing[0].max_surge = 1;
+    request.existing[0].nodes.max_surge = 1;
     assert_eq!(rules(&world.check(&request, false).verdict.notices), [Rule::QuotaBelowSurge]);
-    request.stage = Stage::MaybeNew;
+    request.state = State::MaybeNew;
     assert_eq!(world.check(&request, false).verdict, Verdict::default());
 }
 
 #[test]
 fn disks_and_public_addresses_draw_on_their_own_quotas() {
     let world = world().quota("m", 100, 0).quota("disk", 899, 0).quota("addresses", 9, 0);
-    let config = with!(NodeConfig::default(), disk_gib: 100, public_address: true);
-    let pool = with!(counted("p", "m2", 1, [9, 0]), node_config: config.clone());
+    let config = NodeConfig { disk_gib: 100, public_address: true, ..NodeConfig::default() };
+    let pool = with!(counted("p", "m2", 1, [9, 0]), nodes.config: config.clone());
     let mut request = world.request(&[pool], "");
     let verdict = world.validate(&request);
     assert_eq!(needs(&verdict), [("addresses", 9, 9), ("disk", 900, 900), ("m", 18, 18)]);
@@ -339,7 +342,7 @@ fn disks_and_public_addresses_draw_on_their_own_quotas() {
     // A running node pool that says nothing has its pool's disks, and otherwise they grow.
     request.existing = written(&world, "m2", 9).existing;
     assert_eq!(needs(&world.validate(&request))[1], ("disk", 0, 0));
-    request.existing[0].node_config = with!(config, disk_gib: 60);
+    request.existing[0].nodes.config = with!(config, disk_gib: 60);
     assert_eq!(
         needs(&world.validate(&request)),
         [("addresses", 0, 0), ("disk", 360, 360), ("m", 0, 0)]

@@ -21,17 +21,18 @@ fn refusal(
     original: (&str, Specification),
     others: &[(&str, Specification)],
     prices: &[(&str, &str)],
-) -> Problem {
+) -> Finding {
     let mut world = World::new(lettered());
     for (name, specification) in others.iter().chain([&original]) {
         world = world.sized(name, 1, if *name == original.0 { "a" } else { "a b c" });
         world.specifications.insert(name.parse().unwrap(), specification.clone());
     }
-    let usual = world.cloud.rules.conventions();
+    let usual = world.cloud.settings.conventions;
     let type_names = with!(usual.type_names, extras: "nz", special_lines: &["hpc"]);
     let prices = prices.iter().map(|(name, price)| (name.parse().unwrap(), price.parse().unwrap()));
-    world.cloud.rules = Rules::new(with!(usual, type_names: type_names), vec![], vec![])
-        .with_prices(prices.collect());
+    world.cloud.settings =
+        ProviderSettings::new(with!(usual, type_names: type_names), vec![], vec![]);
+    world.cloud.settings.prices = prices.collect();
     let request = world.request(&[counted("p", original.0, 3, [0, 0])], "");
     world.problem(&with!(request, max_alternatives: 20))
 }
@@ -98,7 +99,7 @@ fn a_stand_in_with_a_drawback_comes_last_and_the_message_names_it() {
         let drawbacks = Vec::from_iter(problem.alternatives.iter().map(|it| it.drawbacks.join("")));
         assert_eq!(drawbacks, ["", drawback]);
         let advice = format!("It would fit with i9.x or d4.x ({drawback}).");
-        assert!(problem.message.ends_with(&advice), "{}", problem.message);
+        assert!(problem.message().ends_with(&advice), "{}", problem.message());
     }
 }
 
@@ -118,7 +119,7 @@ fn with_prices_the_cheapest_without_a_drawback_comes_first() {
     assert_eq!(names(&problem), "r9.x m8.x m7.x m6.x m4.x");
     assert_eq!(problem.alternatives[0].hourly_price.map(Price::amount), Some(0.18));
     assert_eq!(
-        problem.remedies.last().unwrap().to_string(),
+        problem.remedies.last().unwrap().message,
         "It would fit with r9.x (costs 10% less), m8.x (costs about the same) or m7.x (costs 25% more)"
     );
     for text in ["", "0", "-1", "NaN", "inf", "1e10", "$1", "0,5"] {

@@ -40,9 +40,10 @@ fn a_change_of_spot_or_node_config_is_an_update_or_needs_a_replacement() {
         ((false, public), (false, with!(disk(0), is_stated: true)), true),
         ((false, disk(20)), (false, disk(0)), false),
     ] {
-        let pool = with!(counted("p", "any", 1, [0, 0]), spot: wanted.0, node_config: wanted.1);
+        let pool =
+            with!(counted("p", "any", 1, [0, 0]), nodes.spot: wanted.0, nodes.config: wanted.1);
         let mut request = world.request(&[pool], "p@a=any");
-        (request.existing[0].spot, request.existing[0].node_config) = running;
+        (request.existing[0].nodes.spot, request.existing[0].nodes.config) = running;
         let on = |platform| answer(&world, &with!(request, platform: platform));
         let expected =
             if is_change { ["~p@a", "~p@a", "requires-replacement"] } else { ["p@a"; 3] };
@@ -53,32 +54,32 @@ fn a_change_of_spot_or_node_config_is_an_update_or_needs_a_replacement() {
 #[test]
 fn what_existing_leaves_out_is_as_the_pool_says_and_what_it_states_comes_back() {
     let world = World::new(lettered());
-    let mut request = world.request(&[with!(counted("p", "any", 1, [0, 0]), spot: true)], "p@a");
-    request.existing[0].node_config.disk_gib = 20;
+    let mut request =
+        world.request(&[with!(counted("p", "any", 1, [0, 0]), nodes.spot: true)], "p@a");
+    request.existing[0].nodes.config.disk_gib = 20;
     let plan = world.plan(&request).unwrap();
-    assert_eq!((show(&plan).as_str(), plan.node_pools[0].node_config.disk_gib), ("p@a", 20));
+    assert_eq!((show(&plan).as_str(), plan.node_pools[0].nodes.config.disk_gib), ("p@a", 20));
 
     request = world.request(&[counted("p", "any", 1, [0, 0])], "p@a=big");
     let running = config(|config| (config.disk_gib, config.public_address) = (20, true));
-    request.existing[0].node_config = with!(running, architecture: Some(Architecture::Arm64));
-    assert_eq!(world.plan(&request).unwrap().node_pools[0].node_config, running);
+    request.existing[0].nodes.config = with!(running, architecture: Some(Architecture::Arm64));
+    assert_eq!(world.plan(&request).unwrap().node_pools[0].nodes.config, running);
 
-    let typeless =
-        with!(PoolRequest::from(per_zone(1, |_| {})), machine_types: vec![], node_config: running);
+    let typeless = with!(per_zone(1, |_| {}), nodes.machine_types: vec![], nodes.config: running);
     request = with!(world.request(&[typeless], "usera@a=any"), platform: Some(Eks));
-    request.existing[0].spot = true;
-    assert!(world.plan(&request).unwrap().node_pools[0].spot);
+    request.existing[0].nodes.spot = true;
+    assert!(world.plan(&request).unwrap().node_pools[0].nodes.spot);
 }
 
 #[test]
 fn aks_changes_a_pools_mode_in_place_and_nothing_else() {
     let mut world = World::new(numbered("1"));
-    let conventions = with!(world.cloud.rules.conventions(), system_pools: true);
-    world.cloud.rules = Rules::new(conventions, vec![], vec![]);
+    let conventions = with!(world.cloud.settings.conventions, system_pools: true);
+    world.cloud.settings = ProviderSettings::new(conventions, vec![], vec![]);
     let changed = |change: fn(&mut NodeConfig)| {
         let mut request = world.request(&[counted("p", "vm", 1, [0, 0])], "p@1=vm");
-        request.existing[0].node_config.max_pods = 30;
-        change(&mut request.pools[0].node_config);
+        request.existing[0].nodes.config.max_pods = 30;
+        change(&mut request.pools[0].nodes.config);
         answer(&world, &with!(request, platform: Some(Aks)))
     };
     assert_eq!(changed(|config| config.system = true), "~p@1");
@@ -120,7 +121,7 @@ fn a_node_pool_that_stays_behind_its_alias_grows_with_the_type_that_it_runs() {
     let grown = |nodes, zone| {
         let mut request =
             world.request(&[counted("p", "mi.s", 1, [nodes, 0])], &format!("p@{zone}=mi.s"));
-        (request.existing[0].resolved_machine_types, request.existing[0].min_nodes) =
+        (request.existing[0].resolved_machine_types, request.existing[0].nodes.min_nodes) =
             (words("m5.s"), 2);
         answer(&world, &request)
     };
@@ -137,8 +138,7 @@ fn what_changes_or_grows_must_pass_the_check_and_what_only_runs_need_not() {
         let pool = with!(counted("p", machine_type, 3, counts), main: true);
         let mut request = with!(world.request(&[pool], existing), ignore_quotas: true);
         // A node is missing, as it is in an outage.
-        request.existing[0] =
-            with!(request.existing[0], min_nodes: 3, max_nodes: 6, nodes: Some(2));
+        request.existing[0] = with!(request.existing[0], nodes.min_nodes: 3, nodes.max_nodes: 6, running_nodes: Some(2));
         answer(&world, &request)
     };
     for (existing, rule) in [
@@ -156,17 +156,18 @@ fn what_changes_or_grows_must_pass_the_check_and_what_only_runs_need_not() {
 #[test]
 fn growth_is_held_to_the_types_and_subnets_that_only_existing_gives() {
     let world = World::new(lettered()).subnet("a", 99).subnet("e", 99);
-    let pool = with!(PoolRequest::from(per_zone(1, |_| {})), machine_types: vec![], min_nodes: 2);
+    let pool = with!(per_zone(1, |_| {}), nodes.machine_types: vec![], nodes.min_nodes: 2);
     let grown = |existing, subnet| {
         let mut request =
             with!(world.request(std::slice::from_ref(&pool), existing), ignore_quotas: true);
-        request.existing[0] = with!(request.existing[0], min_nodes: 1, subnets: words(subnet));
+        request.existing[0] =
+            with!(request.existing[0], nodes.min_nodes: 1, subnets: words(subnet));
         request
     };
     assert_eq!(answer(&world, &grown("usere@e=big", "subnet-e")), "type-not-in-zone");
     assert_eq!(answer(&world, &grown("usera@a=big", "subnet-gone")), "unknown-subnet");
     let plan = world.plan(&grown("usera@a=big", "subnet-a")).unwrap();
-    assert_eq!(texts(&outcome(&plan)[0].machine_types), ["big"]);
+    assert_eq!(texts(&outcome(&plan)[0].nodes.machine_types), ["big"]);
 }
 
 #[test]
@@ -182,7 +183,7 @@ fn a_checked_change_asks_by_alias_and_is_no_change_under_the_same_name() {
 fn more_zones_are_held_to_a_maximum_that_only_existing_gives() {
     let world = World::new(lettered());
     let mut request = world.request(&[counted("p", "any", 2, [0, 0])], "p@a=any");
-    request.existing[0].max_nodes = 1;
+    request.existing[0].nodes.max_nodes = 1;
     assert_eq!(answer(&world, &with!(request, platform: Some(Gardener))), "max-nodes-too-low");
 }
 
@@ -190,19 +191,19 @@ fn more_zones_are_held_to_a_maximum_that_only_existing_gives() {
 fn a_refusal_says_what_existing_leaves_open() {
     let world = World::new(lettered().offer("vm", "a").mark("b", |zone| zone.unavailable = true));
     let mut request = world.request(&[counted("p", "any", 1, [3, 0])], "p@b=any");
-    (request.ignore_quotas, request.existing[0].nodes) = (true, Some(2));
+    (request.ignore_quotas, request.existing[0].running_nodes) = (true, Some(2));
     assert!(
         world
             .problem(&request)
-            .message
+            .message()
             .ends_with("give its min_nodes and max_nodes in `existing`.")
     );
-    request.existing[0].min_nodes = 3;
+    request.existing[0].nodes.min_nodes = 3;
     assert_eq!(answer(&world, &request), "p@b");
 
     let asks_for_pool = |existing| {
-        let request = world.request(&[per_zone(1, |_| {}).into()], existing);
-        world.problem(&with!(request, platform: Some(Eks))).message.contains("`pool: user`")
+        let request = world.request(&[per_zone(1, |_| {})], existing);
+        world.problem(&with!(request, platform: Some(Eks))).message().contains("`pool: user`")
     };
     assert_eq!([asks_for_pool("usera@a=big"), asks_for_pool("user/usera@a=big")], [true, false]);
 }

@@ -2,8 +2,8 @@
 
 use zoneplan_core::*;
 
-use crate::support::{lettered, numbered, per_zone, show, texts};
-use crate::world::{World, counted, outcome, topics, with};
+use crate::support::{lettered, numbered, per_zone, show, texts, topics};
+use crate::world::{World, counted, outcome, with};
 
 fn replacing(old: &str, machine_type: &str, zones: u32) -> PoolRequest {
     with!(counted("new", machine_type, zones, [0, 0]), replaces: old.into())
@@ -35,7 +35,7 @@ fn a_replacement_gets_the_zones_in_their_order_and_further_ones_after_them() {
 fn it_may_name_a_pool_that_stays_or_one_node_pool_and_two_may_name_the_same() {
     let world = World::new(lettered().offer("vm", "a b c d e f"));
     let plan = |pools: &[PoolRequest]| {
-        let pools = [pools, &[per_zone(2, |_| {}).into()]].concat();
+        let pools = [pools, &[per_zone(2, |_| {})]].concat();
         plans(&world, &world.request(&pools, "userf@f userd@d"))
     };
     assert_eq!(plan(&[replacing("user", "any", 2)]), ["+new@d,f userd@d userf@f"]);
@@ -47,7 +47,7 @@ fn it_may_name_a_pool_that_stays_or_one_node_pool_and_two_may_name_the_same() {
 fn a_per_zone_pool_takes_the_zones_in_order_and_a_non_zonal_original_leaves_it_free() {
     let world = World::new(numbered("1 2 3 4"));
     let plan = |count, existing| {
-        let pool = PoolRequest::from(per_zone(count, |layout| layout.naming = Naming::Position));
+        let pool = per_zone(count, |layout| layout.naming = Naming::Position);
         plans(&world, &removing(&world, &[with!(pool, replaces: "db".into())], existing, "db"))
     };
     assert_eq!(plan(3, "db@4,2"), ["+user1@4 +user2@2 +user3@1 -db@4,2"]);
@@ -82,16 +82,16 @@ fn a_type_that_one_of_the_zones_lacks_is_refused_with_alternatives() {
         World::new(lettered()).sized("m5", 2, "a b").sized("m6", 2, "a c").sized("m7", 2, "c");
     let request = with!(world.request(&[replacing("db", "m5", 2)], "db@a,c"), max_alternatives: 3);
     let problem = world.problem(&request);
-    assert_eq!(problem.kind, ProblemKind::NotOfferedInCurrentZone);
+    assert_eq!(problem.problem(), Some(ProblemKind::NotOfferedInCurrentZone));
     assert_eq!(texts(&problem.zones), ["r-1c"]);
     assert_eq!(problem.alternatives.len(), 1);
     assert_eq!(problem.alternatives[0].machine_type.as_str(), "m6");
-    assert!(problem.cause.starts_with("Pool new replaces db, which is in r-1c, where m5 is not"));
+    assert_eq!(problem.cause, "r-1c does not offer m5 (pool new, which replaces db)");
 }
 
 #[test]
 fn a_zone_in_which_nothing_can_launch_is_refused_and_an_excluded_one_is_kept_with_a_notice() {
-    let pools = [with!(replacing("db", "any", 1), min_nodes: 5)];
+    let pools = [with!(replacing("db", "any", 1), nodes.min_nodes: 5)];
     let rule = |world: World| world.problem(&world.request(&pools, "db@c")).rule;
     let down = lettered().mark("c", |zone| zone.unavailable = true);
     assert_eq!(rule(World::new(down)), Rule::ZoneUnavailable);
@@ -121,7 +121,7 @@ fn among_equal_choices_a_new_pool_prefers_the_zones_of_removed_node_pools() {
         |pools: &[PoolRequest], existing| plans(&world, &removing(&world, pools, existing, "db"));
     assert_eq!(plan(&[main, new.clone()], "main@a,c,d db@c"), ["main@a,c,d +new@c -db@c"]);
     assert_eq!(plan(&[new], "db@e"), ["+new@e -db@e"]);
-    assert_eq!(plan(&[per_zone(2, |_| {}).into()], "db@f,d"), ["+userd@d +userf@f -db@f,d"]);
+    assert_eq!(plan(&[per_zone(2, |_| {})], "db@f,d"), ["+userd@d +userf@f -db@f,d"]);
 }
 
 #[test]
@@ -147,8 +147,8 @@ fn the_refusal_of_a_change_in_place_names_the_field_that_keeps_the_zones() {
     let world = World::new(lettered());
     let request = world.request(&[counted("db", "any", 1, [0, 0])], "db@a=big");
     let problem = world.problem(&with!(request, platform: Some(Platform::Eks)));
-    assert_eq!(problem.kind, ProblemKind::RequiresReplacement);
-    assert!(problem.message.contains("`replaces: db`"), "{}", problem.message);
+    assert_eq!(problem.problem(), Some(ProblemKind::RequiresReplacement));
+    assert!(problem.message().contains("`replaces: db`"), "{}", problem.message());
 }
 
 #[test]
@@ -200,9 +200,9 @@ fn only_its_own_pool_or_a_replacement_is_a_successor() {
     assert_eq!(found(&[pinned("gpu", "r-1d")], "db@d", "db"), ["zone-vacated r-1d"]);
     assert_eq!(found(&[replacing("db", "any", 1)], "db/x@d new@d", "db"), [""; 0]);
     assert_eq!(found(&[], "db/x@d,e db/y@d", "x"), ["zone-vacated r-1e"]);
-    let layout = Some(with!(PerZoneSpec::default(), pool_count: 2));
+    let layout = Some(PerZoneSpec { pool_count: 2, ..PerZoneSpec::default() });
     let one_node =
-        with!(replacing("db", "any", 1), zone_count: None, per_zone: layout, max_nodes: 1);
+        with!(replacing("db", "any", 1), zone_count: None, per_zone: layout, nodes.max_nodes: 1);
     assert_eq!(found(&[one_node], "db@d,e", "db"), ["zone-vacated r-1e"]);
 }
 
@@ -244,7 +244,7 @@ fn a_lower_pool_count_first_removes_what_is_excluded_or_down() {
     let cloud = || lettered().offer("vm", "a b c d");
     let existing = "user/usera@a user/userb@b user/userc@c";
     let plan = |world: World, count, excluded: &str| {
-        let request = world.request(&[per_zone(count, |_| {}).into()], existing);
+        let request = world.request(&[per_zone(count, |_| {})], existing);
         show(&world.plan(&with!(request, excluded_zones: crate::support::words(excluded))).unwrap())
     };
     assert_eq!(plan(World::new(cloud()), 2, ""), "usera@a userb@b -userc@c");
@@ -259,7 +259,7 @@ fn a_new_pool_is_advised_only_if_it_would_fit() {
     let world = World::new(lettered());
     let advises = |zones, existing| {
         let request = world.request(&[counted("db", "rare", zones, [0, 0])], existing);
-        world.problem(&request).message.contains("add a new pool")
+        world.problem(&request).message().contains("add a new pool")
     };
     assert_eq!([advises(2, "db@a,c=any"), advises(3, "db@a,c,f=any")], [true, false]);
 }

@@ -5,7 +5,7 @@ use zoneplan_core::*;
 use crate::support::*;
 
 fn resolve(aliases: &[(&str, &str)], name: &str) -> String {
-    numbered("").aliases(aliases).rules.resolve(&name.parse().unwrap()).unwrap().to_string()
+    numbered("").aliases(aliases).settings.resolve(&name.parse().unwrap()).unwrap().to_string()
 }
 
 #[test]
@@ -54,15 +54,15 @@ fn the_longest_prefix_says_where_a_type_may_go() {
     };
     let rules =
         vec![rule("G6", "r-1", ""), rule("g6e", "elsewhere", ""), rule("g6f", "r-1", "c x")];
-    cloud.rules = Rules::new(cloud.rules.conventions(), vec![], rules);
+    cloud.settings = ProviderSettings::new(cloud.settings.conventions, vec![], rules);
 
     let problem = cloud.problem(&[pool("p", "g6e")], "");
-    assert_eq!(problem.reason, ProblemReason::NotAllowedInRegion);
-    assert!(problem.message.contains("allowed in elsewhere"));
+    assert_eq!(problem.problem(), Some(ProblemKind::NotAllowedInRegion));
+    assert!(problem.message().contains("allowed in elsewhere"));
 
-    let discovery = Discovery::new("r-1", &words("g6 g6e g6f m5"), &cloud.rules).unwrap();
-    assert_eq!(texts(&discovery.machine_types()), ["g6", "g6f", "m5"]);
-    let (zones, found) = discovery.answer(&cloud.offerings, false);
+    let discovery = Discovery::new("r-1", &words("g6 g6e g6f m5"), &cloud.settings).unwrap();
+    assert_eq!(texts(&discovery.needs().offerings), ["g6", "g6f", "m5"]);
+    let (zones, found) = discovery.discover(&cloud.facts(FactSource::OwnAccount), false);
     let found: Vec<_> = found.iter().map(|entry| texts(&entry.zones).join(" ")).collect();
     assert_eq!(
         (zones.len(), found),
@@ -74,7 +74,10 @@ fn the_longest_prefix_says_where_a_type_may_go() {
 fn discovery_leaves_out_unavailable_zones_and_special_ones_unless_asked() {
     let cloud =
         lettered().mark("c", |zone| zone.unavailable = true).mark("f", |zone| zone.special = true);
-    let discovery = Discovery::new("r-1", &words("rare"), &cloud.rules).unwrap();
-    assert_eq!(discovery.answer(&cloud.offerings, false).1[0].zones, []);
-    assert_eq!(texts(&discovery.answer(&cloud.offerings, true).1[0].zones), ["r-1f"]);
+    let discovery = Discovery::new("r-1", &words("rare"), &cloud.settings).unwrap();
+    assert_eq!(discovery.discover(&cloud.facts(FactSource::OwnAccount), false).1[0].zones, []);
+    assert_eq!(
+        texts(&discovery.discover(&cloud.facts(FactSource::OwnAccount), true).1[0].zones),
+        ["r-1f"]
+    );
 }

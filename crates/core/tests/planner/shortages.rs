@@ -11,17 +11,21 @@ fn world() -> World {
 }
 
 fn shortage(zone: &str, machine_types: &str) -> ShortageRequest {
-    with!(ShortageRequest::default(), zone: format!("r-1{zone}"), machine_types: words(machine_types))
+    ShortageRequest {
+        zone: format!("r-1{zone}"),
+        machine_types: words(machine_types),
+        ..ShortageRequest::default()
+    }
 }
 
 /// The pool runs four to eight nodes of m5 in zones a and b, and m5 is short in a.
 fn request(world: &World, pool: PoolRequest) -> ClusterRequest {
     let mut request = world.request(&[pool], "p@a,b=m5");
-    (request.existing[0].min_nodes, request.existing[0].max_nodes) = (4, 8);
+    (request.existing[0].nodes.min_nodes, request.existing[0].nodes.max_nodes) = (4, 8);
     with!(request, shortages: vec![shortage("a", "m5")], max_alternatives: 5)
 }
 
-fn shortages(notices: &[Notice]) -> Vec<&Notice> {
+fn shortages(notices: &[Finding]) -> Vec<&Finding> {
     notices.iter().filter(|notice| notice.rule == Rule::Shortage).collect()
 }
 
@@ -72,7 +76,7 @@ fn alternatives_are_offered_in_its_zones_short_in_none_and_within_the_quota() {
     assert_eq!(alternatives(&world.validate(&elsewhere)), ["c6"]);
     let of_all = world.validate(&with!(request, shortages: vec![shortage("a", "")]));
     assert!(alternatives(&of_all).is_empty());
-    assert!(of_all.notices[0].message.ends_with("of a like size would avoid it."), "{of_all:?}");
+    assert!(of_all.notices[0].message().ends_with("of a like size would avoid it."), "{of_all:?}");
     assert_eq!(alternatives(&world.quota("c", 11, 0).validate(&request)), ["m6"]);
 }
 
@@ -84,7 +88,7 @@ fn where_the_type_cannot_change_in_place_they_are_tried_as_a_replacement() {
     assert_eq!(alternatives(&world.validate(&request)), ["c6", "m6"]);
     let verdict = world.validate(&with!(request, platform: Some(Platform::Eks)));
     assert_eq!(alternatives(&verdict), ["c6"]);
-    assert!(shortages(&verdict.notices)[0].message.contains("`replaces: p`"), "{verdict:?}");
+    assert!(shortages(&verdict.notices)[0].message().contains("`replaces: p`"), "{verdict:?}");
 }
 
 #[test]
@@ -92,11 +96,6 @@ fn a_check_gives_the_notice_once_and_with_alternatives() {
     let world = world();
     let request = request(&world, counted("p", "m5", 2, [6, 8]));
     for request in [with!(request, pools: vec![]), request] {
-        let rules = &world.cloud.rules;
-        let check = Check::new(request, false, &Replacements::default(), rules).unwrap();
-        let mut verdict = check.run(&world.facts(&check.needs())).unwrap().verdict;
-        let search = check.alternatives_for(rules, &verdict).unwrap();
-        search.add_within(&mut verdict, &world.facts(search.needs()), &Budget::default());
-        assert_eq!(alternatives(&verdict), ["c6", "m6"]);
+        assert_eq!(alternatives(&world.with_alternatives(&request)), ["c6", "m6"]);
     }
 }

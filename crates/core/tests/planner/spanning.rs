@@ -8,7 +8,7 @@ use crate::support::*;
 
 #[test]
 fn each_kind_of_pool_gets_its_number_of_zones() {
-    let counted = |count| PoolSpec { zone_count: Some(count), ..main_pool("any") };
+    let counted = |count| PoolRequest { zone_count: Some(count), ..main_pool("any") };
     for (spec, zones) in [
         (main_pool("any"), 3),
         (spread_out(pool("p", "any")), 3),
@@ -18,15 +18,15 @@ fn each_kind_of_pool_gets_its_number_of_zones() {
     ] {
         assert_eq!(lettered().plan(&[spec], "").node_pools[0].zones.len(), zones);
     }
-    let non_zonal = PoolSpec { zone_count: Some(0), ..main_pool("vm") };
+    let non_zonal = PoolRequest { zone_count: Some(0), ..main_pool("vm") };
     assert_eq!(show(&numbered("").plan(&[non_zonal], "")), "+main");
 }
 
 #[test]
 fn a_minimum_accepts_all_usable_zones() {
-    let at_least = |count, types| [PoolSpec { min_zone_count: Some(count), ..main_pool(types) }];
+    let at_least = |count, types| [PoolRequest { min_zone_count: Some(count), ..main_pool(types) }];
     let plan = lettered().plan(&at_least(2, "rare"), "");
-    assert_eq!((show(&plan), kinds(&plan)), ("+main@c,f".into(), vec![NoticeKind::FewerZones]));
+    assert_eq!((show(&plan), kinds(&plan)), ("+main@c,f".into(), vec![NoticeTopic::FewerZones]));
     let plan = lettered().plan(&at_least(1, "any"), "");
     assert_eq!((plan.zones.len(), kinds(&plan)), (3, vec![]));
     assert_eq!(lettered().offer("one", "a").problem(&at_least(2, "one"), "").required_zones, 2);
@@ -65,7 +65,7 @@ fn a_pool_with_zones_takes_the_first_usable_ones() {
     let spec = pinned(" R-1F, r-1e,az-b,r-1f,,r-1b, r-1a,r-1c", main_pool("BIG"));
     let plan = lettered().plan(&[spec, pool("p", "rare")], "");
     assert_eq!(show(&plan), "+main@f,b,a +p@f");
-    assert_eq!(texts(&plan.node_pools[0].machine_types), ["BIG"]);
+    assert_eq!(texts(&plan.node_pools[0].nodes.machine_types), ["BIG"]);
     assert_eq!(texts(&plan.node_pools[0].resolved_machine_types), ["big"]);
 }
 
@@ -84,9 +84,12 @@ fn a_message_tells_the_causes_of_too_few_zones_apart() {
         ),
     ] {
         let problem = cloud.problem(&[spec], "");
-        assert_eq!((problem.reason, problem.required_zones), (ProblemReason::TooFewZones, 3));
-        assert!(problem.message.contains(cause), "{}", problem.message);
-        assert!(problem.message.ends_with("set min_zone_count to 2."), "{}", problem.message);
+        assert_eq!(
+            (problem.problem().unwrap(), problem.required_zones),
+            (ProblemKind::TooFewZones, 3)
+        );
+        assert!(problem.message().contains(cause), "{}", problem.message());
+        assert!(problem.message().ends_with("set min_zone_count to 2."), "{}", problem.message());
         assert_eq!(
             problem.usable_zones.len() + problem.unusable_zones.len(),
             cloud.offerings.zones.len()
@@ -98,7 +101,7 @@ fn a_message_tells_the_causes_of_too_few_zones_apart() {
 fn each_unusable_zone_has_its_reason() {
     let cloud = lettered().mark("a", |zone| zone.unavailable = true);
     let mut spec =
-        cloud.request(&[PoolSpec { excluded_zones: words("az-b"), ..main_pool("big") }], "");
+        cloud.request(&[PoolRequest { excluded_zones: words("az-b"), ..main_pool("big") }], "");
     spec.excluded_zones = words("r-1c");
     spec.allowed_zones = words("r-1a r-1b r-1c r-1e r-1f");
     let reasons: Vec<_> = cloud.problems(&spec).remove(0).unusable_zones.into_values().collect();
@@ -118,20 +121,23 @@ fn each_unusable_zone_has_its_reason() {
 fn every_problem_is_reported_at_once() {
     let pools = [main_pool("rare"), pool("p", "none"), pinned("r-1a,r-1z", pool("q", "any"))];
     let problems = lettered().problems(&lettered().request(&pools, ""));
-    let reasons: Vec<_> = problems.iter().map(|problem| problem.reason).collect();
+    let reasons: Vec<_> = problems.iter().map(|problem| problem.problem().unwrap()).collect();
     assert_eq!(
         reasons,
-        [ProblemReason::TooFewZones, ProblemReason::NotOfferedInRegion, ProblemReason::UnknownZone]
+        [ProblemKind::TooFewZones, ProblemKind::NotOfferedInRegion, ProblemKind::UnknownZone]
     );
 }
 
 #[test]
 fn a_special_zone_is_used_only_when_named() {
     let cloud = lettered().offer("edge", "e").mark("e", |zone| zone.special = true);
-    assert_eq!(cloud.problem(&[pool("p", "edge")], "").reason, ProblemReason::TooFewZones);
+    assert_eq!(
+        cloud.problem(&[pool("p", "edge")], "").problem().unwrap(),
+        ProblemKind::TooFewZones
+    );
     assert_eq!(show(&cloud.plan(&[pinned("r-1e", pool("p", "edge"))], "")), "+p@e");
     let spec =
-        ClusterSpec { allowed_zones: words("az-e"), ..cloud.request(&[pool("p", "edge")], "") };
+        ClusterRequest { allowed_zones: words("az-e"), ..cloud.request(&[pool("p", "edge")], "") };
     assert_eq!(show(&cloud.try_plan(&spec).unwrap()), "+p@e");
 }
 
@@ -145,30 +151,32 @@ fn an_offering_in_a_zone_that_the_region_lacks_is_not_usable() {
 
 #[test]
 fn an_exclusion_must_be_checkable() {
-    let excluding = |zone| [PoolSpec { excluded_zones: words(zone), ..pool("p", "any") }];
+    let excluding = |zone| [PoolRequest { excluded_zones: words(zone), ..pool("p", "any") }];
     assert_eq!(
         kinds(&lettered().plan(&excluding("use1-az3 usw1-az2"), "")),
-        [NoticeKind::Unmatched]
+        [NoticeTopic::Unmatched]
     );
     let no_ids = lettered().mark("a b c d e f", |zone| zone.id = None);
-    assert_eq!(kinds(&no_ids.plan(&excluding("us-west-2a"), "")), [NoticeKind::Unmatched]);
-    for unclear in ["use1-az3", "a"] {
-        assert_eq!(no_ids.problem(&excluding(unclear), "").reason, ProblemReason::UnknownZone);
-    }
+    assert_eq!(kinds(&no_ids.plan(&excluding("us-west-2a"), "")), [NoticeTopic::Unmatched]);
+    assert_eq!(
+        no_ids.problem(&excluding("use1-az3"), "").problem(),
+        Some(ProblemKind::UnknownZone)
+    );
+    // A suffix is a name.
+    let by_suffix = no_ids.plan(&excluding("a b c d f"), "");
+    assert_eq!((show(&by_suffix), kinds(&by_suffix)), ("+p@e".into(), vec![]));
 }
 
 #[test]
 fn a_borrowed_account_checks_ids_and_leaves_names() {
-    let verdict = |spec: PoolSpec, existing| {
-        let cluster =
-            Cluster::new(&lettered().request(&[spec], existing), &lettered().rules).unwrap();
-        let verdict = validate(&cluster, &lettered().offerings, Vantage::BorrowedAccount).unwrap();
-        (
-            verdict.problems.len(),
-            verdict.notices.iter().map(|notice| notice.kind).collect::<Vec<_>>(),
-        )
+    let verdict = |spec: PoolRequest, existing| {
+        let cloud = lettered();
+        let cluster = cloud.cluster(&cloud.request(&[spec], existing), Call::Plan).unwrap();
+        let facts = cloud.facts(FactSource::BorrowedAccount);
+        let verdict = cluster.validate(&facts, &Budget::default()).unwrap();
+        (verdict.problems.len(), topics(&verdict.notices))
     };
-    let unchecked = (0, vec![NoticeKind::ZoneNamesUnchecked]);
+    let unchecked = (0, vec![NoticeTopic::ZoneNamesUnchecked]);
     assert_eq!(verdict(pinned("r-1a", pool("p", "rare")), ""), unchecked);
     assert_eq!(verdict(pool("p", "rare"), "p@a=any"), unchecked);
     assert_eq!(verdict(pinned("az-a", pool("p", "rare")), ""), (1, vec![]));
@@ -181,7 +189,7 @@ fn a_fleet_spreads_evenly_over_equal_zones() {
     for (spec, share) in [(pool("p", "big"), 2_000_u32), (main_pool("big"), 6_000)] {
         let mut uses: BTreeMap<ZoneName, u32> = BTreeMap::new();
         for id in 0..10_000 {
-            let request = ClusterSpec {
+            let request = ClusterRequest {
                 id: format!("cluster-{id}"),
                 ..cloud.request(std::slice::from_ref(&spec), "")
             };

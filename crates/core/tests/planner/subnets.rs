@@ -2,8 +2,8 @@
 
 use zoneplan_core::*;
 
-use crate::support::{lettered, show, texts};
-use crate::world::{World, counted, topics, with};
+use crate::support::{lettered, show, texts, topics};
+use crate::world::{World, counted, with};
 
 fn world(free: [u32; 3]) -> World {
     let world = World::new(lettered()).sized("m2", 2, "a b c d e f").quota("m", 1_000, 0);
@@ -32,7 +32,7 @@ fn pools_that_would_overfill_one_zone_together_go_into_two() {
     ];
     assert_eq!(world.plan(&world.request(&pools[..2], "")).unwrap().zones.len(), 2);
     let problem = world.problem(&world.request(&pools, ""));
-    assert_eq!(problem.kind, ProblemKind::TooFewZones, "{}", problem.message);
+    assert_eq!(problem.problem(), Some(ProblemKind::TooFewZones), "{}", problem.message());
 }
 
 #[test]
@@ -40,14 +40,14 @@ fn only_the_nodes_that_are_added_need_an_address() {
     let world = world([2, 0, 0]);
     let grown = |nodes| {
         let mut request = world.request(&[counted("p", "m2", 1, nodes)], "p@b");
-        request.existing[0].nodes = Some(10);
+        request.existing[0].running_nodes = Some(10);
         world.validate(&request)
     };
     assert_eq!((grown([12, 12]).problems, grown([12, 12]).notices), (vec![], vec![]));
     assert_eq!(topics(&grown([12, 13]).notices), [NoticeTopic::CannotReachMax]);
     let problem = grown([13, 13]).problems.remove(0);
     assert_eq!(
-        (problem.kind, texts(&problem.zones)),
+        (problem.problem().unwrap(), texts(&problem.zones)),
         (ProblemKind::BadSubnet, vec!["r-1b".to_owned()])
     );
 }
@@ -69,7 +69,7 @@ fn a_subnet_that_a_node_pool_lists_counts_once_when_it_gains_that_zone() {
         let pools = [counted("p", "m2", 2, [nodes, nodes]), counted("q", "m2", 1, [2, 2])];
         let mut request = world.request(&pools, "p@b q@d");
         request.existing[0].subnets = vec!["subnet-b".into(), "subnet-d".into()];
-        request.existing.iter_mut().for_each(|existing| existing.nodes = Some(0));
+        request.existing.iter_mut().for_each(|existing| existing.running_nodes = Some(0));
         world.plan(&request)
     };
     assert!(grown(8).is_err());
@@ -80,7 +80,7 @@ fn a_subnet_that_a_node_pool_lists_counts_once_when_it_gains_that_zone() {
 fn a_subnet_does_not_opt_in_to_a_special_zone() {
     let world = World::new(lettered().mark("b", |zone| zone.special = true)).subnet("b", 9);
     let request = world.request(&[counted("p", "any", 1, [0, 0])], "");
-    assert_eq!(world.problem(&request).kind, ProblemKind::TooFewZones);
+    assert_eq!(world.problem(&request).problem().unwrap(), ProblemKind::TooFewZones);
     let named = with!(request.pools[0], zones: vec!["r-1b".into()]);
     assert_eq!(show(&world.plan(&world.request(&[named], "")).unwrap()), "+p@b");
 }
@@ -90,7 +90,7 @@ fn a_shortage_yields_where_avoiding_it_would_take_another_pools_addresses() {
     let world = world([4, 0, 4]).sized("m4", 4, "f");
     let mut request =
         world.request(&[counted("p", "m2", 1, [4, 0]), counted("q", "m4", 1, [4, 0])], "");
-    request.shortages = vec![with!(ShortageRequest::default(), zone: "r-1b".into())];
+    request.shortages = vec![ShortageRequest { zone: "r-1b".into(), ..ShortageRequest::default() }];
     let plan = world.plan(&request).unwrap();
     assert_eq!(
         (show(&plan), topics(&plan.notices)),

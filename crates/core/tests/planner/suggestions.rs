@@ -29,7 +29,7 @@ fn each_node_pool_is_held_to_its_own_subnets_and_to_no_others() {
     request
         .planned_subnets
         .push(with!(request.planned_subnets[0], name: "p".into(), group: private));
-    request.existing[1].subnet_group = private;
+    request.existing[1].traits.subnet_group = private;
     assert_eq!(suggest(&world, &request), ["g@ab"]);
     assert_eq!(suggest(&world, &world.eksctl("a e", "g@a,e=big")), ["g@a"]);
 }
@@ -39,7 +39,7 @@ fn advice_to_choose_another_type_gives_way_to_the_types_that_are_found() {
     let world = east().sized("m1.x", 2, "a").sized("m2.x", 2, "a b");
     let message = |most| {
         let request = with!(world.fresh("g@a,b=m1.x"), max_alternatives: most);
-        world.with_alternatives(&request).remove(0).message
+        world.with_alternatives(&request).problems.remove(0).message()
     };
     assert!(message(0).ends_with("(node pool g). Choose another machine type."));
     assert!(message(1).ends_with("(node pool g). Keep the zones and use m2.x."));
@@ -47,15 +47,16 @@ fn advice_to_choose_another_type_gives_way_to_the_types_that_are_found() {
     let mut world = world.sized("m3.x", 2, "");
     world.cloud.offerings.machine_types.retain(|name, _| name.as_str() != "m3.x");
     let request = with!(world.fresh("g@a,b=m3.x"), max_alternatives: 1);
-    let message = world.with_alternatives(&request).remove(0).message;
+    let message = world.with_alternatives(&request).problems.remove(0).message();
     assert!(message.ends_with("does not offer. It would fit with m2.x."), "{message}");
 }
 
 #[test]
 fn subnets_that_follow_a_node_pool_to_any_zone_do_not_hold_it_back() {
     let world = east();
-    let mut request = with!(world.fresh("w@e=big"), tool: Some(Tool::Kyma));
-    request.planned_subnets = vec![with!(PlannedSubnet::default(), name: "workers".into())];
+    let mut request = with!(world.fresh("w@e=big"), tool: Some(&Tool::KYMA));
+    request.planned_subnets =
+        vec![PlannedSubnet { name: "workers".into(), ..PlannedSubnet::default() }];
     request.existing[0].subnets = words("workers");
     assert_eq!(suggest(&world, &request), ["w@a"]);
 }
@@ -89,8 +90,8 @@ fn what_follows_only_from_eksctls_pick_is_moved_only_in_a_new_cluster() {
     let world = east();
     let request = world.eksctl("", "x=rare y@a=any");
     assert_eq!(suggest(&world, &request), NONE);
-    assert_eq!(suggest(&world, &with!(request, stage: Stage::New)), ["y@d"]);
-    let crowded = with!(world.eksctl("", "x@e=big y@e=big z@e=big"), stage: Stage::New);
+    assert_eq!(suggest(&world, &with!(request, state: State::New)), ["y@d"]);
+    let crowded = with!(world.eksctl("", "x@e=big y@e=big z@e=big"), state: State::New);
     assert_eq!(suggest(&world, &crowded), ["x@a", "y@b", "z@a"]);
 }
 
@@ -100,9 +101,7 @@ fn an_impaired_zone_can_be_kept_while_others_are_replaced() {
     world.cloud = world.cloud.mark("a", |zone| zone.unavailable = true);
     let request = world.eksctl("a b d e f", "g@a,e=big");
     assert_eq!(suggest(&world, &world.fresh("g@a,e=big")), ["g@bc"]);
-    let check = world.validated(&request).unwrap();
-    let check = check.keeping_impaired_zones();
-    let report = check.run(&world.facts(&check.needs())).unwrap();
+    let report = world.report(&ClusterRequest { keeps_impaired_zones: true, ..request });
     assert_eq!((suggested(&report), report.cluster_zones), (words("g@ab"), None));
     assert_eq!(report.unfixed[0].1, "us-east-1a may be impaired only for now");
 }
@@ -112,12 +111,12 @@ fn a_suggestion_goes_only_where_the_subnets_have_room() {
     let world = east().subnet("a", 0).subnet("b", 3).subnet("d", 9).subnet("e", 9);
     let request = |groups, nodes| {
         let mut request = in_vpc(&world, "a b d e", groups);
-        request.existing.iter_mut().for_each(|group| group.min_nodes = nodes);
+        request.existing.iter_mut().for_each(|group| group.nodes.min_nodes = nodes);
         with!(request, ignore_quotas: true)
     };
-    for stage in [Stage::New, Stage::MaybeNew] {
+    for state in [State::New, State::MaybeNew] {
         let suggest =
-            |groups, nodes| suggest(&world, &with!(request(groups, nodes), stage: stage.clone()));
+            |groups, nodes| suggest(&world, &with!(request(groups, nodes), state: state.clone()));
         assert_eq!(suggest("g@e=big", 3), ["g@b"]);
         assert_eq!(suggest("g@e=big", 4), ["g@d"]);
         assert_eq!(suggest("g@e,d=big", 8), ["g@d"]);
@@ -144,12 +143,12 @@ fn following_the_suggestions_adds_no_problem_and_takes_no_zone_out_while_another
             .zip(0..)
             .map(|((zones, name, _), at)| format!("g{at}@{}={name}", zones.join(",")));
         let request = in_vpc(&world, "a b d e f", &Vec::from_iter(written).join(" "));
-        let mut request = with!(request, stage: Stage::New, ignore_quotas: true);
+        let mut request = with!(request, state: State::New, ignore_quotas: true);
         request
             .existing
             .iter_mut()
             .zip(&groups)
-            .for_each(|(group, (.., nodes))| group.min_nodes = *nodes);
+            .for_each(|(group, (.., nodes))| group.nodes.min_nodes = *nodes);
 
         let report = world.report(&request);
         let failing = |request: &ClusterRequest| {

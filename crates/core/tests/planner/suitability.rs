@@ -36,7 +36,7 @@ pub(crate) fn world(types: &[(&str, Specification)]) -> World {
         world.specifications.insert(name.parse().unwrap(), specification.clone());
     }
     let conventions = with!(
-        world.cloud.rules.conventions(),
+        world.cloud.settings.conventions,
         efa: true,
         ebs_optimization: true,
         boot_disks_vary: true,
@@ -44,12 +44,12 @@ pub(crate) fn world(types: &[(&str, Specification)]) -> World {
         card_series: &["n"],
         accelerator_vcpus: &[("v100", 1, 12), ("v100", 2, 24), ("v100", 4, 48)],
     );
-    world.cloud.rules = Rules::new(conventions, vec![], vec![]);
+    world.cloud.settings = ProviderSettings::new(conventions, vec![], vec![]);
     world
 }
 
 fn pool(types: &str, config: NodeConfig) -> PoolRequest {
-    with!(counted("p", types, 1, [0, 0]), node_config: config)
+    with!(counted("p", types, 1, [0, 0]), nodes.config: config)
 }
 
 macro_rules! config {
@@ -64,8 +64,8 @@ fn request(world: &World, pool: &PoolRequest, existing: &str) -> ClusterRequest 
 pub(crate) fn as_written(world: &World, pool: &PoolRequest) -> ClusterRequest {
     let mut request = world.request(&[], "p@a");
     let node_pool = &mut request.existing[0];
-    node_pool.machine_types = pool.machine_types.clone();
-    (node_pool.node_config, node_pool.spot) = (pool.node_config.clone(), pool.spot);
+    node_pool.nodes.machine_types = pool.nodes.machine_types.clone();
+    (node_pool.nodes.config, node_pool.nodes.spot) = (pool.nodes.config.clone(), pool.nodes.spot);
     request
 }
 
@@ -74,7 +74,7 @@ pub(crate) fn cases() -> Vec<(PoolRequest, Specification, Rule, &'static str, &'
     let ephemeral = config!(disk_type: " Ephemeral ".into(), disk_gib: 128);
     vec![
         (
-            with!(pool("old", NodeConfig::default()), spot: true),
+            with!(pool("old", NodeConfig::default()), nodes.spot: true),
             with!(able(), spot: Some(false)),
             Rule::TypeNotSpot,
             "spot",
@@ -132,8 +132,8 @@ fn a_type_that_cannot_is_refused_with_those_that_can() {
         let verdict = world.validate(&request(&world, &pool, ""));
         assert_eq!(rules(&verdict), [rule]);
         let problem = &verdict.problems[0];
-        assert_eq!(problem.message, format!("Pool p asks for {message}. It would fit with new."));
-        assert_eq!(problem.kind, ProblemKind::UnsuitableMachineType);
+        assert_eq!(problem.message(), format!("Pool p asks for {message}. It would fit with new."));
+        assert_eq!(problem.problem(), Some(ProblemKind::UnsuitableMachineType));
 
         let checked = world.check(&as_written(&world, &pool), true).verdict;
         assert_eq!(rules(&checked), [rule]);
@@ -148,7 +148,7 @@ fn what_runs_unchanged_is_no_finding_until_it_changes() {
         let world = world(&[("old", unable), ("new", able())]);
         let found = |pool: &PoolRequest, existing| {
             let mut request = request(&world, pool, existing);
-            request.existing[0].spot = pool.spot;
+            request.existing[0].nodes.spot = pool.nodes.spot;
             rules(&world.validate(&request))
         };
         assert_eq!(found(&pool, "p@a=old"), []);
@@ -157,7 +157,7 @@ fn what_runs_unchanged_is_no_finding_until_it_changes() {
         assert_eq!(found(&with!(pool, zone_count: Some(2)), "p@a=old"), [rule]);
 
         let mut reconfigured = request(&world, &with!(pool, main: true), "p@a=old");
-        reconfigured.existing[0].node_config.max_pods = 9;
+        reconfigured.existing[0].nodes.config.max_pods = 9;
         assert_eq!(rules(&world.validate(&reconfigured)), [rule]);
     }
 }
@@ -168,10 +168,14 @@ fn an_unknown_fact_is_named_as_unchecked_and_makes_no_stand_in() {
     let world = world(&[("old", with!(able(), efa: Some(false))), ("silent", silent)]);
     assert_eq!(names(&world.problem(&request(&world, &pool("old", config!(efa: true)), ""))), "");
 
-    let asking = with!(pool("silent", config!(efa: true, disk_type: "odd".into())), spot: true);
+    let asking =
+        with!(pool("silent", config!(efa: true, disk_type: "odd".into())), nodes.spot: true);
     let plan = world.plan(&request(&world, &asking, "")).unwrap();
     let [notice] = &plan.notices[..] else { panic!("{:?}", plan.notices) };
-    assert_eq!((notice.rule, notice.topic), (Rule::SuitabilityUnchecked, NoticeTopic::Unchecked));
+    assert_eq!(
+        (notice.rule, notice.level),
+        (Rule::SuitabilityUnchecked, Level::Notice(NoticeTopic::Unchecked))
+    );
     assert_eq!(
         notice.cause,
         "Pool p asks for spot machines and an Elastic Fabric Adapter and a disk of type odd, \
@@ -195,7 +199,7 @@ fn a_system_pool_is_never_spot_and_a_small_one_gets_a_notice() {
             [Rule::SystemPoolTooSmall]
         );
     }
-    let problem = world.problem(&request(&world, &with!(system("d"), spot: true), ""));
+    let problem = world.problem(&request(&world, &with!(system("d"), nodes.spot: true), ""));
     assert_eq!((problem.rule, problem.remedies.len()), (Rule::SystemPoolSpot, 1));
 }
 
@@ -204,9 +208,9 @@ fn accelerators_cap_the_vcpus() {
     let world = world(&[("n12", with!(able(), vcpus: 12)), ("n16", with!(able(), vcpus: 16))]);
     let messages = |name, count| {
         let accelerator = Some(Accelerator::new("V100", count));
-        let pool = with!(pool(name, NodeConfig::default()), accelerator: accelerator);
+        let pool = with!(pool(name, NodeConfig::default()), nodes.accelerator: accelerator);
         let problems = world.validate(&world.request(&[pool], "")).problems;
-        Vec::from_iter(problems.into_iter().map(|problem| problem.message))
+        Vec::from_iter(problems.into_iter().map(|problem| problem.message()))
     };
     assert_eq!([messages("n12", 1), messages("n16", 2)].concat(), [""; 0]);
     assert_eq!(
@@ -225,7 +229,7 @@ fn on_eks_a_pools_types_share_an_architecture() {
     assert_eq!(rules(&world.validate(&mixed)), [Rule::MixedArchitectures]);
     let on_eks = world.validate(&with!(mixed, platform: Some(Platform::Eks)));
     assert_eq!(rules(&on_eks), [Rule::SeveralArchitectures]);
-    assert_eq!(on_eks.problems[0].kind, ProblemKind::PlatformRule);
+    assert_eq!(on_eks.problems[0].problem(), Some(ProblemKind::PlatformRule));
 }
 
 #[test]
@@ -234,11 +238,11 @@ fn a_replacement_frees_the_architecture_only_of_node_pools_whose_type_it_replace
     let world = world(&[("x", able()), ("arm", arm)]);
     let mut request = world.request(&[], "replaced@a=x wrong@a=arm");
     for node_pool in &mut request.existing {
-        node_pool.node_config.architecture = Some(Architecture::Amd64);
+        node_pool.nodes.config.architecture = Some(Architecture::Amd64);
     }
     let replacements = Replacements::new(&[("x".into(), "arm".into())].into()).unwrap();
-    let check = Check::new(request, true, &replacements, &world.cloud.rules).unwrap();
-    let verdict = check.run(&world.facts(&check.needs())).unwrap().verdict;
+    replacements.apply(&mut request);
+    let verdict = world.check(&request, true).verdict;
     assert_eq!(rules(&verdict), [Rule::WrongArchitecture, Rule::ChangedArchitecture]);
     assert_eq!(verdict.problems[0].node_pool.as_ref().unwrap().as_str(), "wrong");
 }
@@ -248,10 +252,14 @@ fn a_field_that_means_nothing_on_the_provider_is_malformed() {
     let world = World::new(lettered());
     let config = config!(efa: true, ebs_optimized: true, system: true, disk_type: "a b".into());
     let request = world.request(&[pool("any", config.clone())], "");
-    let search = with!(TypeSearchRequest::default(), region: "r-1".into(), node_config: config);
+    let search = TypeSearchRequest {
+        region: "r-1".into(),
+        node_config: config,
+        ..TypeSearchRequest::default()
+    };
     for (violations, parent) in [
-        (Cluster::from_request(&request, &world.cloud.rules).unwrap_err(), "pools[0]."),
-        (TypeSearch::new(search, &world.cloud.rules).unwrap_err(), ""),
+        (world.cloud.cluster(&request, Call::Plan).unwrap_err(), "pools[0]."),
+        (TypeSearch::new(search, &world.cloud.settings).unwrap_err(), ""),
     ] {
         let fields = Vec::from_iter(violations.as_slice().iter().map(|it| it.field.clone()));
         let keys = ["efa", "ebs_optimized", "system", "disk_type"];
@@ -299,13 +307,14 @@ fn every_alternative_passes_in_the_pools_place_with_the_same_config() {
             disk_gib: 100,
             system: system && !spot,
         );
-        let asking = with!(pool("m0", config.clone()), spot: spot, zone_count: Some(2));
+        let asking = with!(pool("m0", config.clone()), nodes.spot: spot, zone_count: Some(2));
         let problems = world.validate(&request(&world, &asking, "")).problems;
         for alternative in problems.iter().flat_map(|problem| &problem.alternatives) {
-            let pool = with!(asking, machine_types: vec![alternative.machine_type.to_string()]);
+            let pool =
+                with!(asking, nodes.machine_types: vec![alternative.machine_type.to_string()]);
             let plan = world.plan(&request(&world, &pool, ""))?;
             prop_assert_eq!(&plan.notices, &[]);
-            prop_assert_eq!(&outcome(&plan)[0].node_config, &config);
+            prop_assert_eq!(&outcome(&plan)[0].nodes.config, &config);
             tried.set(tried.get() + 1);
         }
         Ok(())

@@ -1,11 +1,23 @@
 //! A short way to write regions, requests and plans.
 
+use std::sync::Arc;
+
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use zoneplan_core::*;
 
+use crate::fields;
+
+/// A region's zones, and where its machine types are offered.
+#[derive(Clone, Default)]
+pub(crate) struct Offerings {
+    pub(crate) zones: Zones,
+    pub(crate) machine_types: Offered,
+}
+
+#[derive(Clone)]
 pub(crate) struct Cloud {
     pub(crate) region: &'static str,
-    pub(crate) rules: Rules,
+    pub(crate) settings: ProviderSettings,
     pub(crate) offerings: Offerings,
 }
 
@@ -14,12 +26,13 @@ pub(crate) fn words(text: &str) -> Vec<String> {
 }
 
 pub(crate) fn conventions(zone_names: ZoneNames) -> Conventions {
-    let mut conventions = Conventions::default();
-    conventions.zone_names = zone_names;
-    conventions.non_zonal_pools = zone_names == ZoneNames::Numbered;
-    conventions.short_pool_names = zone_names == ZoneNames::Numbered;
-    conventions.lowercase_machine_types = zone_names == ZoneNames::Appended;
-    conventions
+    Conventions {
+        zone_names,
+        non_zonal_pools: zone_names == ZoneNames::Numbered,
+        short_pool_names: zone_names == ZoneNames::Numbered,
+        lowercase_machine_types: zone_names == ZoneNames::Appended,
+        ..Conventions::default()
+    }
 }
 
 /// Zones `r-1a` to `r-1f`, with the IDs `az-a` and so on. `big` misses e, and `rare` has c and f.
@@ -35,8 +48,8 @@ pub(crate) fn numbered(zones: &str) -> Cloud {
 
 impl Cloud {
     pub(crate) fn new(region: &'static str, zone_names: ZoneNames, zones: &str) -> Self {
-        let rules = Rules::new(conventions(zone_names), vec![], vec![]);
-        let mut cloud = Self { region, rules, offerings: Offerings::default() };
+        let settings = ProviderSettings::new(conventions(zone_names), vec![], vec![]);
+        let mut cloud = Self { region, settings, offerings: Offerings::default() };
         let zones = zones.split_whitespace().map(|suffix| {
             let mut zone = Zone::new(cloud.zone(suffix));
             zone.id = Some(format!("az-{suffix}").parse().unwrap());
@@ -48,7 +61,7 @@ impl Cloud {
 
     pub(crate) fn zone(&self, suffix: &str) -> ZoneName {
         let region = self.region.parse().unwrap();
-        self.rules.conventions().zone_name(&region, &suffix.parse().unwrap()).unwrap()
+        self.settings.conventions.zone_name(&region, &suffix.parse().unwrap()).unwrap()
     }
 
     pub(crate) fn offer(mut self, machine_type: &str, zones: &str) -> Self {
@@ -68,66 +81,84 @@ impl Cloud {
 
     pub(crate) fn aliases(mut self, aliases: &[(&str, &str)]) -> Self {
         let aliases = aliases.iter().map(|(from, to)| Alias::new(from, to).unwrap()).collect();
-        self.rules = Rules::new(self.rules.conventions(), aliases, vec![]);
+        self.settings = ProviderSettings::new(self.settings.conventions, aliases, vec![]);
         self
     }
 
     /// `existing` is written as plans are shown: `user1@1 usernz2`, with `pool/` before a name to claim it.
-    pub(crate) fn request(&self, pools: &[PoolSpec], existing: &str) -> ClusterSpec {
+    pub(crate) fn request(&self, pools: &[PoolRequest], existing: &str) -> ClusterRequest {
         let existing = existing.split_whitespace().map(|entry| {
             let (pool, entry) = entry.split_once('/').unwrap_or(("", entry));
             let (entry, types) = entry.split_once('=').unwrap_or((entry, ""));
             let (name, zones) = entry.split_once('@').unwrap_or((entry, ""));
-            NodePoolSpec {
+            NodePoolRequest {
                 name: name.into(),
                 pool: pool.into(),
-                machine_types: words(&types.replace(',', " ")),
+                nodes: of_types(&types.replace(',', " ")),
                 zones: zones
                     .split_terminator(',')
                     .map(|zone| self.zone(zone).to_string())
                     .collect(),
+                ..NodePoolRequest::default()
             }
         });
-        ClusterSpec {
+        ClusterRequest {
             id: "shop".into(),
             region: self.region.into(),
             pools: pools.to_vec(),
             existing: existing.collect(),
-            ..ClusterSpec::default()
+            ..ClusterRequest::default()
         }
     }
 
+    pub(crate) fn cluster(
+        &self,
+        request: &ClusterRequest,
+        call: Call,
+    ) -> Result<Cluster, Violations> {
+        Cluster::new(request.clone(), call, &Arc::new(self.settings.clone()))
+    }
+
+    /// All its offerings, and nothing else.
+    pub(crate) fn facts(&self, source: FactSource) -> Facts {
+        let Offerings { zones, machine_types } = self.offerings.clone();
+        Facts::new(source, zones, Availability::from(machine_types))
+    }
+
     /// The offerings that the cluster asks for, and no others.
-    pub(crate) fn look_up(&self, cluster: &Cluster) -> Offerings {
-        let (mut offerings, asked) = (self.offerings.clone(), cluster.machine_types());
-        offerings.machine_types.retain(|name, _| asked.contains(name));
-        offerings
+    fn look_up(&self, cluster: &Cluster) -> Facts {
+        let (Offerings { zones, mut machine_types }, needs) =
+            (self.offerings.clone(), cluster.needs());
+        machine_types.retain(|name, _| needs.offerings.contains(name));
+        Facts::new(FactSource::OwnAccount, zones, Availability::from(machine_types))
     }
 
-    pub(crate) fn try_plan(&self, spec: &ClusterSpec) -> Result<Plan, Refusal> {
-        let cluster = Cluster::new(spec, &self.rules)?;
-        plan(&cluster, &self.look_up(&cluster))
+    pub(crate) fn try_plan(&self, spec: &ClusterRequest) -> Result<Plan, PlanError> {
+        let cluster = self.cluster(spec, Call::Plan)?;
+        let answer = cluster.plan(&self.look_up(&cluster), &Budget::default());
+        fields::check_plan(spec, &answer);
+        answer
     }
 
-    pub(crate) fn plan(&self, pools: &[PoolSpec], existing: &str) -> Plan {
+    pub(crate) fn plan(&self, pools: &[PoolRequest], existing: &str) -> Plan {
         self.try_plan(&self.request(pools, existing)).unwrap()
     }
 
-    pub(crate) fn problems(&self, spec: &ClusterSpec) -> Vec<Problem> {
+    pub(crate) fn problems(&self, spec: &ClusterRequest) -> Vec<Finding> {
         match self.try_plan(spec) {
-            Err(Refusal::Problems(problems)) => problems,
+            Err(PlanError::Problems(problems)) => problems,
             other => panic!("expected problems, got {other:?}"),
         }
     }
 
-    pub(crate) fn problem(&self, pools: &[PoolSpec], existing: &str) -> Problem {
+    pub(crate) fn problem(&self, pools: &[PoolRequest], existing: &str) -> Finding {
         let [only] = self.problems(&self.request(pools, existing)).try_into().unwrap();
         only
     }
 
-    pub(crate) fn bad_fields(&self, spec: &ClusterSpec) -> Vec<String> {
+    pub(crate) fn bad_fields(&self, spec: &ClusterRequest) -> Vec<String> {
         match self.try_plan(spec) {
-            Err(Refusal::Malformed(faults)) => {
+            Err(PlanError::Malformed(faults)) => {
                 faults.as_slice().iter().map(|fault| fault.field.clone()).collect()
             }
             other => panic!("expected a malformed request, got {other:?}"),
@@ -135,26 +166,30 @@ impl Cloud {
     }
 }
 
-pub(crate) fn pool(name: &str, machine_types: &str) -> PoolSpec {
-    PoolSpec { name: name.into(), machine_types: words(machine_types), ..PoolSpec::default() }
+pub(crate) fn of_types(machine_types: &str) -> Nodes {
+    Nodes { machine_types: words(machine_types), ..Nodes::default() }
 }
 
-pub(crate) fn main_pool(machine_types: &str) -> PoolSpec {
-    PoolSpec { main: true, ..pool("main", machine_types) }
+pub(crate) fn pool(name: &str, machine_types: &str) -> PoolRequest {
+    PoolRequest { name: name.into(), nodes: of_types(machine_types), ..PoolRequest::default() }
 }
 
-pub(crate) fn spread_out(spec: PoolSpec) -> PoolSpec {
-    PoolSpec { high_availability: true, ..spec }
+pub(crate) fn main_pool(machine_types: &str) -> PoolRequest {
+    PoolRequest { main: true, ..pool("main", machine_types) }
 }
 
-pub(crate) fn pinned(zones: &str, spec: PoolSpec) -> PoolSpec {
-    PoolSpec { zones: vec![zones.into()], ..spec }
+pub(crate) fn spread_out(spec: PoolRequest) -> PoolRequest {
+    PoolRequest { high_availability: true, ..spec }
 }
 
-pub(crate) fn per_zone(pool_count: u32, change: impl FnOnce(&mut PerZoneSpec)) -> PoolSpec {
+pub(crate) fn pinned(zones: &str, spec: PoolRequest) -> PoolRequest {
+    PoolRequest { zones: vec![zones.into()], ..spec }
+}
+
+pub(crate) fn per_zone(pool_count: u32, change: impl FnOnce(&mut PerZoneSpec)) -> PoolRequest {
     let mut layout = PerZoneSpec { pool_count, ..PerZoneSpec::default() };
     change(&mut layout);
-    PoolSpec { per_zone: Some(layout), ..pool("user", "vm") }
+    PoolRequest { per_zone: Some(layout), ..pool("user", "vm") }
 }
 
 /// `+` is created, `~` updated, `-` removed, and no mark kept.
@@ -173,8 +208,16 @@ pub(crate) fn show(plan: &Plan) -> String {
     entries.collect::<Vec<_>>().join(" ")
 }
 
-pub(crate) fn kinds(plan: &Plan) -> Vec<NoticeKind> {
-    plan.notices.iter().map(|notice| notice.kind).collect()
+pub(crate) fn kinds(plan: &Plan) -> Vec<NoticeTopic> {
+    topics(&plan.notices)
+}
+
+pub(crate) fn topics(notices: &[Finding]) -> Vec<NoticeTopic> {
+    let topic = |notice: &Finding| match notice.level {
+        Level::Notice(topic) => topic,
+        Level::Problem(_) => panic!("{notice:?} is no notice"),
+    };
+    notices.iter().map(topic).collect()
 }
 
 pub(crate) fn texts(names: &[impl ToString]) -> Vec<String> {

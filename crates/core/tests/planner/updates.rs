@@ -1,6 +1,6 @@
 //! Changes to running pools that span zones.
 
-use zoneplan_core::NoticeKind::*;
+use zoneplan_core::NoticeTopic::*;
 use zoneplan_core::*;
 
 use crate::support::*;
@@ -8,10 +8,10 @@ use crate::support::*;
 #[track_caller]
 fn assert_plan(
     cloud: &Cloud,
-    pools: &[PoolSpec],
+    pools: &[PoolRequest],
     existing: &str,
     expected: &str,
-    notices: &[NoticeKind],
+    notices: &[NoticeTopic],
 ) {
     let plan = cloud.plan(pools, existing);
     assert_eq!((show(&plan).as_str(), &kinds(&plan)[..]), (expected, notices));
@@ -40,11 +40,13 @@ fn a_new_pool_goes_where_the_cluster_already_is() {
 
 #[test]
 fn only_what_may_change_is_looked_up() {
-    let looked_up = |pools: &[PoolSpec], existing| {
+    let looked_up = |pools: &[PoolRequest], existing| {
         texts(
-            &Cluster::new(&lettered().request(pools, existing), &lettered().rules)
+            &lettered()
+                .cluster(&lettered().request(pools, existing), Call::Plan)
                 .unwrap()
-                .machine_types(),
+                .needs()
+                .offerings,
         )
     };
     assert_eq!(
@@ -87,12 +89,12 @@ fn a_new_machine_type_must_be_offered_where_the_pool_is() {
     assert_plan(&lettered(), &[pool("p", "rare big")], "p@c=rare", "~p@c", &[]);
     let problem = lettered().problem(&[pool("p", "rare any")], "p@a=any");
     assert_eq!(
-        (problem.reason, texts(&problem.machine_types)),
-        (ProblemReason::NotOfferedInCurrentZone, words("rare"))
+        (problem.problem().unwrap(), texts(&problem.machine_types)),
+        (ProblemKind::NotOfferedInCurrentZone, words("rare"))
     );
     assert_eq!(
-        lettered().problem(&[pool("p", "none")], "p@a=any").reason,
-        ProblemReason::NotOfferedInRegion
+        lettered().problem(&[pool("p", "none")], "p@a=any").problem().unwrap(),
+        ProblemKind::NotOfferedInRegion
     );
 }
 
@@ -119,11 +121,11 @@ fn machine_types_are_compared_as_resolved_sets() {
 fn more_zones_are_appended() {
     let cloud = lettered().offer("three", "a b f");
     assert_plan(&cloud, &[spread_out(pool("p", "three"))], "p@f", "~p@f,a,b", &[]);
-    let content = PoolSpec { min_zone_count: Some(2), ..spread_out(pool("p", "three")) };
+    let content = PoolRequest { min_zone_count: Some(2), ..spread_out(pool("p", "three")) };
     assert_plan(&cloud, &[content], "p@f,a", "p@f,a", &[FewerZones]);
     assert_eq!(
-        cloud.problem(&[spread_out(pool("p", "three"))], "p@c").reason,
-        ProblemReason::NotOfferedInCurrentZone
+        cloud.problem(&[spread_out(pool("p", "three"))], "p@c").problem().unwrap(),
+        ProblemKind::NotOfferedInCurrentZone
     );
     assert_eq!(
         texts(&cloud.problem(&[spread_out(pool("p", "rare"))], "p@c").usable_zones),
@@ -152,7 +154,10 @@ fn per_zone_cannot_be_set_or_cleared() {
         (pool("user", "vm"), "user/user1@1"),
         (pool("user", "vm"), "user/a@1 user/b@2"),
     ] {
-        assert_eq!(cloud.problem(&[spec], existing).reason, ProblemReason::RequiresReplacement);
+        assert_eq!(
+            cloud.problem(&[spec], existing).problem().unwrap(),
+            ProblemKind::RequiresReplacement
+        );
     }
     assert_plan(&cloud, &[pool("user", "vm")], "user/workers@1", "workers@1", &[]);
 }
@@ -172,7 +177,7 @@ fn a_withdrawn_type_blocks_no_other_edit() {
 #[test]
 fn a_name_that_another_pool_holds_is_refused() {
     assert_eq!(
-        lettered().problem(&[pool("p", "any")], "other/p@a").reason,
-        ProblemReason::BadNodePoolName
+        lettered().problem(&[pool("p", "any")], "other/p@a").problem().unwrap(),
+        ProblemKind::BadNodePoolName
     );
 }

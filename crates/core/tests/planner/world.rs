@@ -6,18 +6,20 @@ use std::time::{Duration, SystemTime};
 
 use zoneplan_core::*;
 
-use crate::support::Cloud;
+use crate::fields;
+use crate::support::{Cloud, Offerings, of_types, texts};
 
-/// A copy of a value with other fields, for the types that have no literals here.
+/// A copy of a value with other fields, which may be nested: `nodes.spot: true`.
 macro_rules! with {
-    ($base:expr, $($field:ident: $value:expr),+ $(,)?) => {{
+    ($base:expr, $($($field:ident).+: $value:expr),+ $(,)?) => {{
         let mut changed = $base.clone();
-        $(changed.$field = $value;)+
+        $(changed.$($field).+ = $value;)+
         changed
     }};
 }
 pub(crate) use with;
 
+#[derive(Clone)]
 pub(crate) struct World {
     pub(crate) cloud: Cloud,
     pub(crate) source: FactSource,
@@ -25,6 +27,10 @@ pub(crate) struct World {
     pub(crate) quotas: QuotaTable,
     pub(crate) subnets: Vec<Subnet>,
     pub(crate) unreachable: Vec<ZoneName>,
+    /// Why its quotas cannot be read, if they cannot.
+    pub(crate) unread_quotas: Option<Unread>,
+    /// The same for its subnets.
+    pub(crate) unread_subnets: Option<Unread>,
 }
 
 /// Each type draws its vCPUs on the quota of its first letter, and on `all` if the account has that.
@@ -42,6 +48,13 @@ impl QuotaRules for ByFirstLetter {
     }
 }
 
+fn reading<T>(is_asked: bool, unread: Option<&Unread>, read: impl FnOnce() -> T) -> Reading<T> {
+    match unread {
+        Some(cause) => Err(cause.clone()),
+        None => is_asked.then(read).ok_or(Unread::NotAsked),
+    }
+}
+
 pub(crate) fn now() -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_hours(500_000)
 }
@@ -53,12 +66,15 @@ impl World {
             |(zone, number)| with!(zone, id: Some(format!("use1-az{number}").parse().unwrap())),
         );
         cloud.offerings.zones = Zones::new(identified).unwrap();
-        let usual = cloud.rules.conventions();
+        let usual = cloud.settings.conventions;
         let platform = if usual.non_zonal_pools { Platform::Aks } else { Platform::Eks };
         let conventions =
             with!(usual, managed_platform: Some(platform), zonal_subnets: !usual.non_zonal_pools);
-        cloud.rules =
-            Rules::new(conventions, vec![Alias::new("alias.{name}", "{name}").unwrap()], vec![]);
+        cloud.settings = ProviderSettings::new(
+            conventions,
+            vec![Alias::new("alias.{name}", "{name}").unwrap()],
+            vec![],
+        );
         Self {
             cloud,
             source: FactSource::OwnAccount,
@@ -66,6 +82,8 @@ impl World {
             quotas: BTreeMap::new(),
             subnets: Vec::new(),
             unreachable: Vec::new(),
+            unread_quotas: None,
+            unread_subnets: None,
         }
     }
 
@@ -93,7 +111,7 @@ impl World {
     /// `existing` is written as for [`Cloud::request`]. The cluster has all the subnets.
     pub(crate) fn request(&self, pools: &[PoolRequest], existing: &str) -> ClusterRequest {
         let subnets = self.subnets.iter().map(|subnet| subnet.id.to_string()).collect();
-        with!(ClusterRequest::from(self.cloud.request(&[], existing)), pools: pools.to_vec(), subnets: subnets)
+        ClusterRequest { subnets, ..self.cloud.request(pools, existing) }
     }
 
     pub(crate) fn facts(&self, needs: &Needs) -> Facts {
@@ -104,50 +122,49 @@ impl World {
         });
         let availability =
             with!(Availability::from(offered), unreachable: self.unreachable.clone());
-        let mut facts = Facts::new(self.source, zones, availability).with_time(now());
 
         let mut known = self.specifications.clone();
         known.retain(|name, _| {
             needs.specifications.contains(name) || needs.foreign_specifications.contains(name)
         });
-        facts = facts.with_specifications(Ok(Arc::new(known)));
-        if !needs.quotas.is_empty() {
-            facts = facts.with_quotas(Ok(Quotas::new(
-                Arc::new(self.quotas.clone()),
-                Arc::new(ByFirstLetter),
-            )));
-        }
-        if !needs.subnets.is_empty() {
-            facts = facts.with_subnets(Ok(self.subnets.clone()));
-        }
-        if needs.catalogue {
-            let all = Catalogue::new(
-                Arc::new(machine_types.into()),
-                Arc::new(self.specifications.clone()),
-            );
-            facts = facts.with_catalogue(Ok(all));
-        }
-        facts
+        let quotas = reading(!needs.quotas.is_empty(), self.unread_quotas.as_ref(), || {
+            Quotas::new(Arc::new(self.quotas.clone()), Arc::new(ByFirstLetter))
+        });
+        let subnets = reading(!needs.subnets.is_empty(), self.unread_subnets.as_ref(), || {
+            self.subnets.clone()
+        });
+        let catalogue = reading(needs.catalogue, None, || {
+            Catalogue::new(Arc::new(machine_types.into()), Arc::new(self.specifications.clone()))
+        });
+        Facts::new(self.source, zones, availability)
+            .with_time(now())
+            .with_specifications(Ok(Arc::new(known)))
+            .with_quotas(quotas)
+            .with_subnets(subnets)
+            .with_catalogue(catalogue)
     }
 
     pub(crate) fn plan(&self, request: &ClusterRequest) -> Result<Plan, PlanError> {
-        let cluster = Cluster::from_request(request, &self.cloud.rules)?;
-        cluster.plan(&self.facts(&cluster.needs_to_plan()))
+        let cluster = self.cloud.cluster(request, Call::Plan)?;
+        let answer = cluster.plan(&self.facts(&cluster.needs()), &Budget::default());
+        fields::check_plan(request, &answer);
+        answer
     }
 
     /// With the alternatives that the request asks for.
     pub(crate) fn validate(&self, request: &ClusterRequest) -> Verdict {
-        let cluster = Cluster::from_request(request, &self.cloud.rules).unwrap();
-        let (facts, budget) = (self.facts(&cluster.needs_to_validate()), Budget::default());
-        let mut verdict = cluster.validate_within(&facts, &budget).unwrap();
-        if let Some(search) = cluster.alternatives_for(&self.cloud.rules, &verdict) {
-            search.add_within(&mut verdict, &self.facts(search.needs()), &budget);
+        let cluster = self.cloud.cluster(request, Call::Validate).unwrap();
+        let (facts, budget) = (self.facts(&cluster.needs()), Budget::default());
+        let mut verdict = cluster.validate(&facts, &budget).unwrap();
+        if let Some(search) = Alternatives::new(&cluster, &verdict) {
+            search.add(&mut verdict, &self.facts(&search.needs), &budget);
         }
+        fields::check(request, verdict.findings());
         verdict
     }
 
     #[track_caller]
-    pub(crate) fn problem(&self, request: &ClusterRequest) -> Problem {
+    pub(crate) fn problem(&self, request: &ClusterRequest) -> Finding {
         let [only] = self.validate(request).problems.try_into().unwrap();
         only
     }
@@ -159,42 +176,47 @@ impl World {
     /// The request must be well formed, but the check may still refuse it.
     pub(crate) fn try_check(
         &self,
-        request: ClusterRequest,
+        mut request: ClusterRequest,
         not_created: bool,
     ) -> Result<CheckReport, PlanError> {
-        let check =
-            Check::new(request, not_created, &Replacements::default(), &self.cloud.rules).unwrap();
-        check.run(&self.facts(&check.needs()))
+        if not_created {
+            request.state = State::New;
+        }
+        let cluster = self.validated(&request).unwrap();
+        let report = cluster.check(&self.facts(&cluster.needs()), &Budget::default())?;
+        fields::check(&request, report.verdict.findings().chain(&report.zone_loss));
+        Ok(report)
     }
 }
 
 /// A pool of `zones` zones, with so many nodes.
 pub(crate) fn counted(name: &str, machine_types: &str, zones: u32, nodes: [u32; 2]) -> PoolRequest {
-    let pool = PoolRequest::from(crate::support::pool(name, machine_types));
-    with!(pool, zone_count: Some(zones), min_nodes: nodes[0], max_nodes: nodes[1])
+    let [min_nodes, max_nodes] = nodes;
+    let nodes = Nodes { min_nodes, max_nodes, ..of_types(machine_types) };
+    PoolRequest { name: name.into(), nodes, zone_count: Some(zones), ..PoolRequest::default() }
 }
 
 /// A node pool of a plan, once it runs.
 pub(crate) fn running(node_pool: &NodePool) -> NodePoolRequest {
-    with!(
-        NodePoolRequest::default(),
+    let planned = &node_pool.nodes;
+    NodePoolRequest {
         name: node_pool.name.to_string(),
         pool: node_pool.pool.as_ref().unwrap().to_string(),
-        machine_types: crate::support::texts(&node_pool.machine_types),
-        zones: crate::support::texts(&node_pool.zones),
-        subnets: crate::support::texts(&node_pool.subnets),
-        min_nodes: node_pool.min_nodes,
-        max_nodes: node_pool.max_nodes,
-        spot: node_pool.spot,
-        node_config: node_pool.node_config.clone(),
+        nodes: Nodes {
+            machine_types: texts(&planned.machine_types),
+            min_nodes: planned.min_nodes,
+            max_nodes: planned.max_nodes,
+            spot: planned.spot,
+            config: planned.config.clone(),
+            ..Nodes::default()
+        },
+        zones: texts(&node_pool.zones),
+        subnets: texts(&node_pool.subnets),
         has_volumes: node_pool.has_volumes,
-    )
+        ..NodePoolRequest::default()
+    }
 }
 
 pub(crate) fn outcome(plan: &Plan) -> Vec<NodePoolRequest> {
     plan.node_pools.iter().map(running).collect()
-}
-
-pub(crate) fn topics(notices: &[Notice]) -> Vec<NoticeTopic> {
-    notices.iter().map(|notice| notice.topic).collect()
 }

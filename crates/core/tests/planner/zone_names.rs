@@ -25,8 +25,8 @@ fn a_problem_by_name_has_its_own_rule_only_on_a_snapshot_of_the_nine_regions() {
     let request = world.fresh("g@a,e=big");
     assert_eq!(world.found(&request), ["depends-on-zone-names@e existing[0].zones[1]"]);
     let problem = &world.report(&request).verdict.problems[0];
-    assert_eq!(problem.kind, ProblemKind::NotOfferedInCurrentZone);
-    assert!(problem.message.ends_with("instead. This holds if us-east-1e is use1-az5 in your account, which `aws ec2 describe-availability-zones` tells."));
+    assert_eq!(problem.problem(), Some(ProblemKind::NotOfferedInCurrentZone));
+    assert!(problem.message().ends_with("instead. This holds if us-east-1e is use1-az5 in your account, which `aws ec2 describe-availability-zones` tells."));
 
     for world in [aws("us-east-1"), snapshot("us-east-2")] {
         let request = world.fresh("g@a,e=big ok@a=big");
@@ -63,7 +63,7 @@ fn what_holds_under_every_mapping_is_reported_plainly() {
 fn an_account_may_have_a_name_that_the_snapshot_lacks() {
     let cloud = Cloud::new("us-east-1", ZoneNames::Appended, "a c").offer("any", "a c");
     let mut world = World { source: FactSource::Snapshot, ..World::new(cloud) };
-    world.cloud.rules = aws("r-1").cloud.rules;
+    world.cloud.settings = aws("r-1").cloud.settings;
     let mut request = world.fresh("g@b,g=any");
     let expected =
         ["unknown-zone@g existing[0].zones[1]", "depends-on-zone-names@b existing[0].zones[0]"];
@@ -80,12 +80,12 @@ fn a_running_node_proves_that_its_zone_has_its_type_and_no_other() {
     assert_eq!(world.found(&request), ["depends-on-zone-names@b existing[0].zones[1]"]);
 
     let mut request = world.request(&[], "g@e=rare");
-    request.existing[0].nodes = Some(1);
+    request.existing[0].running_nodes = Some(1);
     assert_eq!((world.found(&request), world.report(&request).passed_by_name), (vec![], 0));
-    assert_eq!(world.found(&with!(request, stage: Stage::MaybeNew)).len(), 1);
+    assert_eq!(world.found(&with!(request, state: State::MaybeNew)).len(), 1);
     let replacements = Replacements::new(&[("rare".into(), "big".into())].into()).unwrap();
-    let check = Check::new(request, false, &replacements, &world.cloud.rules).unwrap();
-    assert_eq!(check.run(&world.facts(&check.needs())).unwrap().verdict.problems.len(), 1);
+    replacements.apply(&mut request);
+    assert_eq!(world.report(&request).verdict.problems.len(), 1);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn alternatives_are_found_in_the_accounts_names_too() {
     let world =
         snapshot("us-east-1").sized("m1.x", 2, "a").sized("m2.x", 2, "b").sized("m3.x", 2, "a");
     let request = with!(world.fresh("g@a=m1.x"), zone_ids: zone_ids([2, 1]), max_alternatives: 3);
-    let problems = world.with_alternatives(&request);
+    let problems = world.with_alternatives(&request).problems;
     let [only] = &problems[0].alternatives[..] else { panic!("{problems:?}") };
     assert_eq!((only.machine_type.as_str(), only.zones[0].as_str()), ("m2.x", "us-east-1a"));
 }
