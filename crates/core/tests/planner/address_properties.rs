@@ -34,7 +34,7 @@ fn a_single_pool_is_refused_only_if_no_order_of_zones_holds_it() {
             let mut pool = counted("p", "t3.small", count, [nodes, 0]);
             if is_per_zone {
                 (pool.zone_count, pool.per_zone) =
-                    (None, Some(with!(PerZoneSpec::default(), pool_count: count)));
+                    (None, Some(PerZoneSpec { pool_count: count, ..PerZoneSpec::default() }));
             } else {
                 pool.min_zone_count = least.filter(|least| *least <= count);
             }
@@ -145,7 +145,7 @@ fn each_way_out_of_a_full_subnet_works() {
         }
         for (rule, name, remedies) in findings(&request) {
             let at = name.as_ref().unwrap().as_str()[1..].parse().unwrap();
-            for advice in remedies.iter().map(Remedy::to_string) {
+            for advice in remedies.iter().map(|remedy| remedy.message.clone()) {
                 let (way, changed) = follow(
                     &request,
                     at,

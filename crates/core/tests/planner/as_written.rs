@@ -2,13 +2,13 @@
 
 use zoneplan_core::*;
 
-use crate::support::{lettered, texts};
-use crate::world::{World, counted, now, topics, with};
+use crate::support::{lettered, texts, topics};
+use crate::world::{World, counted, now, with};
 
 fn faults(report: &CheckReport) -> Vec<(ProblemKind, String)> {
-    let fault = |problem: &Problem| {
+    let fault = |problem: &Finding| {
         (
-            problem.kind,
+            problem.problem().unwrap(),
             format!("{}@{}", problem.node_pool.as_ref().unwrap(), texts(&problem.zones).join(",")),
         )
     };
@@ -66,7 +66,8 @@ fn the_operators_lists_give_notices_until_they_expire() {
     let entry =
         |zone: &str, until| with!(ZoneEntry::new(vec![zone.parse().unwrap()]), until: until);
     let shortages = vec![entry("use1-az2", None), entry("r-1c", Some(now()))];
-    world.cloud.rules = world.cloud.rules.with_zone_lists(vec![entry("use1-az1", None)], shortages);
+    world.cloud.settings.excluded = vec![entry("use1-az1", None)];
+    world.cloud.settings.shortages = shortages;
     let verdict = world.check(&world.request(&[], "web@a,b,c=big"), false).verdict;
     assert_eq!(verdict.problems, []);
     assert_eq!(topics(&verdict.notices), [NoticeTopic::ZonesRetained, NoticeTopic::Shortage]);
@@ -93,7 +94,7 @@ fn the_nodes_that_outlive_a_zone_are_counted_over_all_node_pools() {
         (report.nodes, report.nodes_after_zone_loss)
     };
     assert_eq!(survivors(&request), (None, None));
-    (request.existing[0].nodes.min_nodes, request.existing[1].nodes) = (4, Some(3));
+    (request.existing[0].nodes.min_nodes, request.existing[1].running_nodes) = (4, Some(3));
     assert_eq!(survivors(&request), (Some(7), Some(2)));
 }
 

@@ -5,10 +5,11 @@
 use std::collections::BTreeSet;
 
 use zoneplan_core::{
-    Action, ClusterRequest, NodePool, NodePoolRequest, Offerings, Plan, Platform, PoolRequest, Zone,
+    Action, ClusterRequest, NodePool, NodePoolRequest, Plan, Platform, PoolRequest, Zone,
 };
 
 use crate::harm_checker;
+use crate::support::Offerings;
 
 type Names = BTreeSet<String>;
 

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use zoneplan_core::{Action, ClusterRequest, NodePool, NodePoolRequest, Notice, Plan, Rule};
+use zoneplan_core::{Action, ClusterRequest, Finding, NodePool, NodePoolRequest, Plan, Rule};
 
 pub(crate) fn check(request: &ClusterRequest, plan: &Plan) {
     no_zone_is_vacated_in_silence(request, plan);
@@ -27,7 +27,7 @@ fn notices<'a>(
     plan: &'a Plan,
     rule: Rule,
     node_pool: &'a NodePool,
-) -> impl Iterator<Item = &'a Notice> {
+) -> impl Iterator<Item = &'a Finding> {
     let all = plan.notices.iter();
     all.filter(move |notice| {
         notice.rule == rule && notice.node_pool.as_ref() == Some(&node_pool.name)

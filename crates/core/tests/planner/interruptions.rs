@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use proptest::collection::vec;
 use zoneplan_core::*;
@@ -43,18 +44,26 @@ impl<'a> Life<'a> {
                 "10.{zone}.0.0/{}",
                 pick(&[27, 24, 24], id / 9 + zone.parse::<u32>().unwrap())
             );
-            with!(PlannedSubnet::default(), name: format!("s{zone}"), zone: zone.into(), range: range)
+            PlannedSubnet {
+                name: format!("s{zone}"),
+                zone: zone.into(),
+                range,
+                ..PlannedSubnet::default()
+            }
         };
         let has_subnets = !is_azure && (id / 27).is_multiple_of(2);
-        let request = with!(
-            ClusterRequest::default(),
+        let request = ClusterRequest {
             id: id.to_string(),
             region: "east".into(),
-            platform: platform,
+            platform,
             ignore_quotas: true,
             planned_subnets: ZONES.into_iter().filter(|_| has_subnets).map(subnet).collect(),
-            pod_network: with!(PodNetwork::default(), addressing: Some(PodAddressing::Other)),
-        );
+            pod_network: PodNetwork {
+                addressing: Some(PodAddressing::Other),
+                ..PodNetwork::default()
+            },
+            ..ClusterRequest::default()
+        };
         Self { request, is_azure, down: None, withdrawn: None, pools_made: 0, seen }
     }
 
@@ -70,7 +79,7 @@ impl<'a> Life<'a> {
 
     fn new_pool(&mut self, [shape, min, extra]: [u32; 3]) -> PoolRequest {
         self.pools_made += 1;
-        let layout = with!(PerZoneSpec::default(), pool_count: 1 + shape / 3 % 3);
+        let layout = PerZoneSpec { pool_count: 1 + shape / 3 % 3, ..PerZoneSpec::default() };
         with!(
             PoolRequest::default(),
             name: format!("p{}x", self.pools_made),
@@ -197,7 +206,7 @@ impl<'a> Life<'a> {
         };
         let touched = Vec::from_iter(plan.node_pools.iter().filter(is_touched).map(running));
         let built = with!(request, existing: outcome(plan), pools: vec![], remove_pools: vec![]);
-        let before = Stage::Changed(Box::new(with!(built, existing: request.existing.clone())));
+        let before = State::Changed(Arc::new(with!(built, existing: request.existing.clone())));
         for checked in [with!(built, state: before), built] {
             for problem in world.check(&checked, false).verdict.problems {
                 let name = problem.node_pool.as_ref().map(Name::as_str);

@@ -59,10 +59,10 @@ fn nodes_that_only_run_or_are_yet_to_be_removed_hold_their_parts() {
     let world = azure();
     let mut request = with!(world.request(&[counted("new", "d4", 1, [2, 0])], "kept@1=d4 old@1=d4"), pod_network: range("10.0.0.0/22", 0));
     request.remove_pools = vec!["old".into()];
-    request.existing.iter_mut().for_each(|running| running.nodes = Some(1));
+    request.existing.iter_mut().for_each(|running| running.running_nodes = Some(1));
     assert_eq!(world.validate(&request).problems, []);
-    request.existing[1].nodes = Some(2);
-    assert_eq!(world.problem(&request).kind, ProblemKind::PodRangeTooSmall);
+    request.existing[1].running_nodes = Some(2);
+    assert_eq!(world.problem(&request).problem().unwrap(), ProblemKind::PodRangeTooSmall);
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn a_bad_network_names_its_field() {
     let violation = |world: &World, change: &dyn Fn(&mut ClusterRequest)| {
         let mut request = world.request(&[counted("p", "any", 1, [1, 0])], "");
         change(&mut request);
-        Cluster::from_request(&request, &world.cloud.rules).unwrap_err().to_string()
+        world.cloud.cluster(&request, Call::Plan).unwrap_err().to_string()
     };
     for (network, expected) in [
         (range("10.0.0.0", 0), "range: \"10.0.0.0\" is not an IPv4 CIDR, such as 10.0.0.0/16"),
@@ -156,7 +156,7 @@ fn a_gardener_cluster_that_runs_is_not_told_to_change_its_range() {
         let mut request = azure().request(&[counted("p", "d4", 1, [5, 0])], existing);
         (request.pod_network, request.platform) =
             (range("10.0.0.0/23", 0), Some(Platform::Gardener));
-        Vec::from_iter(azure().problem(&request).remedies.iter().map(ToString::to_string))
+        Vec::from_iter(azure().problem(&request).remedies.into_iter().map(|remedy| remedy.message))
     };
     assert_eq!(remedies("")[0], "Use a range of /21 or larger");
     assert_eq!(

@@ -1,6 +1,7 @@
 //! Node counts against quotas.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use proptest::collection::vec;
 use proptest::option::weighted;
@@ -9,8 +10,8 @@ use proptest::sample::select;
 use proptest::strategy::Strategy;
 use zoneplan_core::*;
 
-use crate::support::{lettered, per_zone, runner};
-use crate::world::{World, counted, outcome, topics, with};
+use crate::support::{lettered, per_zone, runner, topics};
+use crate::world::{World, counted, outcome, with};
 
 /// `m2` has 2 vCPUs, and draws on the quota `m`.
 const TYPES: [&str; 6] = ["m2", "m8", "c4", "c16", "g4", "g96"];
@@ -34,7 +35,7 @@ fn needs(verdict: &Verdict) -> Vec<(&str, u64, u64)> {
 #[test]
 fn counts_are_dealt_out_with_the_remainder_first_and_change_no_action() {
     let world = world().quota("m", 100, 0);
-    let pool = PoolRequest::from(per_zone(3, |_| {}));
+    let pool = per_zone(3, |_| {});
     let request = world
         .request(&[with!(pool, nodes.machine_types: vec!["m2".into()], nodes.min_nodes: 4, nodes.max_nodes: 11)], "");
     let plan = world.plan(&request).unwrap();
@@ -54,11 +55,11 @@ fn a_new_type_needs_only_what_it_adds_to_its_own_quota() {
     let world = world().quota("m", 100, 90).quota("c", 100, 0);
     let change = |to| {
         let mut request = world.request(&[counted("p", to, 1, [3, 0])], "p@a=m2");
-        request.existing[0].nodes = Some(5);
+        request.existing[0].running_nodes = Some(5);
         world.validate(&request)
     };
     assert_eq!(needs(&change("m8")), [("m", 14, 14)]);
-    assert_eq!(change("m8").problems[0].kind, ProblemKind::QuotaExceeded);
+    assert_eq!(change("m8").problems[0].problem().unwrap(), ProblemKind::QuotaExceeded);
     assert_eq!(needs(&change("c4")), [("c", 12, 12)]);
     assert_eq!(needs(&change("m2")), [("m", 0, 0)]);
 }
@@ -67,7 +68,7 @@ fn a_new_type_needs_only_what_it_adds_to_its_own_quota() {
 fn a_removal_frees_nothing() {
     let world = world().quota("m", 10, 10);
     let mut request = world.request(&[counted("new", "m2", 1, [1, 0])], "old@a=m2");
-    (request.existing[0].nodes, request.remove_pools) = (Some(5), vec!["old".into()]);
+    (request.existing[0].running_nodes, request.remove_pools) = (Some(5), vec!["old".into()]);
     assert_eq!(world.problem(&request).quota.unwrap().needed, 2);
 }
 
@@ -86,9 +87,9 @@ fn the_problem_is_that_of_the_pool_that_needs_most() {
     let world = world().quota("m", 20, 2);
     let pools = [counted("few", "m2", 1, [2, 0]), counted("many", "m8", 1, [2, 0])];
     let problem = world.problem(&world.request(&pools, ""));
-    assert_eq!(problem.pool.unwrap().as_str(), "many");
+    assert_eq!(problem.pool.as_ref().unwrap().as_str(), "many");
     assert_eq!(
-        problem.message,
+        problem.message(),
         "Pools few, many together need 20 more of the quota m in r-1, where 2 of 20 are in use. \
          Ask for a limit of at least 22, or for fewer nodes."
     );
@@ -167,7 +168,7 @@ fn there_is_a_yes_exactly_when_an_independent_sum_fits_every_quota() {
             );
             if let Some((machine_type, nodes)) = pool.today {
                 let old = &world.request(&[], &format!("{name}@a={machine_type}")).existing[0];
-                request.existing.push(with!(old, nodes: Some(nodes), nodes.spot: pool.spot));
+                request.existing.push(with!(old, running_nodes: Some(nodes), nodes.spot: pool.spot));
             }
         }
 
@@ -211,7 +212,7 @@ fn a_pool_of_several_types_fits_exactly_when_some_mix_does() {
     run.unwrap();
 }
 
-fn rules(notices: &[Notice]) -> Vec<Rule> {
+fn rules(notices: &[Finding]) -> Vec<Rule> {
     notices.iter().map(|notice| notice.rule).collect()
 }
 
@@ -226,7 +227,7 @@ fn written(world: &World, machine_types: &str, nodes: u32) -> ClusterRequest {
 fn nodes_that_stay_keep_their_charge_when_a_smaller_type_is_added() {
     let world = world().quota("m", 40, 40);
     let mut request = world.request(&[counted("p", "m8 m2", 1, [20, 0])], "p@a=m8");
-    request.existing[0].nodes = Some(5);
+    request.existing[0].running_nodes = Some(5);
     assert_eq!(world.problem(&request).quota.unwrap().needed, 30);
 }
 
@@ -262,7 +263,7 @@ fn a_resize_with_no_counts_in_existing_is_unchecked() {
              Give nodes, or the old min_nodes, in existing."
         )
     );
-    request.existing[0].nodes = Some(50);
+    request.existing[0].running_nodes = Some(50);
     assert_eq!(world.plan(&request).unwrap().notices, []);
 }
 
@@ -291,7 +292,7 @@ fn a_change_needs_its_growth_and_a_replacement_needs_both_unless_the_old_goes_fi
     let needed = |machine_types, nodes, replacement| {
         let mut request = written(&world, machine_types, nodes);
         request.existing[0].traits.replacement = replacement;
-        request.state = Stage::Changed(Box::new(written(&world, "m8", 5)));
+        request.state = State::Changed(Arc::new(written(&world, "m8", 5)));
         world.check(&request, false).verdict.quotas[0].needed
     };
     assert_eq!(needed("m8", 6, None), 8);
@@ -324,14 +325,14 @@ fn a_running_node_pools_surge_is_checked_unless_it_may_be_new() {
     let mut request = written(&world, "m2", 5);
     request.existing[0].nodes.max_surge = 1;
     assert_eq!(rules(&world.check(&request, false).verdict.notices), [Rule::QuotaBelowSurge]);
-    request.state = Stage::MaybeNew;
+    request.state = State::MaybeNew;
     assert_eq!(world.check(&request, false).verdict, Verdict::default());
 }
 
 #[test]
 fn disks_and_public_addresses_draw_on_their_own_quotas() {
     let world = world().quota("m", 100, 0).quota("disk", 899, 0).quota("addresses", 9, 0);
-    let config = with!(NodeConfig::default(), disk_gib: 100, public_address: true);
+    let config = NodeConfig { disk_gib: 100, public_address: true, ..NodeConfig::default() };
     let pool = with!(counted("p", "m2", 1, [9, 0]), nodes.config: config.clone());
     let mut request = world.request(&[pool], "");
     let verdict = world.validate(&request);

@@ -65,7 +65,7 @@ fn what_existing_leaves_out_is_as_the_pool_says_and_what_it_states_comes_back() 
     request.existing[0].nodes.config = with!(running, architecture: Some(Architecture::Arm64));
     assert_eq!(world.plan(&request).unwrap().node_pools[0].nodes.config, running);
 
-    let typeless = with!(PoolRequest::from(per_zone(1, |_| {})), nodes.machine_types: vec![], nodes.config: running);
+    let typeless = with!(per_zone(1, |_| {}), nodes.machine_types: vec![], nodes.config: running);
     request = with!(world.request(&[typeless], "usera@a=any"), platform: Some(Eks));
     request.existing[0].nodes.spot = true;
     assert!(world.plan(&request).unwrap().node_pools[0].nodes.spot);
@@ -74,8 +74,8 @@ fn what_existing_leaves_out_is_as_the_pool_says_and_what_it_states_comes_back() 
 #[test]
 fn aks_changes_a_pools_mode_in_place_and_nothing_else() {
     let mut world = World::new(numbered("1"));
-    let conventions = with!(world.cloud.rules.conventions(), system_pools: true);
-    world.cloud.rules = Rules::new(conventions, vec![], vec![]);
+    let conventions = with!(world.cloud.settings.conventions, system_pools: true);
+    world.cloud.settings = ProviderSettings::new(conventions, vec![], vec![]);
     let changed = |change: fn(&mut NodeConfig)| {
         let mut request = world.request(&[counted("p", "vm", 1, [0, 0])], "p@1=vm");
         request.existing[0].nodes.config.max_pods = 30;
@@ -138,8 +138,7 @@ fn what_changes_or_grows_must_pass_the_check_and_what_only_runs_need_not() {
         let pool = with!(counted("p", machine_type, 3, counts), main: true);
         let mut request = with!(world.request(&[pool], existing), ignore_quotas: true);
         // A node is missing, as it is in an outage.
-        request.existing[0] =
-            with!(request.existing[0], nodes.min_nodes: 3, nodes.max_nodes: 6, nodes: Some(2));
+        request.existing[0] = with!(request.existing[0], nodes.min_nodes: 3, nodes.max_nodes: 6, running_nodes: Some(2));
         answer(&world, &request)
     };
     for (existing, rule) in [
@@ -157,7 +156,7 @@ fn what_changes_or_grows_must_pass_the_check_and_what_only_runs_need_not() {
 #[test]
 fn growth_is_held_to_the_types_and_subnets_that_only_existing_gives() {
     let world = World::new(lettered()).subnet("a", 99).subnet("e", 99);
-    let pool = with!(PoolRequest::from(per_zone(1, |_| {})), nodes.machine_types: vec![], nodes.min_nodes: 2);
+    let pool = with!(per_zone(1, |_| {}), nodes.machine_types: vec![], nodes.min_nodes: 2);
     let grown = |existing, subnet| {
         let mut request =
             with!(world.request(std::slice::from_ref(&pool), existing), ignore_quotas: true);
@@ -192,19 +191,19 @@ fn more_zones_are_held_to_a_maximum_that_only_existing_gives() {
 fn a_refusal_says_what_existing_leaves_open() {
     let world = World::new(lettered().offer("vm", "a").mark("b", |zone| zone.unavailable = true));
     let mut request = world.request(&[counted("p", "any", 1, [3, 0])], "p@b=any");
-    (request.ignore_quotas, request.existing[0].nodes) = (true, Some(2));
+    (request.ignore_quotas, request.existing[0].running_nodes) = (true, Some(2));
     assert!(
         world
             .problem(&request)
-            .message
+            .message()
             .ends_with("give its min_nodes and max_nodes in `existing`.")
     );
     request.existing[0].nodes.min_nodes = 3;
     assert_eq!(answer(&world, &request), "p@b");
 
     let asks_for_pool = |existing| {
-        let request = world.request(&[per_zone(1, |_| {}).into()], existing);
-        world.problem(&with!(request, platform: Some(Eks))).message.contains("`pool: user`")
+        let request = world.request(&[per_zone(1, |_| {})], existing);
+        world.problem(&with!(request, platform: Some(Eks))).message().contains("`pool: user`")
     };
     assert_eq!([asks_for_pool("usera@a=big"), asks_for_pool("user/usera@a=big")], [true, false]);
 }

@@ -36,7 +36,7 @@ pub(crate) fn world(types: &[(&str, Specification)]) -> World {
         world.specifications.insert(name.parse().unwrap(), specification.clone());
     }
     let conventions = with!(
-        world.cloud.rules.conventions(),
+        world.cloud.settings.conventions,
         efa: true,
         ebs_optimization: true,
         boot_disks_vary: true,
@@ -44,7 +44,7 @@ pub(crate) fn world(types: &[(&str, Specification)]) -> World {
         card_series: &["n"],
         accelerator_vcpus: &[("v100", 1, 12), ("v100", 2, 24), ("v100", 4, 48)],
     );
-    world.cloud.rules = Rules::new(conventions, vec![], vec![]);
+    world.cloud.settings = ProviderSettings::new(conventions, vec![], vec![]);
     world
 }
 
@@ -133,7 +133,7 @@ fn a_type_that_cannot_is_refused_with_those_that_can() {
         assert_eq!(rules(&verdict), [rule]);
         let problem = &verdict.problems[0];
         assert_eq!(problem.message(), format!("Pool p asks for {message}. It would fit with new."));
-        assert_eq!(problem.kind, ProblemKind::UnsuitableMachineType);
+        assert_eq!(problem.problem(), Some(ProblemKind::UnsuitableMachineType));
 
         let checked = world.check(&as_written(&world, &pool), true).verdict;
         assert_eq!(rules(&checked), [rule]);
@@ -172,7 +172,10 @@ fn an_unknown_fact_is_named_as_unchecked_and_makes_no_stand_in() {
         with!(pool("silent", config!(efa: true, disk_type: "odd".into())), nodes.spot: true);
     let plan = world.plan(&request(&world, &asking, "")).unwrap();
     let [notice] = &plan.notices[..] else { panic!("{:?}", plan.notices) };
-    assert_eq!((notice.rule, notice.topic), (Rule::SuitabilityUnchecked, NoticeTopic::Unchecked));
+    assert_eq!(
+        (notice.rule, notice.level),
+        (Rule::SuitabilityUnchecked, Level::Notice(NoticeTopic::Unchecked))
+    );
     assert_eq!(
         notice.cause,
         "Pool p asks for spot machines and an Elastic Fabric Adapter and a disk of type odd, \
@@ -226,7 +229,7 @@ fn on_eks_a_pools_types_share_an_architecture() {
     assert_eq!(rules(&world.validate(&mixed)), [Rule::MixedArchitectures]);
     let on_eks = world.validate(&with!(mixed, platform: Some(Platform::Eks)));
     assert_eq!(rules(&on_eks), [Rule::SeveralArchitectures]);
-    assert_eq!(on_eks.problems[0].kind, ProblemKind::PlatformRule);
+    assert_eq!(on_eks.problems[0].problem(), Some(ProblemKind::PlatformRule));
 }
 
 #[test]
@@ -238,8 +241,8 @@ fn a_replacement_frees_the_architecture_only_of_node_pools_whose_type_it_replace
         node_pool.nodes.config.architecture = Some(Architecture::Amd64);
     }
     let replacements = Replacements::new(&[("x".into(), "arm".into())].into()).unwrap();
-    let check = Check::new(request, true, &replacements, &world.cloud.rules).unwrap();
-    let verdict = check.run(&world.facts(&check.needs())).unwrap().verdict;
+    replacements.apply(&mut request);
+    let verdict = world.check(&request, true).verdict;
     assert_eq!(rules(&verdict), [Rule::WrongArchitecture, Rule::ChangedArchitecture]);
     assert_eq!(verdict.problems[0].node_pool.as_ref().unwrap().as_str(), "wrong");
 }
@@ -249,10 +252,14 @@ fn a_field_that_means_nothing_on_the_provider_is_malformed() {
     let world = World::new(lettered());
     let config = config!(efa: true, ebs_optimized: true, system: true, disk_type: "a b".into());
     let request = world.request(&[pool("any", config.clone())], "");
-    let search = with!(TypeSearchRequest::default(), region: "r-1".into(), node_config: config);
+    let search = TypeSearchRequest {
+        region: "r-1".into(),
+        node_config: config,
+        ..TypeSearchRequest::default()
+    };
     for (violations, parent) in [
-        (Cluster::from_request(&request, &world.cloud.rules).unwrap_err(), "pools[0]."),
-        (TypeSearch::new(search, &world.cloud.rules).unwrap_err(), ""),
+        (world.cloud.cluster(&request, Call::Plan).unwrap_err(), "pools[0]."),
+        (TypeSearch::new(search, &world.cloud.settings).unwrap_err(), ""),
     ] {
         let fields = Vec::from_iter(violations.as_slice().iter().map(|it| it.field.clone()));
         let keys = ["efa", "ebs_optimized", "system", "disk_type"];
