@@ -9,12 +9,14 @@ use crate::field_path::Entry;
 use crate::findings::{Edit, Finding, List};
 use crate::names::{MachineType, distinct};
 use crate::nodes::ValidNodes;
-use crate::request::{Cluster, ClusterRequest, Pool, Replacement};
+use crate::request::{Cluster, ClusterRequest, Existing, Pool, Replacement};
 use crate::resolve::RegionIndex;
 
 pub(super) struct Target<'a> {
     cluster: &'a Cluster,
     entry: Entry,
+    /// A node pool's pool, if that asks for the same types and would bring them back.
+    twin: Option<Entry>,
     pub(super) nodes: &'a ValidNodes,
     pub(super) pool: Option<&'a Pool>,
 }
@@ -26,13 +28,12 @@ impl<'a> Target<'a> {
         let pool = pool
             .filter(|pool| finding.problem().is_none() || finding.types_of == Some(pool.entry()));
         let Some(pool) = pool else {
-            let existing = cluster.existing().find(|one| finding.types_of == Some(one.entry()))?;
-            return Some(Self {
-                cluster,
-                entry: existing.entry(),
-                nodes: &existing.nodes,
-                pool: None,
-            });
+            let (existing @ Existing { nodes, .. }, pool) = cluster
+                .existing_with_pools()
+                .find(|(one, _)| finding.types_of == Some(one.entry()))?;
+            let twin = pool.filter(|pool| pool.nodes.machine_types == nodes.machine_types);
+            let (entry, twin) = (existing.entry(), twin.map(Pool::entry));
+            return Some(Self { cluster, entry, twin, nodes, pool: None });
         };
         // A check also reports a shortage of the types that a pool is about to give up.
         let is_about_pool = finding.problem().is_some()
@@ -42,6 +43,7 @@ impl<'a> Target<'a> {
         is_about_pool.then_some(Self {
             cluster,
             entry: pool.entry(),
+            twin: None,
             nodes: &pool.nodes,
             pool: Some(pool),
         })
@@ -57,7 +59,8 @@ impl<'a> Target<'a> {
     pub(super) fn edit(&self, dropped: &[MachineType], added: Option<&MachineType>) -> Vec<Edit> {
         let names = self.cluster.machines_of(self.nodes).map(|machine| &machine.requested);
         let names = names.filter(|name| !dropped.contains(name)).chain(added);
-        vec![Edit::new(self.entry, List::MachineTypes, names)]
+        let entries = [self.entry].into_iter().chain(self.twin);
+        entries.map(|entry| Edit::new(entry, List::MachineTypes, names.clone())).collect()
     }
 
     /// Whether it runs, on a platform that cannot give it another type.

@@ -165,19 +165,18 @@ impl Finding {
     /// Whether it is `old` again, or a part of that. Where it is written makes no difference.
     pub(crate) fn is_within(&self, old: &Self) -> bool {
         use ProblemKind::*;
-        let is_about_zones =
-            matches!(self.problem(), Some(NotOfferedInCurrentZone | UnknownZone | ZoneUnavailable));
-        (self.level, &self.pool, &self.node_pool, &self.values)
-            == (old.level, &old.pool, &old.node_pool, &old.values)
-            && match is_about_zones {
-                true => {
-                    self.zones.iter().all(|zone| old.zones.contains(zone))
-                        && self.machine_types.iter().all(|name| old.machine_types.contains(name))
-                }
-                false => {
-                    (self.rule, &self.zones, &self.machine_types, &self.quota)
-                        == (old.rule, &old.zones, &old.machine_types, &old.quota)
-                }
-            }
+        let kind = self.problem();
+        // These hold in any zones, and the next ones for any types.
+        let is_of_region = matches!(kind, Some(NotOfferedInRegion | NotAllowedInRegion));
+        let is_of_place = matches!(kind, Some(UnknownZone | ZoneUnavailable))
+            || self.rule == Rule::TooFewAddresses;
+        // Giving a zone's ID can settle a doubt about it, and the fault is the same.
+        (self.rule == old.rule
+            || kind == Some(NotOfferedInCurrentZone)
+            || kind == Some(UnknownZone))
+            && (self.level, &self.pool, &self.node_pool, &self.values, &self.quota)
+                == (old.level, &old.pool, &old.node_pool, &old.values, &old.quota)
+            && (is_of_region || self.zones.iter().all(|zone| old.zones.contains(zone)))
+            && (is_of_place || self.machine_types.iter().all(|one| old.machine_types.contains(one)))
     }
 }

@@ -21,7 +21,9 @@ pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
         Role::Written(now) if let Some(before) = now.before().filter(|_| !now.is_new()) => {
             (now, before, &now.zones, before.nodes.spot)
         }
-        Role::Changed { running, placed, .. } if placed.action == Action::Update => {
+        Role::Changed { running, placed, .. }
+            if placed.action == Action::Update && !running.is_new() =>
+        {
             (running, running, &placed.zones, running.nodes.stated_spot().unwrap_or(spot))
         }
         _ => return,

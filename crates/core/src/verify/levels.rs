@@ -26,7 +26,7 @@ pub(super) enum Role<'a> {
     Written(&'a Existing),
     /// A pool, with its new node pools. It `launches` if it gets any, a zone or other machines.
     Pool { pool: &'a Pool, launches: bool },
-    /// A running node pool, once its pool has changed or grown it.
+    /// A node pool of `existing`, once its pool has changed or grown it.
     Changed { running: &'a Existing, pool: &'a Pool, placed: &'a Placed<'a> },
 }
 
@@ -34,7 +34,7 @@ impl<'a> Subject<'a> {
     pub(super) fn is_held_to(&self, rule: Rule) -> bool {
         use Rule::*;
         let cluster = self.owner.resolved.cluster;
-        let is_about_suitability = rule == SeveralArchitectures
+        let is_about_suitability = matches!(rule, SeveralArchitectures | SuitabilityUnchecked)
             || rule.level() == Level::Problem(ProblemKind::UnsuitableMachineType);
         match self.role {
             Role::Trusted { pool, .. } => match rule {
@@ -67,15 +67,25 @@ impl<'a> Subject<'a> {
                 // `zones-retained` and `shortage` tell of the zones that it could not avoid.
                 _ => launches && matches!(rule.level(), Level::Problem(_)),
             },
-            // Its pool is held to what its machines must do, and has the notices.
-            Role::Changed { placed, .. } => match rule {
+            // Its pool has the notices, and is held to what it asks of its machines itself.
+            Role::Changed { pool, placed, .. } => match rule {
                 ZoneWithoutSubnet => false,
+                SuitabilityUnchecked => !pool.nodes.has_types(),
                 _ if is_about_suitability => {
                     placed.action == Action::Update
-                        && placed.pool.is_some_and(|pool| !pool.nodes.has_types())
+                        && (!pool.nodes.has_types() || self.nodes.config != pool.nodes.config)
                 }
                 _ => matches!(rule.level(), Level::Problem(_)),
             },
+        }
+    }
+
+    /// Whether a plan starts its machines there, so that a zone which nothing lists will not do.
+    pub(super) fn needs_listed_zones(&self) -> bool {
+        match self.role {
+            Role::Pool { .. } => true,
+            Role::Changed { placed, .. } => placed.action == Action::Update,
+            Role::Trusted { .. } | Role::Written(_) => false,
         }
     }
 
@@ -93,9 +103,9 @@ impl<'a> Subject<'a> {
         Self { owner, role: Role::Written(existing), nodes: existing.typed_nodes(pool) }
     }
 
-    /// Unset unless it runs, and its pool changes or grows it.
+    /// Unset unless it exists, and its pool changes or grows it.
     pub(super) fn changed(resolved: &'a Resolved<'a>, placed: &'a Placed<'a>) -> Option<Self> {
-        let (running, pool) = (placed.existing.filter(|old| !old.is_new())?, placed.pool?);
+        let (running, pool) = (placed.existing?, placed.pool?);
         let (owner, role) =
             (Owner::of_placed(resolved, placed), Role::Changed { running, pool, placed });
         placed.is_touched().then_some(Self { owner, role, nodes: &placed.nodes })

@@ -38,7 +38,7 @@ pub(super) fn check(resolved: &Resolved<'_>, verdict: &mut Verdict) -> Result<()
         let cause = format!("The cluster {}", lack(resolved, &unknown));
         verdict.add(
             Finding::new(Rule::UnknownSubnet, field_of(resolved, first), cause)
-                .with_values(unknown),
+                .with_values(BTreeSet::from_iter(unknown)),
         );
     }
     verdict.extend(
@@ -83,7 +83,11 @@ fn unknown_subnets(owner: Owner<'_>, node_pool: &Existing) -> Option<Finding> {
         None => owner.entry.key("pod_subnet"),
     };
     let cause = format!("{owner} {}", lack(owner.resolved, &unknown));
-    Some(owner.with_field(field, Rule::UnknownSubnet, cause).with_values(unknown))
+    Some(
+        owner
+            .with_field(field, Rule::UnknownSubnet, cause)
+            .with_values(BTreeSet::from_iter(unknown)),
+    )
 }
 
 fn lack(resolved: &Resolved<'_>, unknown: &[&SubnetId]) -> String {

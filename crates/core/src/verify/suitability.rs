@@ -1,6 +1,6 @@
 //! Machine types that cannot do what their pool asks of them.
 
-use super::levels::Subject;
+use super::levels::{Role, Subject};
 use crate::findings::{Finding, Rule, Verdict};
 use crate::requirements::{Asked, Requirement};
 use crate::settings::Machine;
@@ -28,7 +28,8 @@ pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
     );
     // A rule's certain entry comes just before its doubtful one.
     findings.dedup_by_key(|finding| finding.rule);
-    verdict.extend(findings.into_iter().chain(unchecked(subject, &asked, &machines)));
+    verdict.extend(findings);
+    unchecked(subject, &asked, &machines).into_iter().for_each(|one| subject.report(verdict, one));
     if asked.config.system && asked.spot {
         let cause = format!("{owner} is a system node pool of spot machines");
         verdict.add(
@@ -40,7 +41,7 @@ pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
 }
 
 fn unmet(
-    Subject { owner, .. }: &Subject<'_>,
+    Subject { owner, role, .. }: &Subject<'_>,
     requirement: &Requirement,
     asked: &Asked<'_>,
     machines: &[Described<'_>],
@@ -61,7 +62,12 @@ fn unmet(
     let remedy = (requirement.remedy)(asked, &all).filter(|_| all.len() == machines.len());
 
     let (&first, rest) = requirement.field.split_first()?;
-    let field = rest.iter().fold(owner.entry.key(first), |path, key| path.key(key));
+    // What a pool asks itself is the pool's problem, so its member's comes from `existing`.
+    let entry = match role {
+        Role::Changed { running, pool, .. } if pool.nodes.has_types() => running.entry(),
+        _ => owner.entry,
+    };
+    let field = rest.iter().fold(entry.key(first), |path, key| path.key(key));
     let finding = owner.with_field(
         field,
         requirement.rule,

@@ -137,7 +137,9 @@ impl<'a> Whereabouts<'a> {
         let (mut unknown, mut misnamed, mut special) = (Vec::new(), Vec::new(), Vec::new());
         // Another region's zones are told once, for the node pool that has them.
         for zone in missing.filter(|zone| !resolved.index.is_foreign(zone)) {
-            if unknown_zones::may_be_unlisted(resolved.facts.source, resolved.index.region, zone) {
+            if unknown_zones::may_be_unlisted(resolved.facts.source, resolved.index.region, zone)
+                && !self.subject.needs_listed_zones()
+            {
                 special.push(zone.clone());
             } else if !resolved.may_have(zone) {
                 unknown.push(zone.clone());
@@ -228,10 +230,10 @@ impl<'a> Whereabouts<'a> {
                 "Choose another machine type, or leave out `replaces` and move the data".into()
             }
             Role::Pool { .. } => constraints.remedy(reason),
-            Role::Changed { .. } if !is_lacking => {
+            Role::Changed { .. } if is_running && !is_lacking => {
                 "Leave the pool as it runs until the zone is back, and put further nodes in a new pool".into()
             }
-            Role::Changed { placed, .. } if placed.action == Action::Update => {
+            Role::Changed { placed, .. } if is_running && placed.action == Action::Update => {
                 let growth = if placed.is_changed { "" } else { ", so it cannot be given more" };
                 let remark = Remedy::remark(format!("A running node pool cannot leave a zone{growth}"));
                 return match usable.len() >= self.required_zones.max(1) {

@@ -56,11 +56,12 @@ impl Judge<'_> {
         let offered = offered.fold(ZoneSet::EMPTY, |all, zones| all | zones);
         let is_on_place = self.offers.karpenter.place_keys().contains(&key);
         let unmet = condition.0.iter().find_map(|requirement| {
-            let values = match requirement.test {
+            let mut values = match requirement.test {
                 Test::In(_) => requirement.values.clone(),
                 _ if is_on_place => self.zones.values(key, offered)?,
                 _ => return None,
             };
+            values.sort();
             (values.len() < requirement.min_values)
                 .then(|| self.min_values_problem(requirement, values.len(), &list(&values)))
         });

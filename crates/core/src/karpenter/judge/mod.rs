@@ -4,6 +4,8 @@ mod labels;
 mod limits;
 mod zone_states;
 
+use std::collections::BTreeSet;
+
 use super::filters::{Choice, Filter};
 use super::labels::{ARCHITECTURE, OS, REGION, Value};
 use super::offers::KarpenterOffers;
@@ -16,6 +18,7 @@ use crate::field_path::FieldPath;
 use crate::findings::{Finding, Remedy, Rule, Verdict};
 use crate::outcome::CheckReport;
 use crate::verify::zone_names;
+use crate::words::list;
 use crate::zone_set::ZoneSet;
 
 impl KarpenterPool {
@@ -160,20 +163,19 @@ impl<'a> Judge<'a> {
         );
         let field = zone.or_else(|| places.next().copied()).map(|filter| filter.field.clone());
         let mut problem = Finding::new(rule, field.unwrap_or(FieldPath::WHOLE), cause);
-        for filter in &conflict {
-            let own = self
-                .pool
-                .conditions
-                .iter()
-                .find(|(_, condition)| condition.0[0].field == filter.field);
-            let written = own
-                .into_iter()
-                .flat_map(|(_, condition)| &condition.0)
-                .flat_map(Requirement::words);
+        let essence = |filter: &&Filter| {
+            let conditions = self.pool.conditions.iter().map(|(_, condition)| &condition.0);
+            let own = conditions.filter(|all| all[0].field == filter.field).flatten();
+            let words = BTreeSet::from_iter(own.flat_map(Requirement::words));
             let passing = filter.types.iter().flatten().filter(|passes| **passes).count();
-            problem =
-                problem.with_values(written).with_values(filter.zones.iter().chain([passing]));
-        }
+            list(
+                words
+                    .into_iter()
+                    .map(String::from)
+                    .chain(filter.zones.iter().chain([passing]).map(|figure| figure.to_string())),
+            )
+        };
+        problem = problem.with_values(BTreeSet::from_iter(conflict.iter().map(essence)));
         problem.related = places
             .rev()
             .filter(|filter| filter.field != problem.field)
