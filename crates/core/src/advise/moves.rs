@@ -50,7 +50,8 @@ impl<'a> Moves<'a> {
         };
         let (mut places, mut faults) = (problems_in_zones(problems), Vec::new());
         for placed in resolved.budget.until_stopped(&draft.placed) {
-            let places = places.remove(&placed.name).unwrap_or_default();
+            let places =
+                placed.existing.and_then(|old| places.remove(&old.name)).unwrap_or_default();
             let blamed = moves.blamed(placed, places.iter().map(|&at| &problems[at]));
             moves.occupy(placed, placed.zones.iter().filter(|zone| !blamed.contains(zone)));
             faults.push((placed, blamed, places));

@@ -234,8 +234,10 @@ impl<'a> Whereabouts<'a> {
                 "Leave the pool as it runs until the zone is back, and put further nodes in a new pool".into()
             }
             Role::Changed { placed, .. } if is_running && placed.action == Action::Update => {
-                let growth = if placed.is_changed { "" } else { ", so it cannot be given more" };
-                let remark = Remedy::remark(format!("A running node pool cannot leave a zone{growth}"));
+                let remark = Remedy::remark(match placed.is_changed {
+                    true => "A running node pool cannot leave a zone",
+                    false => "It cannot be given more zones, since a running node pool cannot leave one",
+                });
                 return match usable.len() >= self.required_zones.max(1) {
                     true => vec![remark, "Choose another machine type, or add a new pool".into()],
                     false => vec![remark, constraints.remedy(Reason::NotOffered)],

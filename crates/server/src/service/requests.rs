@@ -22,7 +22,7 @@ pub(crate) fn checked_cluster(
 ) -> ClusterRequest {
     let mut checked = cluster(request.cluster.get_or_insert_default(), violations);
     if request.not_created && !request.before.is_empty() {
-        violations.add("before", "must be empty, since not_created is set");
+        violations.add("before", "must be empty with not_created");
     } else if request.not_created {
         checked.state = State::New;
     } else if !request.before.is_empty() {
