@@ -7,7 +7,7 @@ use serde_json::json;
 use tokio::task::block_in_place;
 use zoneplan::api::{PlanPoolsRequest, Pool};
 use zoneplan_core::{
-    Availability, Budget, Call, Cluster, ClusterRequest, FactSource, Facts, PoolRequest,
+    Availability, Budget, Cluster, ClusterRequest, FactSource, Facts, PoolRequest,
 };
 
 use crate::harness::{Server, Setup};
@@ -147,20 +147,23 @@ fn measure_tail(server: &Server, calls: [&Call; 2], per_second: f64) {
 }
 
 fn measure_core(server_micros: f64) {
-    let (sent, mut request, rules) = (five_pools(), ClusterRequest::default(), Default::default());
+    let (sent, mut request, settings) =
+        (five_pools(), ClusterRequest::default(), Default::default());
     (request.id, request.region) = (sent.id, sent.region);
     for Pool { name, machine_types, main, high_availability, .. } in sent.pools {
         let pool = request.pools.push_mut(PoolRequest::default());
         (pool.name, pool.nodes.machine_types) = (name, machine_types);
         (pool.main, pool.high_availability) = (main, high_availability);
     }
-    let cluster = Cluster::new(request.clone(), Call::Plan, &rules).expect("a valid request");
+    let cluster = Cluster::new(request.clone(), zoneplan_core::Call::Plan, &settings)
+        .expect("a valid request");
     let mut offerings = real_offerings().remove(cluster.region()).expect("the region");
     offerings.machine_types.retain(|name, _| cluster.needs().offerings.contains(name));
     let facts = Facts::new(
         FactSource::OwnAccount,
         offerings.zones,
         Availability::from(offerings.machine_types),
+        zoneplan_core::Unread::NotAsked,
     );
 
     let micros = |work: &dyn Fn()| {
@@ -173,7 +176,9 @@ fn measure_core(server_micros: f64) {
     let planning = micros(&|| {
         drop(black_box(black_box(&cluster).plan(&facts, &Budget::default()).expect("a plan")))
     });
-    let checking = micros(&|| drop(black_box(Cluster::new(request.clone(), Call::Plan, &rules))));
+    let checking = micros(&|| {
+        drop(black_box(Cluster::new(request.clone(), zoneplan_core::Call::Plan, &settings)))
+    });
     row(
         "The core planner's share of the server's CPU time for that request",
         &format!("{:.2}", planning / server_micros),

@@ -1,4 +1,4 @@
-//! FindMachineTypes and `zoneplan types`, architectures, and cards on GCP.
+//! FindMachineTypes and `zoneplan types`, architectures, and accelerators on GCP.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -118,8 +118,8 @@ async fn added_cards_must_be_offered_in_that_count_on_a_series_that_takes_them()
         &["us-central1-a", "us-central1-b", "us-central1-c"],
         &Specification::new(4, 15_360),
     );
-    gcp.add_card("nvidia-tesla-t4", &["us-central1-b"], 2);
-    gcp.add_card("nvidia-tesla-t4", &["us-central1-c"], 4);
+    gcp.add_accelerator("nvidia-tesla-t4", &["us-central1-b"], 2);
+    gcp.add_accelerator("nvidia-tesla-t4", &["us-central1-c"], 4);
     let (_gcp, server) = on_gcp(gcp).await;
     let request =
         |machine_type, count, more| format!("{ON_GCP}, {}", with_cards(machine_type, count, more));
@@ -133,7 +133,7 @@ async fn added_cards_must_be_offered_in_that_count_on_a_series_that_takes_them()
     assert_eq!(problem["unusableZones"]["us-central1-a"], "does not offer 1 x nvidia-tesla-t4");
     assert_says(
         &server.problem("NOT_OFFERED_IN_REGION", &request("n2-standard-2", 1, "")).await,
-        "takes no added cards",
+        "takes no added accelerators",
     );
 
     let too_many = request("n1-standard-4", 8, "");
@@ -169,7 +169,7 @@ async fn shared_data_a_t4_pool_goes_only_where_googles_own_list_has_one() {
         &Vec::from_iter(n1.iter().map(String::as_str)),
         &Specification::new(4, 15_360),
     );
-    gcp.add_card("nvidia-tesla-t4", &Vec::from_iter(t4.iter().map(String::as_str)), 4);
+    gcp.add_accelerator("nvidia-tesla-t4", &Vec::from_iter(t4.iter().map(String::as_str)), 4);
     let (_gcp, server) = on_gcp(gcp).await;
 
     let search = yaml(&format!("provider: gcp, {}", with_cards("n1-standard-4", 1, "main: true")));
@@ -191,7 +191,7 @@ async fn shared_data_a_t4_pool_goes_only_where_googles_own_list_has_one() {
 async fn a_silent_zone_leaves_the_cards_of_the_others() {
     let (mut gcp, zones) = (Gcp::default(), ["us-central1-a", "us-central1-b"]);
     gcp.add_type("n1-standard-4", &zones, &Specification::new(4, 15_360));
-    gcp.add_card("nvidia-tesla-t4", &zones, 4);
+    gcp.add_accelerator("nvidia-tesla-t4", &zones, 4);
     gcp.unreachables.push("zones/us-central1-a".into());
     let (_gcp, server) = on_gcp(gcp).await;
     let request = |more| format!("{ON_GCP}, {}", with_cards("n1-standard-4", 1, more));

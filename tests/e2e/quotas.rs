@@ -111,7 +111,7 @@ fn gcp_with_types() -> Gcp {
     for name in ["e2-standard-4", "c4-standard-4", "n1-standard-4"] {
         gcp.add_type(name, &["us-central1-a"], &sized(4));
     }
-    gcp.add_card("nvidia-tesla-t4", &["us-central1-a"], 4);
+    gcp.add_accelerator("nvidia-tesla-t4", &["us-central1-a"], 4);
     gcp
 }
 

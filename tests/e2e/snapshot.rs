@@ -70,7 +70,7 @@ async fn a_recording_is_an_ordinary_file_and_leaves_no_draft() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_recording_of_gcp_has_its_cards_and_needs_every_zone() {
     let gcp = Fake::start(Gcp::default()).await;
-    gcp.cloud().add_card("nvidia-tesla-p4", &["us-central1-a"], 8);
+    gcp.cloud().add_accelerator("nvidia-tesla-p4", &["us-central1-a"], 8);
     let providers = json!({"gcp": {"zonesDiscovery": true, "endpoint": gcp.url}});
     let setup = Setup::new()
         .file("providers", providers.to_string())
@@ -79,8 +79,8 @@ async fn a_recording_of_gcp_has_its_cards_and_needs_every_zone() {
     let record = || setup.run("snapshot taken --provider gcp --regions us-central1", "");
     record().success();
     let snapshot = taken(&setup);
-    let cards = &snapshot.cards[&"us-central1".parse().unwrap()];
-    assert_eq!(cards["nvidia-tesla-p4"], [("us-central1-a".parse().unwrap(), 8)].into());
+    let accelerators = &snapshot.accelerators[&"us-central1".parse().unwrap()];
+    assert_eq!(accelerators["nvidia-tesla-p4"], [("us-central1-a".parse().unwrap(), 8)].into());
     assert!(!snapshot.specifications.is_empty());
 
     gcp.cloud().unreachables.push("zones/us-central1-a".into());

@@ -58,7 +58,7 @@ impl Provider for Account {
     }
 
     fn quota_rules(&self) -> Option<Arc<dyn QuotaRules>> {
-        Some(Arc::new(quotas::Rules))
+        Some(Arc::new(quotas::Ec2Quotas))
     }
 
     async fn quotas(&self, region: &Region) -> Result<QuotaTable, Error> {

@@ -67,9 +67,9 @@ pub(crate) fn unused() -> QuotaTable {
 }
 
 #[derive(Debug)]
-pub(crate) struct Rules;
+pub(crate) struct Ec2Quotas;
 
-impl QuotaRules for Rules {
+impl QuotaRules for Ec2Quotas {
     fn draws(&self, node: Node<'_>, _: &QuotaTable) -> Vec<Draw> {
         Vec::from_iter(code(node.machine_type, node.spot).map(|code| Draw::new(code, node.vcpus())))
     }

@@ -50,9 +50,9 @@ pub(crate) async fn list(manager: &Manager, region: &Region) -> Result<QuotaTabl
 }
 
 #[derive(Debug)]
-pub(crate) struct Rules;
+pub(crate) struct AzureQuotas;
 
-impl QuotaRules for Rules {
+impl QuotaRules for AzureQuotas {
     fn draws(&self, node: Node<'_>, table: &QuotaTable) -> Vec<Draw> {
         if node.spot {
             return vec![Draw::new(SPOT_CORES, node.vcpus())];

@@ -99,7 +99,7 @@ impl Provider for Subscription {
     }
 
     fn quota_rules(&self) -> Option<Arc<dyn QuotaRules>> {
-        Some(Arc::new(quotas::Rules))
+        Some(Arc::new(quotas::AzureQuotas))
     }
 
     async fn quotas(&self, region: &Region) -> Result<QuotaTable, Error> {

@@ -82,12 +82,13 @@ impl Checker {
         &self,
         subject: &Subject,
         region: Option<&str>,
-        rules: &Arc<ProviderSettings>,
+        settings: &Arc<ProviderSettings>,
         purpose: Purpose,
     ) -> Result<(AnyCheck, Option<&'static str>), Violations> {
         let Some(cluster) = subject.cluster() else {
             let before = self.base.as_ref().and_then(|base| base.find(subject));
-            let check = self.validator.validate(subject.request.clone(), before, region, rules)?;
+            let check =
+                self.validator.validate(subject.request.clone(), before, region, settings)?;
             return Ok((check, None));
         };
         let validate_at = |stage| {
@@ -97,7 +98,7 @@ impl Checker {
                 cluster.request.max_alternatives = ALTERNATIVES;
             }
             cluster.replacements.extend(self.options.replace.clone());
-            self.validator.validate(Request::Cluster(cluster), None, region, rules)
+            self.validator.validate(Request::Cluster(cluster), None, region, settings)
         };
         let (base, stage) = (self.base_of(&cluster.request), self.stage(subject, &cluster.request));
         let may_be_unread = stage == State::New && base.is_some_and(|base| base.has_errors);

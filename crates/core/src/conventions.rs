@@ -27,8 +27,8 @@ pub struct Conventions {
     pub reserved_addresses: u32,
     /// The cloud's plugin that gives pods addresses of a subnet, if it has one.
     pub subnet_cni: Option<SubnetCni>,
-    /// How the machine types that take added cards start. Empty: the cloud adds none.
-    pub card_series: &'static [&'static str],
+    /// How the machine types that take added accelerators start. Empty: the cloud adds none.
+    pub accelerator_series: &'static [&'static str],
     /// An accelerator's model, how many are added, and the most vCPUs that the machine may then have.
     pub accelerator_vcpus: &'static [(&'static str, u32, u32)],
     /// A node may ask for an Elastic Fabric Adapter.
@@ -124,7 +124,7 @@ impl Conventions {
     }
 
     pub(crate) fn takes_accelerators(&self, machine_type: &MachineType) -> bool {
-        self.card_series.iter().any(|series| machine_type.folded().starts_with(series))
+        self.accelerator_series.iter().any(|series| machine_type.folded().starts_with(series))
     }
 
     /// Whether `zone` is spelt as the name or node label of a zone that is not in `region`.

@@ -24,11 +24,11 @@ impl Discovery {
     pub fn new(
         region: &str,
         machine_types: &[String],
-        rules: &ProviderSettings,
+        settings: &ProviderSettings,
     ) -> Result<Self, Violations> {
         let mut violations = Violations::default();
         let region = violations.parse("region", region);
-        let mut table = MachineTable::new(rules);
+        let mut table = MachineTable::new(settings);
         table.add_all(
             "machine_types",
             machine_types,
@@ -42,7 +42,7 @@ impl Discovery {
         }
         violations.finish(region.map(|region| Self {
             region,
-            conventions: rules.conventions,
+            conventions: settings.conventions,
             machines,
         }))
     }

@@ -16,7 +16,7 @@
 //!
 //! let zones = Zones::new([Zone::new("n1".parse()?), Zone::new("n2".parse()?)])?;
 //! let offered = Offered::from([("g1.large".parse()?, ["n2".parse()?].into())]);
-//! let facts = Facts::new(FactSource::OwnAccount, zones, Availability::from(offered));
+//! let facts = Facts::new(FactSource::OwnAccount, zones, Availability::from(offered), Unread::NotAsked);
 //! assert_eq!(cluster.plan(&facts, &Budget::default())?.node_pools[0].zones, ["n2".parse()?]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

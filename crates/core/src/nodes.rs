@@ -181,8 +181,8 @@ fn validate_accelerator(
     conventions: &Conventions,
     violations: &mut Violations,
 ) -> Option<Accelerator> {
-    if conventions.card_series.is_empty() {
-        let description = "this provider adds no cards to a machine: leave it out, and choose a machine type that has its own";
+    if conventions.accelerator_series.is_empty() {
+        let description = "this provider adds no accelerators to a machine: leave it out, and choose a machine type that has its own";
         violations.add(field, description);
         return None;
     }
@@ -191,7 +191,7 @@ fn validate_accelerator(
             format_args!("must be 1, 2, 4 or another power of two, not {}", accelerator.count);
         violations.add(format_args!("{field}.count"), description);
     }
-    let model = names::identifier(&accelerator.model, "card's type", "-._", 63);
+    let model = names::identifier(&accelerator.model, "accelerator's type", "-._", 63);
     let model = model.map_err(|error| violations.add(format_args!("{field}.type"), error)).ok()?;
     Some(Accelerator::new(&model.to_ascii_lowercase(), accelerator.count))
 }

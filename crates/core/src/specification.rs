@@ -166,19 +166,19 @@ impl fmt::Display for Architecture {
 pub struct Accelerator {
     /// As the cloud calls it, such as `nvidia-tesla-t4`. Empty if it does not say.
     pub model: String,
-    /// Whole cards. A slice of one counts as one.
+    /// Whole accelerators. A slice of one counts as one.
     pub count: u32,
     /// What software must be written for, such as `nvidia-gpu` or `trainium`. Only accelerators
     /// of one kind stand in for each other. Empty: the model alone tells.
     pub kind: String,
-    /// The memory of each card or slice, if known.
+    /// The memory of each accelerator or slice, if known.
     pub memory_mib: Option<u32>,
-    /// The machine gets only a part of a card.
+    /// The machine gets only a part of an accelerator.
     pub slice: bool,
 }
 
 impl Accelerator {
-    /// So many whole cards.
+    /// So many whole accelerators.
     pub fn new(model: &str, count: u32) -> Self {
         Self { model: model.to_owned(), count, ..Self::default() }
     }

@@ -10,9 +10,9 @@ use crate::names::{InvalidValue, ZoneName, distinct};
 /// One bad field.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Violation {
-    /// Its path, such as `pools[2].machine_types[0]`.
+    /// As the API spells it, such as `pools[2].machine_types[0]` or a map's `labels[app]`.
     pub field: String,
-    /// The same path, as data.
+    /// The same as data, for finding it in a file.
     pub path: FieldPath,
     /// What is wrong with it.
     pub description: String,

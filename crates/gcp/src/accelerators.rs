@@ -1,7 +1,7 @@
 //! GPUs: what each model is, and where it can be added to a machine.
 
 use serde::Deserialize;
-use zoneplan_core::{Accelerator, Cards, Region, ZoneName};
+use zoneplan_core::{Accelerator, Accelerators, Region, ZoneName};
 use zoneplan_provider::rest::Operation;
 use zoneplan_provider::{AcceleratorListing, Error};
 
@@ -69,7 +69,7 @@ pub(crate) fn describe(model: &str, count: u32) -> Accelerator {
 }
 
 pub(crate) async fn list(compute: &Compute, region: &Region) -> Result<AcceleratorListing, Error> {
-    let mut models = Cards::new();
+    let mut models = Accelerators::new();
     let take = |listed: ListedAccelerator, zone: Option<&ZoneName>| {
         let model = listed.name.to_ascii_lowercase();
         let is_usable = can_be_added(&model) && !is_retired(listed.deprecated.as_ref());
@@ -84,5 +84,5 @@ pub(crate) async fn list(compute: &Compute, region: &Region) -> Result<Accelerat
         Ok(())
     };
     let unreachable = ACCELERATOR_TYPES.list(compute, region, None, take).await?;
-    Ok(AcceleratorListing { cards: models.into(), unreachable })
+    Ok(AcceleratorListing { accelerators: models.into(), unreachable })
 }

@@ -45,12 +45,12 @@ impl Provider for Project {
         Some(region.clone())
     }
 
-    async fn cards(&self, region: &Region) -> Result<AcceleratorListing, Error> {
+    async fn accelerators(&self, region: &Region) -> Result<AcceleratorListing, Error> {
         accelerators::list(&self.0, region).await
     }
 
     fn quota_rules(&self) -> Option<Arc<dyn QuotaRules>> {
-        Some(Arc::new(quotas::Rules))
+        Some(Arc::new(quotas::ComputeQuotas))
     }
 
     async fn quotas(&self, region: &Region) -> Result<QuotaTable, Error> {

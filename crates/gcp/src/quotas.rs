@@ -74,7 +74,8 @@ pub(crate) async fn list_global(compute: &Compute) -> Result<QuotaTable, Error> 
 impl Scope {
     /// Only the quotas that nodes draw on.
     fn into_table(self) -> QuotaTable {
-        let of_nodes = self.quotas.into_iter().filter(|quota| Rules.unit(&quota.metric).is_some());
+        let of_nodes =
+            self.quotas.into_iter().filter(|quota| ComputeQuotas.unit(&quota.metric).is_some());
         let quota = |ListedQuota { metric, limit, usage }| {
             let quota = Quota::new(&metric, Some(rest::quota_limit(limit)), usage.ceil() as u32);
             (metric, quota)
@@ -84,9 +85,9 @@ impl Scope {
 }
 
 #[derive(Debug)]
-pub(crate) struct Rules;
+pub(crate) struct ComputeQuotas;
 
-impl QuotaRules for Rules {
+impl QuotaRules for ComputeQuotas {
     fn draws(&self, node: Node<'_>, table: &QuotaTable) -> Vec<Draw> {
         let address = node.public_address.then(|| Draw::new(ADDRESSES, 1));
         let others = Vec::from_iter(disk(node).into_iter().chain(address));
@@ -132,7 +133,7 @@ fn machine(node: Node<'_>, table: &QuotaTable) -> Option<Vec<Draw>> {
     let mut draws = Vec::from_iter(cpus.map(|metric| Draw::new(&metric, node.vcpus())));
 
     // A pool may name the GPUs that its type comes with, and they count once.
-    if let Some(gpus) = node.specification.accelerator.as_ref().or(node.cards) {
+    if let Some(gpus) = node.specification.accelerator.as_ref().or(node.accelerators) {
         let model = gpus.model.to_lowercase();
         let chip = nvidia_chip(&model).unwrap_or(&model).replace('-', "_").to_uppercase();
         let metric = format!("NVIDIA_{chip}_GPUS");

@@ -34,7 +34,7 @@ pub fn conventions(provider: &str) -> Option<Conventions> {
             conventions.lowercase_machine_types = true;
             conventions.reserved_addresses = 4;
             // A custom type that names no series is an N1.
-            conventions.card_series = &["n1-", "custom-"];
+            conventions.accelerator_series = &["n1-", "custom-"];
             conventions.boot_disks_vary = true;
             conventions.type_names.special_lines = &["c", "h", "m", "x", "z"];
         }

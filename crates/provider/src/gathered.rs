@@ -21,7 +21,12 @@ pub struct Gathered {
 
 impl Gathered {
     pub(crate) fn new(facts: Facts, fetched_at: Option<SystemTime>, stale: bool) -> Self {
-        Self { facts: facts.with_time(SystemTime::now()), fetched_at, stale, catalogue_error: None }
+        Self {
+            facts: Facts { now: SystemTime::now(), ..facts },
+            fetched_at,
+            stale,
+            catalogue_error: None,
+        }
     }
 
     /// For facts from a file. `lack` says why it may have no catalogue.
@@ -31,7 +36,7 @@ impl Gathered {
         needs: &Needs,
         lack: &str,
     ) -> Self {
-        let is_lacking = needs.catalogue && facts.catalogue().is_err();
+        let is_lacking = needs.catalogue && facts.catalogue.as_ref().is_err();
         let catalogue_error = is_lacking.then(|| Error::new(ErrorKind::Unsupported, lack));
         Self { catalogue_error, ..Self::new(facts, time, false) }
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use zoneplan_core::{
-    Availability, Cards, Conventions, MachineType, Needs, Offered, QuotaRules, QuotaTable, Region,
-    Specification, Specifications, Subnet, SubnetId, SubnetSelector, ZoneName, Zones,
+    Accelerators, Availability, Conventions, MachineType, Needs, Offered, QuotaRules, QuotaTable,
+    Region, Specification, Specifications, Subnet, SubnetId, SubnetSelector, ZoneName, Zones,
 };
 
 use crate::clouds;
@@ -73,7 +73,7 @@ pub trait Provider: Send + Sync {
     }
 
     /// The accelerators that can be added to machines in the region.
-    async fn cards(&self, _region: &Region) -> Result<AcceleratorListing, Error> {
+    async fn accelerators(&self, _region: &Region) -> Result<AcceleratorListing, Error> {
         Err(Error::unsupported("accelerators"))
     }
 
@@ -158,7 +158,7 @@ pub(crate) fn tidied(mut specifications: Specifications) -> Arc<Specifications> 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct AcceleratorListing {
     /// Where they can be added.
-    pub cards: Arc<Cards>,
+    pub accelerators: Arc<Accelerators>,
     /// The zones that did not answer, so that their accelerators are unknown.
     pub unreachable: Vec<ZoneName>,
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use zoneplan_core::{FactSource, Facts, Needs, Region, ZoneName, Zones};
+use zoneplan_core::{
+    Availability, FactSource, Facts, Needs, Offered, Region, Unread, ZoneName, Zones,
+};
 
 use crate::error::Error;
 
@@ -20,7 +22,12 @@ impl StaticZones {
         let zones = self.region(&needs.region)?;
         let everywhere: Arc<[ZoneName]> = zones.iter().map(|zone| zone.name.clone()).collect();
         let names = needs.offerings.iter().chain(&needs.optional_offerings);
-        let offered = names.map(|name| (name.clone(), everywhere.clone())).collect();
-        Ok(Facts::without_a_cloud(FactSource::Static, zones.clone(), offered))
+        let offered: Offered = names.map(|name| (name.clone(), everywhere.clone())).collect();
+        Ok(Facts::new(
+            FactSource::Static,
+            zones.clone(),
+            Availability::from(offered),
+            Unread::NoLiveCloud,
+        ))
     }
 }

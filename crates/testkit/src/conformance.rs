@@ -164,7 +164,7 @@ pub async fn check_failing_facts(provider: &dyn Provider, expected: Expected<'_>
     let (listing, specifications, accelerators, quotas, global, limits, subnets, selected) = futures::join!(
         provider.listing(&region, TypeFilter::Only(&names)),
         provider.specifications(&region, TypeFilter::Only(&names)),
-        provider.cards(&region),
+        provider.accelerators(&region),
         provider.quotas(&region),
         provider.global_quotas(),
         provider.quota_limits(&region, &to_read),
@@ -174,7 +174,7 @@ pub async fn check_failing_facts(provider: &dyn Provider, expected: Expected<'_>
     for (call, error) in [
         ("listing", listing.err()),
         ("specifications", specifications.err()),
-        ("cards", accelerators.err()),
+        ("accelerators", accelerators.err()),
         ("quotas", quotas.err()),
         ("global_quotas", global.err()),
         ("quota_limits", limits.err()),

@@ -8,7 +8,7 @@
 //!
 //! let mut gcp = Gcp::default();
 //! gcp.add_type("n1-standard-4", &["us-central1-a"], &Specification::new(4, 15_360));
-//! gcp.add_card("nvidia-tesla-t4", &["us-central1-a"], 4);
+//! gcp.add_accelerator("nvidia-tesla-t4", &["us-central1-a"], 4);
 //! gcp.set_quota("us-central1", "NVIDIA_T4_GPUS", 8.0, 2.0);
 //! gcp.unreachables.push("zones/us-central1-c".into());
 //! ```
@@ -122,7 +122,7 @@ impl Gcp {
     }
 
     /// Lists an accelerator in these zones, with the most that a machine can take, and gives the new entries.
-    pub fn add_card(&mut self, model: &str, zones: &[&str], most: u32) -> &mut [Value] {
+    pub fn add_accelerator(&mut self, model: &str, zones: &[&str], most: u32) -> &mut [Value] {
         let listed = json!({"name": model, "maximumCardsPerInstance": most});
         add_in_each(&mut self.accelerator_types, &listed, zones)
     }

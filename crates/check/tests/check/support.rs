@@ -70,10 +70,17 @@ impl Account {
         let quota = Quota::new("vCPUs", Some(1_000), 1_000 - self.free_vcpus);
         let quotas = Quotas::new(Arc::new([("vcpus".into(), quota)].into()), Arc::new(OneQuota));
         let availability = Availability::from(Offered::from(offered));
-        Facts::new(FactSource::OwnAccount, Zones::new(zones).unwrap(), availability)
-            .with_specifications(Ok(Arc::new(sizes.into())))
-            .with_subnets(Ok(subnets.collect()))
-            .with_quotas(Ok(quotas))
+        Facts {
+            specifications: Ok(Arc::new(sizes.into())),
+            subnets: Ok(subnets.map(|subnet| (subnet.id.clone(), subnet)).collect()),
+            quotas: Ok(quotas),
+            ..Facts::new(
+                FactSource::OwnAccount,
+                Zones::new(zones).unwrap(),
+                availability,
+                zoneplan_core::Unread::NotAsked,
+            )
+        }
     }
 
     fn judge(

@@ -52,7 +52,7 @@ impl<'a> Alternatives<'a> {
 
     /// Its needs with the quotas of the candidates, if the cloud must be asked for more of them.
     pub fn quota_needs(&self, verdict: &Verdict, facts: &Facts, budget: &Budget) -> Option<Needs> {
-        let (catalogue, quotas) = (facts.catalogue().ok()?, facts.quotas().ok()?);
+        let (catalogue, quotas) = (facts.catalogue.as_ref().ok()?, facts.quotas.as_ref().ok()?);
         let (mut further, mut asked) = (Vec::new(), BTreeSet::new());
         // What this does not reach, the rest of the budget could not try either.
         let half = budget.spent() + Budget::STEPS.saturating_sub(budget.spent()) / 2;

@@ -118,7 +118,7 @@ impl<'a> Search<'a> {
 
     /// The types to try. If there are none, the finding says why.
     fn catalogue(&self, finding: &mut Finding) -> Option<&'a Catalogue> {
-        let remark = match self.trials.facts.catalogue() {
+        let remark = match self.trials.facts.catalogue.as_ref() {
             _ if !self.trials.budget.has_room() => {
                 format!("No other machine types were tried, {SPENT}")
             }

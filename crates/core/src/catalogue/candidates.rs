@@ -23,14 +23,14 @@ impl Catalogue {
 pub(super) fn offering(
     (name, specification): Candidate<'_>,
     zones: Vec<ZoneName>,
-    rules: &ProviderSettings,
+    settings: &ProviderSettings,
 ) -> MachineOffering {
     MachineOffering {
         machine_type: name.clone(),
         zones,
         specification: specification.clone(),
         drawbacks: Vec::new(),
-        hourly_price: rules.price(name),
+        hourly_price: settings.price(name),
     }
 }
 
@@ -38,9 +38,9 @@ pub(super) fn offering(
 /// keep it out of the region.
 pub(crate) fn permitted(
     name: &MachineType,
-    rules: &ProviderSettings,
+    settings: &ProviderSettings,
     region: &Region,
 ) -> Option<Machine> {
-    let machine = rules.machine(name.clone()).ok()?;
+    let machine = settings.machine(name.clone()).ok()?;
     (machine.resolved == *name && machine.is_allowed_in(region)).then_some(machine)
 }

@@ -70,18 +70,18 @@ impl TypeSearch {
     /// Checks the search, and names every bad field.
     pub fn new(
         mut request: TypeSearchRequest,
-        rules: &ProviderSettings,
+        settings: &ProviderSettings,
     ) -> Result<Self, Violations> {
         let mut violations = Violations::default();
         let region = violations.parse("region", &request.region);
         let like = violations.optional("like", &request.like);
         let like = like.and_then(|like| {
-            rules.resolve(&like).map_err(|error| violations.add("like", error)).ok()
+            settings.resolve(&like).map_err(|error| violations.add("like", error)).ok()
         });
         let patterns =
             violations.parse_all("machine_types", &request.machine_types, limits::MACHINE_TYPES);
         let mut zones = violations.zones("zones", &request.zones);
-        let (config, conventions) = (&request.node_config, &rules.conventions);
+        let (config, conventions) = (&request.node_config, &settings.conventions);
         request.node_config = validate_config("node_config", config, conventions, &mut violations);
         request.node_config.architecture =
             request.node_config.architecture.or(request.architecture);
@@ -106,29 +106,28 @@ impl TypeSearch {
 
     /// What to look up instead, if `like` turns out to be a type that the region lacks.
     pub fn further_needs(&self, facts: &Facts) -> Option<Needs> {
-        let like = self
-            .like
-            .as_ref()
-            .filter(|like| facts.catalogue().is_ok() && facts.specification(like).is_none())?;
+        let like = self.like.as_ref().filter(|like| {
+            facts.catalogue.as_ref().is_ok() && facts.specification(like).is_none()
+        })?;
         Some(Needs { foreign_specifications: vec![like.clone()], ..self.needs() })
     }
 
     /// The types that match.
-    pub fn run(&self, facts: &Facts, rules: &ProviderSettings) -> Result<FoundTypes, PlanError> {
+    pub fn run(&self, facts: &Facts, settings: &ProviderSettings) -> Result<FoundTypes, PlanError> {
         let facts = &*facts.named_as(&self.region, &self.zones);
-        let catalogue = facts.catalogue().map_err(|cause| {
+        let catalogue = facts.catalogue.as_ref().map_err(|cause| {
             PlanError::Outage(format!("machine types cannot be listed: {cause}"))
         })?;
-        let index = RegionIndex::new(&self.region, &rules.conventions, &[], facts);
+        let index = RegionIndex::new(&self.region, &settings.conventions, &[], facts);
         let named = self.named_zones(&index)?;
         let least = (self.request.min_zone_count as usize)
-            .max(usize::from(!rules.conventions.non_zonal_pools));
+            .max(usize::from(!settings.conventions.non_zonal_pools));
 
         let (config, spot) = (&self.request.node_config, self.request.spot);
-        let asked = Asked { config, spot, accelerator: None, conventions: &rules.conventions };
+        let asked = Asked { config, spot, accelerator: None, conventions: &settings.conventions };
         let like = |name: &MachineType| {
-            Originals::new([name.clone()], asked, facts, rules)
-                .ok_or_else(|| unknown_type(name, facts, catalogue, rules))
+            Originals::new([name.clone()], asked, facts, settings)
+                .ok_or_else(|| unknown_type(name, facts, catalogue, settings))
         };
         let originals = self.like.as_ref().map(like).transpose()?;
         let candidates = match &originals {
@@ -142,7 +141,7 @@ impl TypeSearch {
         });
         let offered: Vec<(Candidate<'_>, ZoneSet)> = matching
             .filter_map(|entry| {
-                let machine = permitted(entry.0, rules, &self.region)?;
+                let machine = permitted(entry.0, settings, &self.region)?;
                 let zones = index.open_to(&index.offer(&machine), named);
                 (zones.len() >= least && (named - zones).is_empty()).then_some((entry, zones))
             })
@@ -151,7 +150,7 @@ impl TypeSearch {
             Some(self.request.limit as usize).filter(|&limit| limit > 0).unwrap_or(usize::MAX);
         let offering = |&(entry, zones): &(Candidate<'_>, ZoneSet)| match &originals {
             Some(originals) => originals.offering(entry, index.names(zones)),
-            None => offering(entry, index.names(zones), rules),
+            None => offering(entry, index.names(zones), settings),
         };
         Ok(FoundTypes {
             total: offered.len(),
@@ -181,7 +180,7 @@ impl TypeSearch {
         let request = &self.request;
         specification.vcpus >= request.min_vcpus
             && specification.memory_mib >= request.min_memory_mib
-            && specification.accelerator.as_ref().map_or(0, |cards| cards.count)
+            && specification.accelerator.as_ref().map_or(0, |accelerators| accelerators.count)
                 >= request.min_accelerators
             && request.architecture.is_none_or(|wanted| specification.architecture == Some(wanted))
     }
@@ -198,12 +197,12 @@ fn unknown_type(
     like: &MachineType,
     facts: &Facts,
     catalogue: &Catalogue,
-    rules: &ProviderSettings,
+    settings: &ProviderSettings,
 ) -> PlanError {
-    if let Err(cause) = facts.specifications() {
+    if let Err(cause) = facts.specifications.as_ref() {
         return PlanError::Outage(format!("the size of {like} cannot be looked up: {cause}"));
     }
-    let hint = catalogue.explain_unknown(like, rules.conventions.type_names);
+    let hint = catalogue.explain_unknown(like, settings.conventions.type_names);
     let hint = hint.map(|hint| format!(". {hint}")).unwrap_or_default();
     Violations::of("like", format_args!("{like:?} is not a known machine type{hint}")).into()
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::conventions::TypeNames;
 use crate::facts::Catalogue;
 use crate::names::MachineType;
+use crate::near::edit_distance;
 use crate::series::Series;
 use crate::words::list;
 
@@ -54,10 +55,8 @@ impl Catalogue {
         let has_line = offered.clone().any(is_of_line);
         let name = name.folded();
         let mut scored: Vec<(usize, &MachineType)> = offered
-            .filter(|other| other.folded().len().abs_diff(name.len()) <= MOST_EDITS)
             .filter(|other| !has_line || is_of_line(other))
-            .map(|other| (strsim::osa_distance(name, other.folded()), other))
-            .filter(|(edits, _)| *edits <= MOST_EDITS)
+            .filter_map(|other| Some((edit_distance(name, other.folded(), MOST_EDITS)?, other)))
             .collect();
         scored.sort_unstable();
         let nearest = scored.chunk_by(|left, right| left.0 == right.0).next().unwrap_or_default();

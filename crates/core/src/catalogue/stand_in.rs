@@ -17,7 +17,7 @@ pub(crate) struct Originals<'a> {
     /// Never empty.
     types: Vec<(MachineType, &'a Specification)>,
     asked: Asked<'a>,
-    rules: &'a ProviderSettings,
+    settings: &'a ProviderSettings,
 }
 
 impl<'a> Originals<'a> {
@@ -26,11 +26,11 @@ impl<'a> Originals<'a> {
         resolved: impl IntoIterator<Item = MachineType>,
         asked: Asked<'a>,
         facts: &'a Facts,
-        rules: &'a ProviderSettings,
+        settings: &'a ProviderSettings,
     ) -> Option<Self> {
         let known = |name| facts.specification(&name).map(|specification| (name, specification));
         let types: Vec<_> = resolved.into_iter().map(known).collect::<Option<_>>()?;
-        (!types.is_empty()).then_some(Self { types, asked, rules })
+        (!types.is_empty()).then_some(Self { types, asked, settings })
     }
 
     /// The types that can stand in for each of them, best first: those with no drawback, then the
@@ -47,7 +47,7 @@ impl<'a> Originals<'a> {
         let distance = Distance::from((first, specification), self.asked.conventions.type_names);
         found.sort_by_cached_key(|&(name, candidate)| {
             let has_drawbacks = drawbacks::of(candidate, self.specifications()).next().is_some();
-            let price = self.rules.price(name);
+            let price = self.settings.price(name);
             (has_drawbacks, price.is_none(), price, distance.to((name, candidate)))
         });
         found
@@ -73,12 +73,12 @@ impl<'a> Originals<'a> {
     pub(crate) fn offering(&self, entry: Candidate<'_>, zones: Vec<ZoneName>) -> MachineOffering {
         let drawbacks = drawbacks::of(entry.1, self.specifications());
         let drawbacks = drawbacks.map(|drawback| drawback.to_string()).collect();
-        MachineOffering { drawbacks, ..offering(entry, zones, self.rules) }
+        MachineOffering { drawbacks, ..offering(entry, zones, self.settings) }
     }
 
     /// The first three as a choice, each with what it would change: `a (costs 5% more) or b`.
     pub(crate) fn choice(&self, offerings: &[MachineOffering]) -> String {
-        let paid = self.rules.price(&self.types[0].0);
+        let paid = self.settings.price(&self.types[0].0);
         let describe = |offering: &MachineOffering| {
             let price = offering.hourly_price.zip(paid).map(|(price, paid)| price.against(paid));
             let remarks = Vec::from_iter(offering.drawbacks.iter().cloned().chain(price));

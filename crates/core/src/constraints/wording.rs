@@ -121,7 +121,12 @@ impl Constraints<'_> {
     }
 
     fn remedy_for_accelerator(&self) -> String {
-        let offered = self.request.nodes.accelerator.as_ref().zip(self.resolved.facts.cards().ok());
+        let offered = self
+            .request
+            .nodes
+            .accelerator
+            .as_ref()
+            .zip(self.resolved.facts.accelerators.as_ref().ok());
         let most = offered.map(|(wanted, all)| {
             (wanted, all, all.get(&wanted.model).and_then(|zones| zones.values().max()))
         });
@@ -130,7 +135,7 @@ impl Constraints<'_> {
                 format!("Ask for at most {most}, which is all that a machine takes here")
             }
             Some((_, all, None)) if !all.is_empty() => format!(
-                "Choose a card that can be added here ({}) or a machine type that has its own",
+                "Choose an accelerator that can be added here ({}) or a machine type that has its own",
                 list(all.keys())
             ),
             _ => "Choose another accelerator or region".to_owned(),

@@ -269,7 +269,8 @@ fn restricted_zones(resolved: &Resolved<'_>, offer: &Offer<'_>) -> ZoneSet {
 
 /// None where accelerators could not be looked up, which a notice says.
 fn zones_without_accelerator(resolved: &Resolved<'_>, nodes: &ValidNodes) -> ZoneSet {
-    let (Some(accelerator), Ok(known)) = (&nodes.accelerator, resolved.facts.cards()) else {
+    let (Some(accelerator), Ok(known)) = (&nodes.accelerator, resolved.facts.accelerators.as_ref())
+    else {
         return ZoneSet::EMPTY;
     };
     let zones = known.get(&accelerator.model).into_iter().flatten();

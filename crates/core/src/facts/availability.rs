@@ -1,4 +1,4 @@
-//! Where machine types and added cards can be had.
+//! Where machine types and added accelerators can be had.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -49,6 +49,6 @@ impl Catalogue {
     }
 }
 
-/// The cards that can be added to a machine: for each model in lower case, the zones that have it,
+/// The accelerators that can be added to a machine: for each model in lower case, the zones that have it,
 /// with the most that one machine can take there.
-pub type Cards = BTreeMap<String, BTreeMap<ZoneName, u32>>;
+pub type Accelerators = BTreeMap<String, BTreeMap<ZoneName, u32>>;

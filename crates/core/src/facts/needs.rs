@@ -17,8 +17,8 @@ pub struct Needs {
     pub specifications: Vec<MachineType>,
     /// The same for types that the region lacks, from another region. Optional.
     pub foreign_specifications: Vec<MachineType>,
-    /// Where cards can be added. A live cloud must answer.
-    pub cards: bool,
+    /// Where accelerators can be added. A live cloud must answer.
+    pub accelerators: bool,
     /// The quotas of these types, each on demand (false) or as spot machines (true). Optional.
     pub quotas: Vec<(MachineType, bool)>,
     /// Some of those nodes have accelerators added, which may have quotas of their own.
@@ -43,7 +43,7 @@ impl Needs {
             optional_offerings: Vec::new(),
             specifications: Vec::new(),
             foreign_specifications: Vec::new(),
-            cards: false,
+            accelerators: false,
             quotas: Vec::new(),
             added_accelerator_quotas: false,
             subnets: Vec::new(),

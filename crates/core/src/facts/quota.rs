@@ -61,8 +61,8 @@ pub struct Node<'a> {
     pub specification: &'a Specification,
     /// It is a spot machine.
     pub spot: bool,
-    /// The cards that are added to it.
-    pub cards: Option<&'a Accelerator>,
+    /// The accelerators that are added to it.
+    pub accelerators: Option<&'a Accelerator>,
     /// Its boot disk's type, as the request spells it. Empty if it does not say.
     pub disk_type: &'a str,
     /// Its boot disk's size. Zero if the request does not say.
@@ -72,13 +72,13 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// An on-demand node with no added cards.
+    /// An on-demand node with no added accelerators.
     pub fn new(machine_type: &'a MachineType, specification: &'a Specification) -> Self {
         Self {
             machine_type,
             specification,
             spot: false,
-            cards: None,
+            accelerators: None,
             disk_type: "",
             disk_gib: 0,
             public_address: false,

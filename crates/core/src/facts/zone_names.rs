@@ -181,7 +181,7 @@ impl Facts {
         if let Ok(Catalogue { availability, .. }) = &mut renamed.catalogue {
             *availability = rename_all(availability);
         }
-        for subnet in renamed.subnets.iter_mut().flatten() {
+        for subnet in renamed.subnets.iter_mut().flat_map(|all| all.values_mut()) {
             subnet.zone = rename(&subnet.zone);
         }
         renamed

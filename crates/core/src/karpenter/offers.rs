@@ -50,7 +50,7 @@ impl KarpenterOffers {
         facts: &Facts,
         settings: &ProviderSettings,
     ) -> Self {
-        let Ok(catalogue) = facts.catalogue() else { return Self::unknown(karpenter) };
+        let Ok(catalogue) = facts.catalogue.as_ref() else { return Self::unknown(karpenter) };
         let mut zones: Vec<Zone> = facts.zones.iter().take(limits::ZONES - 1).cloned().collect();
         // AKS can also launch a node in no zone, which it labels `0`.
         let non_zonal = (karpenter == Karpenter::Aks).then_some(zones.len());
@@ -78,7 +78,7 @@ impl KarpenterOffers {
     /// The offers of all regions together, from a snapshot's catalogue, which describes them all.
     pub fn anywhere(karpenter: Karpenter, facts: &Facts) -> Self {
         let catalogue =
-            facts.catalogue().ok().filter(|catalogue| !catalogue.specifications.is_empty());
+            facts.catalogue.as_ref().ok().filter(|catalogue| !catalogue.specifications.is_empty());
         let Some(catalogue) = catalogue.filter(|_| facts.source == FactSource::Snapshot) else {
             return Self::unknown(karpenter);
         };

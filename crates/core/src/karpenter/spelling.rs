@@ -6,6 +6,7 @@ use super::request::Karpenter;
 use super::requirement::{Requirement, Test};
 use crate::field_path::FieldPath;
 use crate::findings::{Finding, Remedy, Rule};
+use crate::near::edit_distance;
 
 /// Labels of which only a running account knows the values.
 const DOMAINS: [&str; 3] =
@@ -16,11 +17,9 @@ const SYNONYMS: [(&str, &str); 2] = [("x86_64", "amd64"), ("aarch64", "arm64")];
 
 /// The one of `known` that `text` was probably meant to be.
 pub(super) fn nearest<'k>(text: &str, known: impl Iterator<Item = &'k str>) -> Option<&'k str> {
-    let (folded, most_edits) = (text.to_ascii_lowercase(), (text.len() / 3).min(2));
-    let scored = known
-        .filter(|other| other.len().abs_diff(text.len()) <= most_edits)
-        .map(|other| (strsim::osa_distance(&folded, &other.to_ascii_lowercase()), other));
-    scored.min().filter(|(edits, _)| *edits <= most_edits).map(|(_, other)| other)
+    let most = (text.len() / 3).min(2);
+    let scored = known.filter_map(|other| Some((edit_distance(text, other, most)?, other)));
+    scored.min().map(|(_, other)| other)
 }
 
 /// For a requirement on a label that is not worked out. Most are the user's own, and need no notice.

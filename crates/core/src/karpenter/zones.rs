@@ -139,7 +139,8 @@ impl<'a> ZoneLabels<'a> {
     pub(super) fn subnets(&self, facts: Option<&Facts>, verdict: &mut Verdict) -> Option<Filter> {
         let (pool, field) = (self.pool, FieldPath::new("subnets"));
         self.offers.region.as_ref()?;
-        let selected = facts.map_or(Err(&Unread::NotAsked), Facts::selected_subnets);
+        let selected =
+            facts.map_or(Err(&Unread::NotAsked), |facts| facts.selected_subnets.as_ref());
         let names: Vec<&str> = match selected {
             Ok(selected) if !pool.request.subnets.is_empty() => {
                 let found = pool

@@ -33,7 +33,7 @@ impl Meaning {
 }
 
 pub(crate) struct MachineTable<'a> {
-    rules: &'a ProviderSettings,
+    settings: &'a ProviderSettings,
     pub(crate) machines: Vec<Machine>,
     /// By spelling, because answers give each type back as it was requested.
     positions: HashMap<&'a str, usize>,
@@ -45,9 +45,9 @@ pub(crate) struct MachineTable<'a> {
 }
 
 impl<'a> MachineTable<'a> {
-    pub(crate) fn new(rules: &'a ProviderSettings) -> Self {
+    pub(crate) fn new(settings: &'a ProviderSettings) -> Self {
         Self {
-            rules,
+            settings,
             machines: Vec::new(),
             positions: HashMap::default(),
             unaliased: HashMap::default(),
@@ -82,7 +82,7 @@ impl<'a> MachineTable<'a> {
         if let Some(&position) = self.positions.get(name) {
             return Ok(position);
         }
-        let (machine, next) = (self.rules.machine(name.parse()?)?, self.numbers.len());
+        let (machine, next) = (self.settings.machine(name.parse()?)?, self.numbers.len());
         self.number_of.push(*self.numbers.entry(machine.requested.clone()).or_insert(next));
         self.machines.push(machine);
         self.positions.insert(name, self.machines.len() - 1);
@@ -95,7 +95,7 @@ impl<'a> MachineTable<'a> {
             return position;
         }
         *self.unaliased.entry(position).or_insert_with(|| {
-            self.machines.push(self.machines[position].unaliased(&self.rules.conventions));
+            self.machines.push(self.machines[position].unaliased(&self.settings.conventions));
             self.number_of.push(self.number_of[position]);
             self.machines.len() - 1
         })

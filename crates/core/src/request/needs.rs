@@ -72,7 +72,7 @@ impl List<'_> {
         for pool in &cluster.pools {
             let (nodes, is_looked_up) = (&pool.nodes, !pool.is_unchanged_main());
             let is_counted = pool.is_counted() && !cluster.request.ignore_quotas;
-            self.needs.cards |= is_looked_up && nodes.accelerator.is_some();
+            self.needs.accelerators |= is_looked_up && nodes.accelerator.is_some();
             if is_counted {
                 self.quotas(nodes, nodes.spot);
             } else if (is_looked_up && nodes.machine_types.len() > 1)
@@ -98,7 +98,7 @@ impl List<'_> {
             cluster.existing_with_pools().filter(|(one, _)| !one.state.is_trusted())
         {
             let (own, nodes, state) = (&existing.nodes, existing.typed_nodes(pool), &cluster.state);
-            self.needs.cards |= nodes.accelerator.is_some();
+            self.needs.accelerators |= nodes.accelerator.is_some();
             self.needs.specifications.extend_from_slice(&existing.former_types);
             let launches = state.says_what_is_wanted() && existing.size().is_some();
             let surges = own.max_surge > 0 && !state.is_unsure();

@@ -42,7 +42,7 @@ pub(super) fn locate<'a>(
     }
     // With no cloud to ask, a file's word on its subnets' zones is all that a check needs, unless
     // addresses are to be counted. It is then not worth a notice that they were not looked up.
-    if index.facts.subnets().err() != Some(&Unread::NoLiveCloud)
+    if index.facts.subnets.as_ref().err() != Some(&Unread::NoLiveCloud)
         || cluster.state.says_what_is_wanted()
         || !cluster.describes_all_subnets()
     {
@@ -88,7 +88,7 @@ fn past_of(
 impl<'a> RegionIndex<'a> {
     /// What the cloud says of a subnet of the cluster's own account.
     pub(crate) fn subnet(&self, id: &SubnetId) -> Option<&'a Subnet> {
-        self.facts.subnet(id).filter(|_| !self.is_borrowed())
+        self.facts.subnets.as_ref().ok()?.get(id).filter(|_| !self.is_borrowed())
     }
 
     /// The zone of the subnet of this name or ID, in a cluster that is located.

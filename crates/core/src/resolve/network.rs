@@ -86,7 +86,7 @@ impl<'a> Network<'a> {
     pub(crate) fn new(cluster: &'a Cluster, index: &RegionIndex<'a>) -> Self {
         let (facts, is_borrowed) = (index.facts, index.is_borrowed());
         let mut network = Self::default();
-        for subnet in facts.subnets().ok().filter(|_| !is_borrowed).unwrap_or_default() {
+        for subnet in facts.subnets.iter().filter(|_| !is_borrowed).flat_map(|all| all.values()) {
             // An answer spells an ID as its request does.
             let id = cluster.subnets.iter().find(|id| **id == subnet.id).unwrap_or(&subnet.id);
             network.add(KnownSubnet::from_cloud(id, subnet), index);

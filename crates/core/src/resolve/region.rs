@@ -81,7 +81,7 @@ impl<'a> RegionIndex<'a> {
         'a: 'm,
     {
         let (name, facts) = (&machine.resolved, self.facts);
-        let catalogue = facts.catalogue().ok().map(|catalogue| &*catalogue.availability);
+        let catalogue = facts.catalogue.as_ref().ok().map(|catalogue| &*catalogue.availability);
         let sources = || std::iter::once::<&Availability>(&facts.availability).chain(catalogue);
         let found = sources().find_map(|source| source.offered.get_key_value(name));
         let restriction = sources().find_map(|source| source.restricted.get(name));

@@ -64,8 +64,8 @@ pub(super) fn region_problems(
     }
     if !unfit.is_empty() {
         let (names, added) = (describe(&unfit), list(&nodes.accelerator));
-        let series = conventions.card_series.join(" or ");
-        let cause = format!("{owner} adds {added} to {names}, which takes no added cards");
+        let series = conventions.accelerator_series.join(" or ");
+        let cause = format!("{owner} adds {added} to {names}, which takes no added accelerators");
         let remedy = format!(
             "Choose a type that starts with {series}, or leave accelerator out if the type has its own"
         );
@@ -139,7 +139,7 @@ pub(super) fn note_withdrawn(subject: &Subject<'_>, verdict: &mut Verdict) {
 fn why_unknown(resolved: &Resolved<'_>, nodes: &ValidNodes) -> Option<String> {
     let machines = &resolved.cluster.machines;
     let mut unwanted = nodes.machine_types.iter().filter(|&&at| !machines[at].wanted);
-    unwanted.find_map(|&at| match resolved.facts.unanswered() {
+    unwanted.find_map(|&at| match resolved.facts.unanswered.as_ref() {
         _ if at >= resolved.looked_up_below => Some(format!(
             "the cluster runs more than the limit of {} machine types",
             limits::MACHINE_TYPES
@@ -160,7 +160,7 @@ pub(super) fn without_types(owner: &Owner<'_>) -> Finding {
 pub(super) fn note_accelerator(subject: &Subject<'_>, verdict: &mut Verdict) {
     let Subject { owner, .. } = subject;
     if let (Some(added), Err(cause)) =
-        (&subject.own_nodes().accelerator, owner.resolved.facts.cards())
+        (&subject.own_nodes().accelerator, owner.resolved.facts.accelerators.as_ref())
         && *cause != Unread::NotAsked
     {
         let cause = format!("It was not checked where {} is offered: {cause}", added.model);

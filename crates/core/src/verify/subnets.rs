@@ -29,7 +29,7 @@ pub(super) fn check(resolved: &Resolved<'_>, verdict: &mut Verdict) -> Result<()
         return Ok(());
     }
     let borrowed = resolved.index.is_borrowed().then_some(&Unread::BorrowedAccount);
-    if let Some(cause) = borrowed.or(resolved.facts.subnets().err()) {
+    if let Some(cause) = borrowed.or(resolved.facts.subnets.as_ref().err()) {
         return report_unread(resolved, node_pools.next(), cause, verdict);
     }
 
@@ -66,7 +66,7 @@ pub(super) fn check(resolved: &Resolved<'_>, verdict: &mut Verdict) -> Result<()
 /// The subnets of a node pool that gets new nodes there.
 pub(super) fn check_node_pool(subject: &Subject<'_>, verdict: &mut Verdict) {
     let resolved = subject.owner.resolved;
-    let is_asked = resolved.facts.subnets().is_ok() && !resolved.index.is_borrowed();
+    let is_asked = resolved.facts.subnets.as_ref().is_ok() && !resolved.index.is_borrowed();
     let existing = subject.existing().filter(|_| is_asked);
     verdict.extend(
         existing.and_then(|one| unknown_subnets(Owner::of_existing(resolved, one, None), one)),

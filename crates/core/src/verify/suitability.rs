@@ -99,7 +99,7 @@ fn unchecked(
     untold
         .dedup_by(|later, first| later.rule == first.rule || later.field.ends_with(&["disk_gib"]));
     let wanted = Vec::from_iter(untold.iter().map(|one| (one.wanted)(asked))).join(" and ");
-    let why = match owner.resolved.facts.specifications() {
+    let why = match owner.resolved.facts.specifications.as_ref() {
         Err(cause) => cause.to_string(),
         Ok(_) => "the specifications do not tell".to_owned(),
     };

@@ -135,13 +135,13 @@ impl Options<'_> {
         let restricted = (constraints.ruled_out_by(Reason::Restricted) & ordinary) - offered;
         let special = constraints.offered() - ordinary;
         let types = list(constraints.offers().map(|offer| offer.machine.describe()));
-        let cards = self.pool.nodes.with_accelerator();
+        let accelerators = self.pool.nodes.with_accelerator();
         let verb = if self.pool.nodes.machine_types.len() > 1 {
             "are offered together"
         } else {
             "is offered"
         };
-        let opening = format!("in region {region} {types}{cards} {verb} in");
+        let opening = format!("in region {region} {types}{accelerators} {verb} in");
 
         let (cause, remedy) = if !restricted.is_empty() {
             let (zones, left) = (constraints.names(restricted), self.only(offered));
@@ -165,7 +165,7 @@ impl Options<'_> {
         } else {
             let has_types =
                 (ordinary - constraints.ruled_out_by(Reason::NotOffered)).len() >= needed;
-            let reason = if has_types && !cards.is_empty() {
+            let reason = if has_types && !accelerators.is_empty() {
                 Reason::NoAccelerator
             } else {
                 Reason::NotOffered

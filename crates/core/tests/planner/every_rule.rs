@@ -73,8 +73,12 @@ fn of_plans() -> Vec<(Rule, Verdict)> {
     let cluster = world.cloud.cluster(&plan(pool("kept", 1), ""), Call::Validate).unwrap();
     let restricted = [("kept".parse().unwrap(), Restriction::Region)].into();
     let availability = Availability { restricted, ..Availability::default() };
-    let facts =
-        Facts::new(FactSource::OwnAccount, world.cloud.offerings.zones.clone(), availability);
+    let facts = Facts::new(
+        FactSource::OwnAccount,
+        world.cloud.offerings.zones.clone(),
+        availability,
+        Unread::NotAsked,
+    );
     let verdict = cluster.validate(&facts, &Budget::default()).unwrap();
     fields::check(cluster.request(), verdict.findings());
     raised.push((Rule::TypeRestricted, verdict));

@@ -55,10 +55,9 @@ fn facts(
         );
     }
     let catalogue = Catalogue::new(Arc::new(offered.into()), specifications.into());
-    Facts::new(source, Zones::new(zones).unwrap(), Availability::default())
-        .with_catalogue(Ok(catalogue))
-        .with_selected_subnets(selected)
-        .with_time(now())
+    let none =
+        Facts::new(source, Zones::new(zones).unwrap(), Availability::default(), Unread::NotAsked);
+    Facts { catalogue: Ok(catalogue), selected_subnets: selected, now: now(), ..none }
 }
 
 fn offers(karpenter: Karpenter, source: FactSource, region: &str) -> KarpenterOffers {

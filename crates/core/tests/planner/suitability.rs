@@ -41,7 +41,7 @@ pub(crate) fn world(types: &[(&str, Specification)]) -> World {
         ebs_optimization: true,
         boot_disks_vary: true,
         system_pools: true,
-        card_series: &["n"],
+        accelerator_series: &["n"],
         accelerator_vcpus: &[("v100", 1, 12), ("v100", 2, 24), ("v100", 4, 48)],
     );
     world.cloud.settings = ProviderSettings::new(conventions, vec![], vec![]);

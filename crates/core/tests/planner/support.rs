@@ -122,7 +122,7 @@ impl Cloud {
     /// All its offerings, and nothing else.
     pub(crate) fn facts(&self, source: FactSource) -> Facts {
         let Offerings { zones, machine_types } = self.offerings.clone();
-        Facts::new(source, zones, Availability::from(machine_types))
+        Facts::new(source, zones, Availability::from(machine_types), Unread::NotAsked)
     }
 
     /// The offerings that the cluster asks for, and no others.
@@ -130,7 +130,12 @@ impl Cloud {
         let (Offerings { zones, mut machine_types }, needs) =
             (self.offerings.clone(), cluster.needs());
         machine_types.retain(|name, _| needs.offerings.contains(name));
-        Facts::new(FactSource::OwnAccount, zones, Availability::from(machine_types))
+        Facts::new(
+            FactSource::OwnAccount,
+            zones,
+            Availability::from(machine_types),
+            Unread::NotAsked,
+        )
     }
 
     pub(crate) fn try_plan(&self, spec: &ClusterRequest) -> Result<Plan, PlanError> {

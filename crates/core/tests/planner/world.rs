@@ -131,17 +131,19 @@ impl World {
             Quotas::new(Arc::new(self.quotas.clone()), Arc::new(ByFirstLetter))
         });
         let subnets = reading(!needs.subnets.is_empty(), self.unread_subnets.as_ref(), || {
-            self.subnets.clone()
+            self.subnets.iter().map(|subnet| (subnet.id.clone(), subnet.clone())).collect()
         });
         let catalogue = reading(needs.catalogue, None, || {
             Catalogue::new(Arc::new(machine_types.into()), Arc::new(self.specifications.clone()))
         });
-        Facts::new(self.source, zones, availability)
-            .with_time(now())
-            .with_specifications(Ok(Arc::new(known)))
-            .with_quotas(quotas)
-            .with_subnets(subnets)
-            .with_catalogue(catalogue)
+        Facts {
+            now: now(),
+            specifications: Ok(Arc::new(known)),
+            quotas,
+            subnets,
+            catalogue,
+            ..Facts::new(self.source, zones, availability, Unread::NotAsked)
+        }
     }
 
     pub(crate) fn plan(&self, request: &ClusterRequest) -> Result<Plan, PlanError> {

@@ -89,7 +89,12 @@ fn problems(text: &str, conventions: Conventions, zones: &str) -> Vec<String> {
     let zones = zones.split(' ').map(|zone| zone.parse::<ZoneName>().unwrap());
     let everywhere = |name: &str| (name.parse().unwrap(), zones.clone().collect());
     let offered = Availability::from(Offered::from_iter(request.machine_types().map(everywhere)));
-    let facts = Facts::new(FactSource::Static, Zones::new(zones.map(Zone::new)).unwrap(), offered);
+    let facts = Facts::new(
+        FactSource::Static,
+        Zones::new(zones.map(Zone::new)).unwrap(),
+        offered,
+        zoneplan_core::Unread::NotAsked,
+    );
     let rules = ProviderSettings::new(conventions, Vec::new(), Vec::new());
     let check = Cluster::new(request, Call::Check, &rules.into()).unwrap();
     let describe = |problem: &Finding| {

@@ -82,19 +82,20 @@ async fn a_custom_type_that_cannot_exist_is_not_offered() {
 #[tokio::test]
 async fn accelerators_are_those_that_can_be_added_in_the_regions_own_zones() {
     let mut gcp = Gcp::default();
-    gcp.add_card("nvidia-tesla-t4", &["us-central1-a", "us-central10-a"], 4);
-    gcp.add_card("nvidia-tesla-t4", &["us-central1-b"], 2);
-    gcp.add_card("nvidia-l4", ABC, 8);
-    gcp.add_card("nvidia-tesla-k80", &ABC[..1], 8)[0]["deprecated"] = json!({"state": "OBSOLETE"});
+    gcp.add_accelerator("nvidia-tesla-t4", &["us-central1-a", "us-central10-a"], 4);
+    gcp.add_accelerator("nvidia-tesla-t4", &["us-central1-b"], 2);
+    gcp.add_accelerator("nvidia-l4", ABC, 8);
+    gcp.add_accelerator("nvidia-tesla-k80", &ABC[..1], 8)[0]["deprecated"] =
+        json!({"state": "OBSOLETE"});
     gcp.unreachables = vec!["zones/us-central1-f".into()];
     let fake = Fake::start(gcp).await;
     let provider = connect(&fake, &KEY).await;
     assert_eq!(
-        format!("{:?}", provider.cards(&central()).await.unwrap().cards),
+        format!("{:?}", provider.accelerators(&central()).await.unwrap().accelerators),
         r#"{"nvidia-tesla-t4": {"us-central1-a": 4, "us-central1-b": 2}}"#
     );
     fake.cloud().unreachables = vec!["zones/us-central1-b".into()];
-    let unreachable = provider.cards(&central()).await.unwrap().unreachable;
+    let unreachable = provider.accelerators(&central()).await.unwrap().unreachable;
     assert_eq!(unreachable, ["us-central1-b".parse().unwrap()]);
 }
 
@@ -121,7 +122,7 @@ async fn each_series_draws_on_its_own_quota_and_spot_only_on_one_that_is_granted
 
     let (name, size) = ("n1-standard-4".parse().unwrap(), Specification::new(4, 15_360));
     let (mut node, gpus) = (Node::new(&name, &size), Accelerator::new("nvidia-tesla-t4", 2));
-    (node.spot, node.cards) = (true, Some(&gpus));
+    (node.spot, node.accelerators) = (true, Some(&gpus));
     for (limit, prefix) in [(0.0, ""), (8.0, "PREEMPTIBLE_")] {
         fake.cloud().set_quota("us-central1", "PREEMPTIBLE_CPUS", limit, 0.0);
         fake.cloud().set_quota("us-central1", "PREEMPTIBLE_NVIDIA_T4_GPUS", limit, 0.0);
@@ -166,14 +167,14 @@ async fn shared_data_of_real_accelerators() {
     let mut gcp =
         Gcp::new(zones.iter().map(|zone| json!({"name": zone, "status": "UP"})).collect());
     for (model, zone) in &rows {
-        gcp.add_card(model, &[zone], 4);
+        gcp.add_accelerator(model, &[zone], 4);
     }
     let fake = Fake::start(gcp).await;
     let provider = connect(&fake, &KEY).await;
 
     let (mut found, mut regions_with_three_t4) = (BTreeSet::new(), 0);
     for region in provider.regions().await.unwrap() {
-        for (model, zones) in &*provider.cards(&region).await.unwrap().cards {
+        for (model, zones) in &*provider.accelerators(&region).await.unwrap().accelerators {
             regions_with_three_t4 += u32::from(model == "nvidia-tesla-t4" && zones.len() >= 3);
             assert!(zones.keys().all(|zone| zone.as_str().starts_with(&format!("{region}-"))));
             found.extend(zones.keys().map(|zone| format!("{model};{zone}")));

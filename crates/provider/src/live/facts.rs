@@ -20,7 +20,8 @@ use crate::gathered::Gathered;
 use crate::provider::AcceleratorListing;
 
 /// The facts whose count of [unread](crate::Observer::unread) lookups exists from the start.
-pub const COUNTED_FACTS: [&str; 4] = ["offerings", "specifications", "catalogue", "quotas"];
+pub const COUNTED_FACTS: [&str; 5] =
+    ["offerings", "specifications", "catalogue", "quotas", "subnets"];
 
 /// For an optional fact. A request is to be delayed by under five seconds.
 const BRIEF: Duration = Duration::from_millis(4_500);
@@ -30,12 +31,12 @@ const LONG: Duration = Duration::from_mins(1);
 const ACCELERATORS: Regional<(), AcceleratorListing> = Kind {
     name: "accelerators",
     policy: Policy::STEADY,
-    fetch: |at, _| at.provider().cards(&at.region),
+    fetch: |at, _| at.provider().accelerators(&at.region),
 };
 
 impl Answer<()> for AcceleratorListing {
     fn bytes(&self) -> usize {
-        self.cards.values().map(BTreeMap::len).sum::<usize>() * ITEM_BYTES
+        self.accelerators.values().map(BTreeMap::len).sum::<usize>() * ITEM_BYTES
     }
 
     fn is_partial(&self) -> bool {
@@ -95,7 +96,7 @@ impl<'a> Lookups<'a> {
             source,
             zones: cache.query(ZONES, at, [&()]),
             types: TypeQueries::start(at, needs),
-            accelerators: cache.query(ACCELERATORS, at, needs.cards.then_some(&())),
+            accelerators: cache.query(ACCELERATORS, at, needs.accelerators.then_some(&())),
             subnets: if is_own { SubnetQueries::start(at, needs) } else { Default::default() },
             quotas: if is_own { QuotaQueries::start(at, needs) } else { Default::default() },
         }
@@ -149,38 +150,35 @@ impl<'a> Lookups<'a> {
 
         let Self { needs, types, .. } = &*self;
         let mut availability = types.availability();
-        let accelerators = needs.cards.then(|| self.accelerators.whole()).transpose()?;
+        let accelerators = needs.accelerators.then(|| self.accelerators.whole()).transpose()?;
         if let Some(listing) = accelerators.filter(|listing| !listing.unreachable.is_empty()) {
             Arc::make_mut(&mut availability).unreachable.extend_from_slice(&listing.unreachable);
         }
-        let mut facts = Facts::new(self.source, self.zones.whole()?.clone(), availability);
-        if let Some((names, error)) = types.unanswered() {
-            facts = facts.with_unanswered(names, self.unread("offerings", error));
-        }
+        let zones = self.zones.whole()?.clone();
+        let mut facts = Facts::new(self.source, zones, availability, Unread::NotAsked);
+        facts.unanswered = types.unanswered().map(|(all, it)| (all, self.unread("offerings", it)));
         if !needs.specifications.is_empty() || !needs.foreign_specifications.is_empty() {
-            let found = types.specifications();
-            facts = facts
-                .with_specifications(found.map_err(|error| self.unread("specifications", error)));
+            facts.specifications =
+                types.specifications().map_err(|it| self.unread("specifications", it));
         }
         let mut catalogue_error = None;
         if needs.catalogue {
-            let found =
-                types.catalogue().inspect_err(|error| catalogue_error = Some(error.clone()));
-            facts = facts.with_catalogue(found.map_err(|error| self.unread("catalogue", error)));
+            let found = types.catalogue().inspect_err(|it| catalogue_error = Some(it.clone()));
+            facts.catalogue = found.map_err(|it| self.unread("catalogue", it));
         }
         if let Some(listing) = accelerators {
-            facts = facts.with_cards(Ok(listing.cards.clone()));
+            facts.accelerators = Ok(listing.accelerators.clone());
         }
         if !needs.quotas.is_empty() {
-            facts = facts.with_quotas(self.quotas());
+            facts.quotas = self.quotas();
         }
         if !needs.subnets.is_empty() {
             let found = || self.subnets.subnets(needs).map_err(|it| self.unread("subnets", it));
-            facts = facts.with_subnets(self.own_account().and_then(|()| found()));
+            facts.subnets = self.own_account().and_then(|()| found());
         }
         if !needs.subnet_selectors.is_empty() {
             let found = || self.subnets.selected(needs).map_err(|it| self.unread("subnets", it));
-            facts = facts.with_selected_subnets(self.own_account().and_then(|()| found()));
+            facts.selected_subnets = self.own_account().and_then(|()| found());
         }
         Ok(Gathered { catalogue_error, ..Gathered::new(facts, fetched_at, stale) })
     }

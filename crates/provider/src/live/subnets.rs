@@ -57,7 +57,7 @@ impl SubnetQueries {
     }
 
     /// Those of the request's subnets that exist.
-    pub(super) fn subnets(&self, needs: &Needs) -> Result<Vec<Subnet>, Error> {
+    pub(super) fn subnets(&self, needs: &Needs) -> Result<BTreeMap<SubnetId, Subnet>, Error> {
         self.optional.no_error()?;
         let mut found = Vec::new();
         for (id, answer) in needs.subnets.iter().zip(self.required.answers().flatten()) {
@@ -66,7 +66,7 @@ impl SubnetQueries {
         for (id, answer) in needs.subnets.iter().zip(self.optional.answers().flatten()) {
             found.extend(answer.value.get(id).cloned().transpose()?);
         }
-        Ok(found)
+        Ok(found.into_iter().map(|subnet| (subnet.id.clone(), subnet)).collect())
     }
 }
 

@@ -94,7 +94,9 @@ impl Snapshot {
             let bad = |cause| bad_value("regions", &name, cause);
             let region: Region = name.parse().map_err(bad)?;
             if let Some(accelerators) = record.accelerators.take() {
-                snapshot.cards.insert(region.clone(), accelerators.parse().map_err(bad)?.into());
+                snapshot
+                    .accelerators
+                    .insert(region.clone(), accelerators.parse().map_err(bad)?.into());
             }
             snapshot.regions.insert(region, record.parse().map_err(bad)?);
         }
@@ -109,7 +111,7 @@ impl Snapshot {
     /// Writes a file's bytes.
     pub fn write(&self, destination: impl Write) -> io::Result<()> {
         let regions = self.regions.iter().map(|(name, offerings)| {
-            let accelerators = self.cards.get(name).map(|it| AcceleratorsRecord::of(it));
+            let accelerators = self.accelerators.get(name).map(|it| AcceleratorsRecord::of(it));
             (name.to_string(), RegionRecord::of(offerings, accelerators))
         });
         let specifications =

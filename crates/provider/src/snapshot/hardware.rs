@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use zoneplan_core::{
-    Accelerator, Architecture, Attributes, Cards, DiskSupport, InvalidValue, NetworkInterfaces,
-    Specification,
+    Accelerator, Accelerators, Architecture, Attributes, DiskSupport, InvalidValue,
+    NetworkInterfaces, Specification,
 };
 
 const ARCHITECTURES: [(Architecture, &str); 2] =
@@ -171,15 +171,15 @@ impl From<SpecificationRecord> for Specification {
 pub(super) struct AcceleratorsRecord(BTreeMap<String, BTreeMap<String, u32>>);
 
 impl AcceleratorsRecord {
-    pub(super) fn of(accelerators: &Cards) -> Self {
+    pub(super) fn of(accelerators: &Accelerators) -> Self {
         let models = accelerators.iter().map(|(model, zones)| {
             (model.clone(), zones.iter().map(|(zone, most)| (zone.to_string(), *most)).collect())
         });
         Self(models.collect())
     }
 
-    pub(super) fn parse(self) -> Result<Cards, InvalidValue> {
-        let mut accelerators = Cards::new();
+    pub(super) fn parse(self) -> Result<Accelerators, InvalidValue> {
+        let mut accelerators = Accelerators::new();
         for (model, zones) in self.0 {
             let places = accelerators.entry(model.to_ascii_lowercase()).or_default();
             for (zone, most) in zones {

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use zoneplan_core::{
-    AccountNames, Cards, Catalogue, FactSource, Facts, Needs, Offered, Region, Specifications,
-    Unread, Zones,
+    Accelerators, AccountNames, Availability, Catalogue, FactSource, Facts, Needs, Offered, Region,
+    Specifications, Unread, Zones,
 };
 
 use crate::error::{Error, ErrorKind};
@@ -30,7 +30,7 @@ pub struct Snapshot {
     /// What the types of all regions are made of. Empty if that was not recorded.
     pub specifications: Arc<Specifications>,
     /// The accelerators that can be added to machines, for the regions in which they were recorded.
-    pub cards: BTreeMap<Region, Arc<Cards>>,
+    pub accelerators: BTreeMap<Region, Arc<Accelerators>>,
     /// How far its zone names are those of whoever asks. It is no part of the file.
     pub account_names: Arc<AccountNames>,
 }
@@ -53,7 +53,7 @@ impl Snapshot {
             credit: credit.to_owned(),
             regions: BTreeMap::new(),
             specifications: Arc::default(),
-            cards: BTreeMap::new(),
+            accelerators: BTreeMap::new(),
             account_names: Arc::default(),
         }
     }
@@ -72,16 +72,17 @@ impl Snapshot {
         let Offerings { zones, machine_types } = self.region(&needs.region)?;
         let mut offered = TypeFilter::Only(&needs.offerings).select(machine_types);
         offered.extend(TypeFilter::Only(&needs.optional_offerings).select(machine_types));
-        let mut facts = Facts::without_a_cloud(FactSource::Snapshot, zones.clone(), offered)
-            .with_account_names(self.account_names.clone())
-            .with_cards(self.cards.get(&needs.region).cloned().ok_or(Unread::NoLiveCloud));
+        let (zones, offered) = (zones.clone(), Availability::from(offered));
+        let mut facts = Facts::new(FactSource::Snapshot, zones, offered, Unread::NoLiveCloud);
+        facts.account_names = Some(self.account_names.clone());
+        facts.accelerators =
+            self.accelerators.get(&needs.region).cloned().ok_or(Unread::NoLiveCloud);
         if !self.specifications.is_empty() {
             let catalogue = needs.catalogue.then(|| {
                 Catalogue::new(Arc::new(machine_types.clone().into()), self.specifications.clone())
             });
-            facts = facts
-                .with_specifications(Ok(self.specifications.clone()))
-                .with_catalogue(catalogue.ok_or(Unread::NotAsked));
+            facts.specifications = Ok(self.specifications.clone());
+            facts.catalogue = catalogue.ok_or(Unread::NotAsked);
         }
         Ok(facts)
     }

@@ -33,7 +33,7 @@ async fn a_type_is_asked_about_once_whether_offered_or_not() {
     join_all((0..100).map(|_| timed(&backend, "a c nowhere"))).await;
     let (gathered, _) =
         ask(&backend, &AccountSelector::Only, "north", "C nowhere b").await.unwrap();
-    assert_eq!(format!("{:?}", gathered.facts.availability().offered.keys()), r#"["b", "c"]"#);
+    assert_eq!(format!("{:?}", gathered.facts.availability.offered.keys()), r#"["b", "c"]"#);
     assert_eq!(cloud.asked(), ["a b", "c nowhere"]);
 }
 
@@ -281,7 +281,7 @@ async fn a_zones_health_is_known_within_about_five_minutes() {
     let start = Instant::now();
     let is_down = async || {
         let (gathered, _) = ask(&backend, &AccountSelector::Only, "north", "a").await.unwrap();
-        gathered.facts.zones()[0].unavailable
+        gathered.facts.zones[0].unavailable
     };
     while !is_down().await {
         sleep(SECOND).await;

@@ -43,7 +43,7 @@ fn in_subnets(needs: &mut Needs) {
 fn everything() -> Needs {
     let mut needs = counted();
     (needs.optional_offerings, needs.specifications) = (types("b"), types("a b"));
-    (needs.foreign_specifications, needs.cards, needs.catalogue) = (types("f"), true, true);
+    (needs.foreign_specifications, needs.accelerators, needs.catalogue) = (types("f"), true, true);
     in_subnets(&mut needs);
     (needs.added_accelerator_quotas, needs.subnet_selectors) = (true, selectors().into());
     needs
@@ -63,18 +63,18 @@ async fn all_facts_are_gathered_in_one_round_trip() {
     let (cloud, backend, observed) = observed();
     let (facts, took) = as_one(&backend, &everything()).await;
     assert_eq!(took, LATENCY);
-    assert_eq!(Vec::from_iter(facts.availability().offered.keys().cloned()), types("a b"));
-    assert_eq!(names(facts.specifications().unwrap()), ["a", "b", "f"]);
-    assert_eq!(names(&facts.catalogue().unwrap().specifications), ["a", "b", "c", "d", "e"]);
-    assert!(facts.cards().unwrap().contains_key("t4"));
-    let cores = &facts.quotas().unwrap().table["cores"];
+    assert_eq!(Vec::from_iter(facts.availability.offered.keys().cloned()), types("a b"));
+    assert_eq!(names(facts.specifications.as_ref().unwrap()), ["a", "b", "f"]);
+    assert_eq!(names(&facts.catalogue.as_ref().unwrap().specifications), ["a", "b", "c", "d", "e"]);
+    assert!(facts.accelerators.as_ref().unwrap().contains_key("t4"));
+    let cores = &facts.quotas.as_ref().unwrap().table["cores"];
     assert_eq!((cores.limit, cores.used), (Some(64), 6));
     assert_eq!(
-        Vec::from_iter(facts.subnets().unwrap().iter().map(|it| it.id.as_str())),
+        Vec::from_iter(facts.subnets.as_ref().unwrap().values().map(|it| it.id.as_str())),
         ["subnet-1"]
     );
-    assert_eq!(facts.quotas().unwrap().table["gpus"].limit, Some(4));
-    assert_eq!(selectors().map(|it| facts.selected_subnets().unwrap()[&it].len()), [0, 1]);
+    assert_eq!(facts.quotas.as_ref().unwrap().table["gpus"].limit, Some(4));
+    assert_eq!(selectors().map(|it| facts.selected_subnets.as_ref().unwrap()[&it].len()), [0, 1]);
 
     let calls = cloud.count("one");
     assert_eq!(as_one(&backend, &everything()).await.1, Duration::ZERO);
@@ -94,8 +94,8 @@ async fn optional_offerings_fail_no_request() {
     as_one(&backend, &needs("north", "a b")).await;
     cloud.fail("offerings", ErrorKind::Rejected);
     let (facts, _) = as_one(&backend, &with(|needs| needs.optional_offerings = types("b c"))).await;
-    assert_eq!(facts.unanswered(), Some((&types("c")[..], &Unread::Failed("scripted".into()))));
-    assert_eq!(facts.availability().offered.len(), 2);
+    assert_eq!(facts.unanswered, Some((types("c"), Unread::Failed("scripted".into()))));
+    assert_eq!(facts.availability.offered.len(), 2);
     assert_eq!(*observed.unread.lock(), ["offerings"]);
 }
 
@@ -104,12 +104,12 @@ async fn accounts_share_specifications_but_not_their_failures() {
     let (cloud, backend, _) = observed();
     let needs = with(|needs| needs.specifications = types("a"));
     cloud.fail_with("specifications", Error::forbidden("scripted", "describe"));
-    assert!(as_one(&backend, &needs).await.0.specifications().is_err());
+    assert!(as_one(&backend, &needs).await.0.specifications.as_ref().is_err());
 
     cloud.script.lock().errors.clear();
     for account in ["two", "one"] {
         let facts = gather(&backend, &named(account), &needs).await.0.unwrap().facts;
-        assert_eq!(names(facts.specifications().unwrap()), ["a"]);
+        assert_eq!(names(facts.specifications.as_ref().unwrap()), ["a"]);
     }
     assert_eq!(cloud.count("specifications"), 2);
 }
@@ -121,7 +121,7 @@ async fn a_known_specification_spares_the_call_to_another_region() {
     let accounts = cloud.accounts(&["one"], &cache(|_| ())).with_known_specifications(known);
     let needs = with(|needs| needs.foreign_specifications = types("f"));
     let (facts, _) = as_one(&Backend::Live(Box::new(accounts)), &needs).await;
-    assert_eq!((facts.specifications(), cloud.count("south")), (Ok(&*known()), 0));
+    assert_eq!((facts.specifications.as_deref(), cloud.count("south")), (Ok(&*known()), 0));
 }
 
 #[tokio::test(start_paused = true)]
@@ -137,13 +137,13 @@ async fn a_catalogue_that_cannot_be_read_keeps_its_cause() {
 async fn usage_is_read_once_a_minute_and_is_never_stale() {
     let (cloud, backend, observed) = observed();
     for _ in 0..1_000 {
-        as_one(&backend, &counted()).await.0.quotas().unwrap();
+        as_one(&backend, &counted()).await.0.quotas.as_ref().unwrap();
         sleep(SECOND * 60 / 1_000).await;
     }
     assert_eq!([cloud.count("usage"), cloud.count("limits")], [1, 1]);
     cloud.fail("usage", ErrorKind::Throttled);
     let (facts, _) = as_one(&backend, &counted()).await;
-    assert_eq!(facts.quotas().err(), Some(&Unread::Failed("scripted".into())));
+    assert_eq!(facts.quotas.as_ref().err(), Some(&Unread::Failed("scripted".into())));
     assert_eq!(*observed.unread.lock(), ["quotas"]);
 }
 
@@ -166,7 +166,7 @@ async fn a_denied_quota_is_named_and_remembered_and_rejects_no_credentials() {
     cloud.fail_with("limits", Error::forbidden("scripted", "read-limits"));
     for _ in 0..4 {
         let (facts, _) = as_one(&backend, &counted()).await;
-        assert!(facts.quotas().unwrap_err().to_string().contains("read-limits"));
+        assert!(facts.quotas.as_ref().unwrap_err().to_string().contains("read-limits"));
         sleep(SECOND * 60).await;
     }
     assert_eq!(cloud.count("limits"), 1);
@@ -174,7 +174,7 @@ async fn a_denied_quota_is_named_and_remembered_and_rejects_no_credentials() {
 
     cloud.script.lock().errors.clear();
     sleep(SECOND * 60).await;
-    as_one(&backend, &counted()).await.0.quotas().unwrap();
+    as_one(&backend, &counted()).await.0.quotas.as_ref().unwrap();
 }
 
 #[tokio::test(start_paused = true)]
@@ -182,7 +182,7 @@ async fn a_throttled_quota_holds_back_no_other_call() {
     let (cloud, backend, _) = observed();
     cloud.script.lock().throttles_whole_account = true;
     cloud.fail_with("usage", Error::throttled("scripted", Some(SECOND * 60)));
-    assert!(as_one(&backend, &counted()).await.0.quotas().is_err());
+    assert!(as_one(&backend, &counted()).await.0.quotas.as_ref().is_err());
     assert_eq!(as_one(&backend, &needs("north", "b")).await.1, LATENCY);
 }
 
@@ -202,7 +202,10 @@ async fn subnets_are_short_lived_and_their_failure_fails_the_request() {
 async fn a_borrowed_account_is_not_asked_about_its_quotas_or_subnets() {
     let (cloud, backend, _) = observed();
     let facts = gather(&backend, &AccountSelector::Any, &everything()).await.0.unwrap().facts;
-    assert_eq!([facts.quotas().err(), facts.subnets().err()], [Some(&Unread::BorrowedAccount); 2]);
+    assert_eq!(
+        [facts.quotas.as_ref().err(), facts.subnets.as_ref().err()],
+        [Some(&Unread::BorrowedAccount); 2]
+    );
     assert_eq!(["usage", "limits", "subnets"].map(|operation| cloud.count(operation)), [0; 3]);
 }
 
@@ -211,8 +214,8 @@ async fn a_type_with_no_vcpus_is_unknown() {
     let backend = Scripted::default().backend(&["hollow"]);
     let needs = with(|needs| (needs.specifications, needs.catalogue) = (types("d e"), true));
     let facts = gather(&backend, &AccountSelector::Only, &needs).await.0.unwrap().facts;
-    assert_eq!(names(facts.specifications().unwrap()), ["d"]);
-    assert_eq!(names(&facts.catalogue().unwrap().specifications), ["a", "b", "c", "d"]);
+    assert_eq!(names(facts.specifications.as_ref().unwrap()), ["d"]);
+    assert_eq!(names(&facts.catalogue.as_ref().unwrap().specifications), ["a", "b", "c", "d"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -226,14 +229,14 @@ async fn global_quotas_are_read_once_for_all_regions_and_their_failure_costs_onl
     for region in ["north", "south"] {
         needs.region = region.parse().unwrap();
         let facts = as_one(&backend, &needs).await.0;
-        assert!(facts.quotas().unwrap().table.keys().eq(["cores", "gpus"]));
+        assert!(facts.quotas.as_ref().unwrap().table.keys().eq(["cores", "gpus"]));
     }
     assert_eq!(cloud.count("global"), 1);
 
     sleep(TTL).await;
     cloud.fail_with("global", Error::forbidden("no", "projects.get"));
     let facts = as_one(&backend, &needs).await.0;
-    let quotas = facts.quotas().unwrap();
+    let quotas = facts.quotas.as_ref().unwrap();
     assert_eq!((quotas.table["cores"].limit, quotas.table["gpus"].limit), (Some(64), None));
     assert!(quotas.failure.as_ref().unwrap().contains("projects.get"));
 }
@@ -251,16 +254,16 @@ async fn optional_subnets_fail_no_request_and_one_networks_refusal_touches_no_ot
     cloud.fail_with(&id("closed"), Error::forbidden("no", "usages/read"));
     let ((found, took), (refused, _)) =
         tokio::join!(as_one(&backend, &open), as_one(&backend, &closed));
-    assert_eq!((found.subnets().unwrap().len(), took), (1, LATENCY));
-    assert!(refused.subnets().unwrap_err().to_string().contains("usages/read"));
+    assert_eq!((found.subnets.as_ref().unwrap().len(), took), (1, LATENCY));
+    assert!(refused.subnets.as_ref().unwrap_err().to_string().contains("usages/read"));
     assert_eq!(*observed.failures.lock(), []);
 
     cloud.hang("subnets");
     let mut needs = with(in_subnets);
     (needs.subnets_are_optional, needs.subnet_selectors) = (true, selectors().into());
     let (facts, took) = as_one(&backend, &needs).await;
-    assert!(matches!(facts.subnets(), Err(Unread::Failed(_))));
-    assert!(matches!(facts.selected_subnets(), Err(Unread::Failed(_))));
+    assert!(matches!(facts.subnets.as_ref(), Err(Unread::Failed(_))));
+    assert!(matches!(facts.selected_subnets.as_ref(), Err(Unread::Failed(_))));
     assert_eq!(took, OPTIONAL_WAIT);
 }
 
@@ -270,7 +273,7 @@ async fn a_borrowed_accounts_subnets_are_not_searched() {
     let needs = with(|needs| needs.subnet_selectors = selectors().into());
     let facts = gather(&backend, &AccountSelector::Borrowed, &needs).await.0.unwrap().facts;
     assert_eq!(
-        (facts.selected_subnets(), cloud.count("subnets")),
+        (facts.selected_subnets.as_ref(), cloud.count("subnets")),
         (Err(&Unread::BorrowedAccount), 0)
     );
 }

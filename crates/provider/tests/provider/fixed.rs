@@ -51,8 +51,8 @@ async fn check_answers(backend: Backend, zones_of_rare: &[&str]) -> Offered {
     assert!(account.facts(&needs("xx-nowhere-9", "")).await.is_err());
     let mut ask = async |names: &str| {
         let facts = account.facts(&needs("north", names)).await.unwrap().facts;
-        assert!(facts.zones().iter().map(|zone| zone.name.as_str()).eq(["a", "b"]));
-        facts.availability().offered.clone()
+        assert!(facts.zones.iter().map(|zone| zone.name.as_str()).eq(["a", "b"]));
+        facts.availability.offered.clone()
     };
     let many: String = (0..450).map(|number| format!("made.up{number} ")).collect();
     for names in ["Big rare", "BIG RARE", &format!("{many} Big rare")] {
@@ -130,12 +130,12 @@ async fn a_snapshot_holds_specifications_and_accelerators() {
     (rare.burstable, rare.bare_metal) = (true, true);
 
     let mut needs = needs("north", "big");
-    (needs.catalogue, needs.cards) = (true, true);
+    (needs.catalogue, needs.accelerators) = (true, true);
     let facts = gather(&with_hardware(), &needs).await.unwrap().facts;
-    assert!(facts.catalogue().unwrap().specifications.values().eq([&big, &rare]));
-    let offered = &facts.catalogue().unwrap().availability.offered;
+    assert!(facts.catalogue.as_ref().unwrap().specifications.values().eq([&big, &rare]));
+    let offered = &facts.catalogue.as_ref().unwrap().availability.offered;
     assert_eq!(format!("{offered:?}"), r#"{"Big": ["a", "b"], "rare": ["b"]}"#);
-    assert_eq!(facts.cards().unwrap()["t4"], [("a".parse().unwrap(), 4)].into());
+    assert_eq!(facts.accelerators.as_ref().unwrap()["t4"], [("a".parse().unwrap(), 4)].into());
 
     let snapshot = Snapshot::read(&packed(with_hardware().as_bytes())).unwrap();
     let mut written = Vec::new();

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use zoneplan_core::{
-    Cards, Draw, MachineType, Needs, Node, Offered, Quota, QuotaRules, QuotaTable, Region,
+    Accelerators, Draw, MachineType, Needs, Node, Offered, Quota, QuotaRules, QuotaTable, Region,
     Specification, Specifications, Subnet, SubnetId, SubnetSelector, Zone, Zones,
 };
 use zoneplan_provider::*;
@@ -231,10 +231,10 @@ impl Provider for Scripted {
         "south".parse().ok()
     }
 
-    async fn cards(&self, region: &Region) -> Result<AcceleratorListing, Error> {
-        self.answer("cards", region.as_str(), &[]).await?;
-        let cards = Cards::from([("t4".into(), [("z".parse()?, 4)].into())]);
-        Ok(AcceleratorListing { cards: cards.into(), unreachable: vec![] })
+    async fn accelerators(&self, region: &Region) -> Result<AcceleratorListing, Error> {
+        self.answer("accelerators", region.as_str(), &[]).await?;
+        let accelerators = Accelerators::from([("t4".into(), [("z".parse()?, 4)].into())]);
+        Ok(AcceleratorListing { accelerators: accelerators.into(), unreachable: vec![] })
     }
 
     fn quota_rules(&self) -> Option<Arc<dyn QuotaRules>> {

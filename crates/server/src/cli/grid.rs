@@ -54,7 +54,10 @@ pub(super) fn in_order<'a>(zones: impl Iterator<Item = &'a String>) -> Vec<&'a S
 fn hardware(node_pool: &api::NodePool) -> String {
     let mut words = node_pool.machine_types.clone();
     words.extend(
-        node_pool.accelerator.iter().map(|cards| format!("+ {} x {}", cards.count, cards.r#type)),
+        node_pool
+            .accelerator
+            .iter()
+            .map(|accelerators| format!("+ {} x {}", accelerators.count, accelerators.r#type)),
     );
     words.extend(node_pool.spot.then(|| "(spot)".to_owned()));
     words.join(" ")

@@ -17,9 +17,9 @@ pub(super) fn memory(offering: &api::MachineOffering) -> String {
 
 /// What sets it apart from a plain machine of its size, and from the type that it stands in for.
 pub(super) fn extras(offering: &api::MachineOffering) -> impl Iterator<Item = String> {
-    let cards = offering.accelerator.iter().map(|cards| {
-        let model = if cards.r#type.is_empty() { "GPU" } else { &cards.r#type };
-        format!("{} x {model}", cards.count)
+    let accelerators = offering.accelerator.iter().map(|accelerators| {
+        let model = if accelerators.r#type.is_empty() { "GPU" } else { &accelerators.r#type };
+        format!("{} x {model}", accelerators.count)
     });
     let flags = [
         (offering.burstable, "burstable"),
@@ -30,5 +30,5 @@ pub(super) fn extras(offering: &api::MachineOffering) -> impl Iterator<Item = St
     let price = offering.hourly_price.map(|price| format!("{price} an hour"));
     let drawbacks = (!offering.drawbacks.is_empty())
         .then(|| format!("but {}", offering.drawbacks.join(" and ")));
-    cards.chain(flags).chain(price).chain(drawbacks)
+    accelerators.chain(flags).chain(price).chain(drawbacks)
 }

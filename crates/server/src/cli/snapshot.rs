@@ -63,13 +63,13 @@ async fn record(
     }
     snapshot.specifications = specifications.into();
 
-    let cards = stream::iter(&regions).map(async |region| {
-        let listing = provider.cards(region).await.map_err(within(region))?;
+    let accelerators = stream::iter(&regions).map(async |region| {
+        let listing = provider.accelerators(region).await.map_err(within(region))?;
         require_answers(region, &snapshot.regions[region].zones, &listing.unreachable)?;
-        Ok((region.clone(), listing.cards))
+        Ok((region.clone(), listing.accelerators))
     });
-    let cards = cards.buffered(REGIONS_AT_ONCE).try_collect().await;
-    snapshot.cards = if_allowed("accelerators", cards, report)?;
+    let accelerators = accelerators.buffered(REGIONS_AT_ONCE).try_collect().await;
+    snapshot.accelerators = if_allowed("accelerators", accelerators, report)?;
     Ok(())
 }
 

@@ -27,11 +27,11 @@ pub(super) fn add_clouds(specs: &mut Vec<ProviderSpec>, plugins: &Plugins, repor
     }
 }
 
-/// A provider that asks its cloud, and has no rules but the cloud's conventions.
+/// A provider that asks its cloud, and has no settings but the cloud's conventions.
 pub(super) fn discovery(plugin: Arc<dyn Plugin>) -> ProviderSpec {
     ProviderSpec {
         name: plugin.name().to_owned(),
-        rules: ProviderSettings::new(plugin.conventions(), Vec::new(), Vec::new()),
+        settings: ProviderSettings::new(plugin.conventions(), Vec::new(), Vec::new()),
         zones: ZoneSource::Discovery(plugin, Settings::new()),
     }
 }

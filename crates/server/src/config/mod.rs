@@ -153,7 +153,7 @@ impl Loader {
 
         let mut providers = Providers::new(self.plugins.clone());
         providers.callers = file.as_mut().and_then(|file| file.callers.take()).map(Arc::new);
-        for ProviderSpec { name, rules, zones } in specs {
+        for ProviderSpec { name, settings, zones } in specs {
             let backend = match zones {
                 ZoneSource::Static(zones) => Backend::Static(Arc::new(zones)),
                 ZoneSource::Discovery(plugin, shared) => {
@@ -168,7 +168,7 @@ impl Loader {
                     ))
                 }
             };
-            providers.add(Configured { name, rules: Arc::new(rules), backend });
+            providers.add(Configured { name, settings: Arc::new(settings), backend });
         }
         for name in file.iter().flat_map(|file| file.providers.keys()) {
             report.warn(format_args!(

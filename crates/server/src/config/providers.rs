@@ -19,7 +19,7 @@ const MOST_ALIASES: usize = 1_000;
 
 pub(super) struct ProviderSpec {
     pub(super) name: String,
-    pub(super) rules: ProviderSettings,
+    pub(super) settings: ProviderSettings,
     pub(super) zones: ZoneSource,
 }
 
@@ -113,10 +113,10 @@ fn read_provider(provider: Field<'_>, plugins: &Plugins, report: &Report) -> Pro
             ZoneSource::Static(StaticZones(regions))
         }
     };
-    let mut rules = ProviderSettings::new(reader.conventions, aliases, region_rules);
-    (rules.excluded, rules.shortages, rules.prices) =
+    let mut settings = ProviderSettings::new(reader.conventions, aliases, region_rules);
+    (settings.excluded, settings.shortages, settings.prices) =
         (excluded, shortages, prices.unwrap_or_default());
-    ProviderSpec { rules, name: reader.name, zones }
+    ProviderSpec { settings, name: reader.name, zones }
 }
 
 const UNKNOWN_KEY: &str = "is not a key that zoneplan knows, and is ignored";

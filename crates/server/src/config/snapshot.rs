@@ -57,13 +57,13 @@ pub(super) fn add(
     if is_builtin {
         report.warn(format_args!("Answers come from the built-in snapshot of {name}, not from the cloud. Pass --providers to ask it."));
     }
-    let rules = ProviderSettings::new(
+    let settings = ProviderSettings::new(
         plugins.conventions(&name).unwrap_or_default(),
         Vec::new(),
         Vec::new(),
     );
     let backend = Backend::Snapshot(Arc::new(snapshot));
-    providers.add(Configured { name, rules: Arc::new(rules), backend });
+    providers.add(Configured { name, settings: Arc::new(settings), backend });
 }
 
 fn read(path: &Path, files: &mut Files, report: &Report) -> Option<Snapshot> {

@@ -2,7 +2,7 @@
 
 use zoneplan_core::{
     Availability, Budget, Call, CheckReport, Cluster, FactSource, Facts, FieldPath, PlanError,
-    Replacements, Violations, Zones,
+    Replacements, Unread, Violations, Zones,
 };
 use zoneplan_files::AnyCheck;
 use zoneplan_provider::{AccountSelector, Backend};
@@ -22,7 +22,7 @@ pub(crate) struct Heading {
 
 impl Heading {
     fn new(check: &AnyCheck, facts: &Facts, source: api::Source) -> Self {
-        Self { id: check.id().unwrap_or_default().to_owned(), source, facts: facts.source() }
+        Self { id: check.id().unwrap_or_default().to_owned(), source, facts: facts.source }
     }
 
     pub(crate) fn response(self, report: CheckReport) -> api::CheckClusterResponse {
@@ -60,7 +60,7 @@ impl Providers {
     }
 
     /// The same for a document, which can tell more than the API has fields for. `validated` is
-    /// under the rules of `address.provider`. All findings are kept, since a user may ignore any.
+    /// under the settings of `address.provider`. All findings are kept, since a user may ignore any.
     pub(crate) async fn check_document(
         &self,
         address: Address<'_>,
@@ -86,7 +86,12 @@ impl Providers {
                 Lookup::new(provider, &AccountSelector::Any, &needs, Deadline::default()).await?;
             (lookup.facts().clone(), lookup.source())
         } else {
-            let none = Facts::new(FactSource::Static, Zones::default(), Availability::default());
+            let none = Facts::new(
+                FactSource::Static,
+                Zones::default(),
+                Availability::default(),
+                Unread::NotAsked,
+            );
             (none, api::Source::default())
         };
         Ok((check.run(&facts, &Budget::default())?, Heading::new(check, &facts, source)))

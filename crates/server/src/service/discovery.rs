@@ -23,7 +23,7 @@ impl Providers {
             account: &request.account,
             unnamed: AccountSelector::Only,
         };
-        let check = |rules: &Arc<_>| Discovery::new(&region, &request.machine_types, rules);
+        let check = |settings: &Arc<_>| Discovery::new(&region, &request.machine_types, settings);
         let (provider, selector, discovery) = self.admit(address, Violations::default(), check)?;
         let lookup = Lookup::new(provider, &selector, &discovery.needs(), deadline).await?;
 

@@ -48,7 +48,7 @@ impl<'a> Lookup<'a> {
     /// The same account's facts for other needs, such as those of a search for alternatives.
     pub(super) async fn other_facts(&self, needs: &Needs) -> Result<Facts, Error> {
         let facts = self.account.try_facts(needs).await?.facts;
-        match (self.facts().quotas(), facts.quotas()) {
+        match (self.facts().quotas.as_ref(), facts.quotas.as_ref()) {
             // Without the quotas, an alternative that exceeds one would seem to work.
             (Ok(_), Err(cause)) => Err(Error::failed(cause)),
             _ => Ok(facts),

@@ -21,7 +21,7 @@ impl Providers {
         let api::FindMachineTypesRequest { provider, region, account, .. } = &request;
         let address = Address { provider, region, account, unnamed: AccountSelector::Only };
         let (provider, selector, search) =
-            self.admit(address, violations, |rules| TypeSearch::new(wanted, rules))?;
+            self.admit(address, violations, |settings| TypeSearch::new(wanted, settings))?;
         let mut lookup = Lookup::new(provider, &selector, &search.needs(), deadline).await?;
         if let Some(needs) = search.further_needs(lookup.facts()) {
             lookup.widen(&needs).await?;
@@ -30,7 +30,7 @@ impl Providers {
             return Err(error.clone().into());
         }
 
-        let found = cost.run(|| search.run(lookup.facts(), &provider.rules)).await?;
+        let found = cost.run(|| search.run(lookup.facts(), &provider.settings)).await?;
         tracing::info!(
             provider = provider.name,
             region = search.region().as_str(),

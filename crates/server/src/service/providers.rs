@@ -13,7 +13,7 @@ use crate::plugins::Plugins;
 
 pub(crate) struct Configured {
     pub(crate) name: String,
-    pub(crate) rules: Arc<ProviderSettings>,
+    pub(crate) settings: Arc<ProviderSettings>,
     pub(crate) backend: Backend,
 }
 
@@ -74,7 +74,7 @@ impl Providers {
     pub(super) fn conventions(&self, provider: &str, violations: &mut Violations) -> Conventions {
         let known = self
             .get(provider)
-            .map(|provider| provider.rules.conventions)
+            .map(|provider| provider.settings.conventions)
             .or_else(|| self.plugins.conventions(provider));
         known.unwrap_or_else(|| {
             self.refuse_provider(provider, violations);
@@ -82,7 +82,7 @@ impl Providers {
         })
     }
 
-    /// Validates a whole request, with `check` for what depends on the provider's rules. Every call
+    /// Validates a whole request, with `check` for what depends on the provider's settings. Every call
     /// gets its account here, so none can use an account that its caller may not.
     pub(super) fn admit<T>(
         &self,
@@ -98,7 +98,7 @@ impl Providers {
         );
         let Some(provider) = self.get(address.provider) else {
             self.refuse_provider(address.provider, &mut violations);
-            // The rest is validated under the most lenient rules, so that no false fault is listed.
+            // The rest is validated under the most lenient settings, so that no false fault is listed.
             let mut lenient = Conventions::default();
             lenient.non_zonal_pools = true;
             (lenient.efa, lenient.ebs_optimization, lenient.system_pools) = (true, true, true);
@@ -112,7 +112,7 @@ impl Providers {
             None => selector,
         };
 
-        let checked = violations.absorb(check(&provider.rules));
+        let checked = violations.absorb(check(&provider.settings));
         match violations.finish(checked) {
             Ok(checked) => Ok((provider, selector, checked)),
             Err(mut violations) => {

@@ -43,7 +43,9 @@ impl Providers {
         };
         let (provider, selector, pools) = cost
             .run(|| {
-                self.admit(address, violations, |rules| Cluster::new(pools, Call::Validate, rules))
+                self.admit(address, violations, |settings| {
+                    Cluster::new(pools, Call::Validate, settings)
+                })
             })
             .await?;
 

@@ -12,7 +12,7 @@ pub(super) fn node_pools(node_pools: &[NodePool]) -> String {
 
 /// Facts may hold more types than the request asked about.
 pub(super) fn offered(facts: &Facts, needs: &Needs) -> String {
-    let offered = &facts.availability().offered;
+    let offered = &facts.availability.offered;
     let asked = needs.offerings.iter().filter_map(|name| offered.get_key_value(name));
     summary(asked.map(|(name, zones)| (name.as_str(), &**zones)))
 }

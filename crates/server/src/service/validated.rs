@@ -112,8 +112,9 @@ struct AlternativeSearch {
 
 impl AlternativeSearch {
     async fn run(self: Arc<Self>, work: &Work, needs: Needs, lookup: &Lookup<'_>) -> Verdict {
-        let facts = self.clone().facts(work, &needs, lookup).await.unwrap_or_else(|error| {
-            lookup.facts().clone().with_catalogue(Err(Unread::Failed(error.message)))
+        let facts = self.clone().facts(work, &needs, lookup).await.unwrap_or_else(|error| Facts {
+            catalogue: Err(Unread::Failed(error.message)),
+            ..lookup.facts().clone()
         });
         let add = move |budget: &Budget| {
             let mut verdict = self.verdict.clone();
@@ -133,7 +134,7 @@ impl AlternativeSearch {
         lookup: &Lookup<'_>,
     ) -> Result<Facts, Error> {
         let facts = lookup.other_facts(needs).await?;
-        if facts.quotas().is_err() {
+        if facts.quotas.as_ref().is_err() {
             return Ok(facts);
         }
         let known = facts.clone();

@@ -25,7 +25,7 @@ pub(crate) fn check(
         let cause = format!("{subject} was not checked against its quota: {cause}");
         Some(Finding::new(Rule::QuotaUnchecked, field.clone(), cause))
     };
-    let quotas = match facts.quotas() {
+    let quotas = match facts.quotas.as_ref() {
         Ok(quotas) => quotas,
         Err(Unread::Failed(cause)) => return unchecked(cause),
         Err(_) => return None,

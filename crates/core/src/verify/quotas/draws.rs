@@ -116,7 +116,7 @@ impl<'a> DrawTable<'a> {
             .ok_or_else(|| format!("the size of {name} is unknown"))?;
         let node = Node {
             spot,
-            cards: kind.accelerator.as_ref(),
+            accelerators: kind.accelerator.as_ref(),
             disk_type: &kind.config.disk_type,
             disk_gib: kind.config.disk_gib,
             public_address: kind.config.public_address,

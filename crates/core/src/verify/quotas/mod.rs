@@ -36,7 +36,8 @@ fn note_unknown_growth<'a>(
     workloads: &[Workload<'a>],
     verdict: &mut Verdict,
 ) {
-    let rule = if !resolved.cluster.request.ignore_quotas && resolved.facts.quotas().is_ok() {
+    let rule = if !resolved.cluster.request.ignore_quotas && resolved.facts.quotas.as_ref().is_ok()
+    {
         Rule::QuotaUnchecked
     } else if resolved.network.known.iter().any(|subnet| !subnet.is_planned) {
         Rule::SubnetsUnchecked
@@ -78,7 +79,11 @@ fn check_new_nodes<'a>(
     {
         return;
     }
-    let quotas = match facts.quotas().and_then(|quotas| facts.specifications().map(|_| quotas)) {
+    let quotas = match facts
+        .quotas
+        .as_ref()
+        .and_then(|quotas| facts.specifications.as_ref().map(|_| quotas))
+    {
         Ok(quotas) => quotas,
         // Every running cluster has a surge, and offline that is not worth a notice for each.
         Err(Unread::NoLiveCloud) if cluster.launches_nothing() => return,

@@ -28,13 +28,13 @@ impl Judge<'_> {
         let (target, provider) = (&subject.target, &subject.target.provider.value);
         let region = target.region.as_ref();
         let region = region.map(|region| region_names::real(provider, region.value.clone()));
-        let rules = match self.providers.get(provider) {
-            Some(known) => &known.rules,
+        let settings = match self.providers.get(provider) {
+            Some(known) => &known.settings,
             // Without a region, nobody is asked.
             None if region.is_none() => &Default::default(),
             None => return Err(self.unknown(provider)),
         };
-        let validated = self.checker.validate(subject, region.as_deref(), rules, purpose);
+        let validated = self.checker.validate(subject, region.as_deref(), settings, purpose);
         let mut caveats = Vec::from_iter(validated.as_ref().ok().and_then(|(_, caveat)| *caveat));
         let check = validated.map(|(check, _)| check);
 
