@@ -12,6 +12,9 @@ pub struct Tool {
     pub(crate) most_zones: Option<usize>,
     /// The list whose keys a node pool may give in the place of subnets' IDs.
     pub(crate) subnet_keys: Option<&'static str>,
+    /// Its file gives the cluster's subnets, and takes zones by name. Whether nodes get public
+    /// addresses follows from that, and is not stated.
+    pub(crate) describes_network: bool,
     /// It says itself what is replaced, so any other change is one that can be made.
     pub(crate) settles_changes: bool,
     /// What a machine type is, if the file does not give it.
@@ -24,6 +27,7 @@ impl Tool {
         picks_zones: (0, &[]),
         most_zones: None,
         subnet_keys: None,
+        describes_network: false,
         settles_changes: false,
         missing_type: "not given",
     };
@@ -33,15 +37,18 @@ impl Tool {
         name: "eksctl",
         picks_zones: (3, &[("us-east-1", 2)]),
         subnet_keys: Some("vpc.subnets"),
+        describes_network: true,
         ..Self::PLAIN
     };
 
     /// Kyma's infrastructure manager, with a `Runtime`.
-    pub const KYMA: Self = Self { name: "Kyma", most_zones: Some(8), ..Self::PLAIN };
+    pub const KYMA: Self =
+        Self { name: "Kyma", most_zones: Some(8), describes_network: true, ..Self::PLAIN };
 
     /// Terraform or OpenTofu, with a plan or a state.
     pub const TERRAFORM: Self = Self {
         name: "Terraform",
+        describes_network: true,
         settles_changes: true,
         missing_type: "sensitive, known only after apply, or outside the plan",
         ..Self::PLAIN

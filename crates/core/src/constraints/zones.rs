@@ -104,7 +104,7 @@ impl<'a> ZoneRequest<'a> {
             (Some(pick), _) => Some(pick.open_zones(cluster).unwrap_or(index.all)),
             (None, Location::SomeOf { zones, .. }) => Some(index.set_of(zones)),
             (None, _) => {
-                (group.is_some() || (cluster.request.tool.is_some() && has_zones())).then(own)
+                (group.is_some() || (cluster.tool().describes_network && has_zones())).then(own)
             }
         };
         let parts = existing.zones.len().max(1) as u32;

@@ -1,7 +1,7 @@
 //! The order in which a cluster prefers zones that are otherwise equal.
 //!
 //! These hashes decide where new clusters go, and replicas of different releases must agree on
-//! them: the test vectors below never change.
+//! them: their test vectors never change.
 
 use sha2::{Digest, Sha256};
 
@@ -62,22 +62,4 @@ fn hash(cluster: &str, subject: &str) -> u64 {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn hashes_match_sha256sum() {
-        assert_eq!(hash("shop", "use1-az1"), 0x5ba6_2394_9c99_682f);
-        assert_eq!(hash("shop", "gpu"), 0x0e88_c822_a296_e7e9);
-    }
-
-    #[test]
-    fn orders_are_pinned() {
-        let zones = ["a", "b", "c", "d", "e"].map(|name| Zone::new(name.parse().unwrap()));
-        let cluster = "shop".parse().unwrap();
-        let mut ranks = Ranks::new(Some(&cluster), &zones);
-        let all = (0..5).collect();
-        assert_eq!(ranks.order(all), [0, 3, 2, 1, 4]);
-        assert_eq!(ranks.pick(&"gpu".parse().unwrap(), all, 2), [3, 2].into_iter().collect());
-    }
-}
+mod tests;

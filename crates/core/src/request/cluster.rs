@@ -149,7 +149,7 @@ impl Cluster {
 
     /// Whether it is yet to be created, and no file tells where its control plane goes.
     pub(crate) fn is_new_without_network(&self) -> bool {
-        self.state.is_new() && self.control_plane.is_none() && self.request.tool.is_none()
+        self.state.is_new() && self.control_plane.is_none() && !self.tool().describes_network
     }
 
     /// Whether no node is known to be added, since it has no pools and its node pools do not grow.

@@ -143,7 +143,7 @@ impl Cluster {
             let before = self.before().into_iter().flat_map(Self::own_zones);
             let mut given = self.own_zones().chain(self.listed_zones()).chain(short).chain(before);
             // A tool's file takes names, whether or not it has any yet.
-            self.request.tool.is_some() || given.any(|zone| known.lacks(zone) && is_local(zone))
+            self.tool().describes_network || given.any(|zone| known.lacks(zone) && is_local(zone))
         })
     }
 }

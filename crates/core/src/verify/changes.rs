@@ -47,8 +47,7 @@ pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
     let real = |nodes| BTreeSet::from_iter(cluster.machines_of(nodes).map(|one| &one.resolved));
     let is_retyped =
         nodes.has_types() && before.nodes.has_types() && real(nodes) != real(&before.nodes);
-    // A file does not state this one: it follows from how far the file describes its VPC.
-    let is_stated = |key: &&str| *key != "public_address" || cluster.request.tool.is_none();
+    let is_stated = |key: &&str| *key != "public_address" || !cluster.tool().describes_network;
     let mut fields = nodes.config.changes_from(&before.nodes.config).filter(is_stated);
     if is_retyped && !platform.updates_in_place() {
         verdict.add(refusal("another machine type", key("machine_types")));

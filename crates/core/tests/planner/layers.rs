@@ -92,3 +92,10 @@ fn only_the_request_and_the_table_of_levels_tell_calls_apart() {
         naming.partition(|path| path.starts_with("request/") || path == "verify/levels.rs");
     assert!(!allowed.is_empty() && others.is_empty(), "{allowed:?} may, and {others:?} may not");
 }
+
+#[test]
+fn no_rule_tells_tools_apart_but_by_their_habits() {
+    let mention = Regex::new(r"\bTool::(EKSCTL|KYMA|TERRAFORM)|\brequest\.tool\b").unwrap();
+    let naming = code().into_iter().filter(|(_, text)| mention.is_match(text));
+    assert_eq!(Vec::from_iter(naming.map(|(path, _)| path)), ["request/cluster.rs"]);
+}
