@@ -64,7 +64,9 @@ fn unmet(
     let (&first, rest) = requirement.field.split_first()?;
     // What a pool asks itself is the pool's problem, so its member's comes from `existing`.
     let entry = match role {
-        Role::Changed { running, pool, .. } if pool.nodes.has_types() => running.entry(),
+        Role::Changed { running, pool, .. } if pool.nodes.has_types() && first == "node_config" => {
+            running.entry()
+        }
         _ => owner.entry,
     };
     let field = rest.iter().fold(entry.key(first), |path, key| path.key(key));

@@ -213,3 +213,17 @@ fn a_problem_with_other_values_is_not_the_old_one() {
         assert_eq!(against(&world, &old, &new), [rule]);
     }
 }
+
+#[test]
+fn a_problem_stays_the_old_one_when_what_has_no_part_in_it_changes() {
+    let mut world = east();
+    world.cloud = world.cloud.mark("b", |zone| zone.unavailable = true);
+    for (old, new, excused) in [
+        ("w@a=none", "w@a,d=none", "?type-not-in-region"),
+        ("w@y=any", "w@y=big", "?unknown-zone"),
+        ("w@b=any", "w@b=big", "?zone-unavailable"),
+    ] {
+        let [old, new] = [old, new].map(|node_pools| world.request(&[], node_pools));
+        assert_eq!(against(&world, &old, &new), [excused]);
+    }
+}

@@ -207,3 +207,46 @@ fn a_refusal_says_what_existing_leaves_open() {
     };
     assert_eq!([asks_for_pool("usera@a=big"), asks_for_pool("user/usera@a=big")], [true, false]);
 }
+
+#[test]
+fn another_type_must_suit_what_only_the_running_node_pool_asks_for() {
+    let mut world = World::new(lettered()).sized("m1", 2, "a").sized("m2", 2, "a");
+    world.cloud.settings.conventions.efa = true;
+    let mut request = world.request(&[counted("p", "m2", 1, [0, 0])], "p@a=m1");
+    request.existing[0].nodes.config.efa = true;
+    let with_efa = |efa| {
+        let mut world = world.clone();
+        world.specifications.values_mut().for_each(|known| known.efa = Some(efa));
+        world
+    };
+    assert_eq!(answer(&with_efa(true), &request), "~p@a");
+    let problem = with_efa(false).problem(&request);
+    assert_eq!(problem.rule, Rule::TypeLacksEfa);
+    assert_eq!(problem.field.to_string(), "existing[0].node_config.efa");
+}
+
+#[test]
+fn a_node_pool_that_is_yet_to_be_created_is_checked_with_its_pools_types_and_can_move() {
+    let world = World::new(lettered());
+    let request = world.request(&[counted("p", "big", 1, [0, 0])], "p@e=any");
+    let report = world.check(&with!(request, platform: Some(Gardener)), true);
+    let [problem] = report.verdict.problems.try_into().unwrap();
+    assert_eq!((problem.rule, texts(&problem.machine_types)), (Rule::TypeNotInZone, words("big")));
+    assert!(!problem.message().contains("running"), "{}", problem.message());
+    assert_eq!(report.suggestions[0].action, Action::Create);
+    assert_ne!(texts(&report.suggestions[0].zones), ["r-1e"]);
+}
+
+#[test]
+fn no_plan_starts_other_machines_in_a_special_zone_that_nothing_lists() {
+    let world = with!(World::new(lettered()), source: FactSource::Static);
+    let in_special_zone = |pool| {
+        let mut request = world.request(&[pool], "p@a=any");
+        request.existing[0].zones = words("r-1-bos-1a");
+        answer(&world, &request)
+    };
+    assert_eq!(in_special_zone(counted("p", "any", 1, [0, 0])), "p@-bos-1a");
+    assert_eq!(in_special_zone(counted("p", "big", 1, [0, 0])), "unknown-zone");
+    let successor = with!(counted("q", "big", 1, [0, 0]), replaces: "p".into());
+    assert_eq!(in_special_zone(successor), "unknown-zone");
+}
