@@ -46,6 +46,8 @@ pub struct Finding {
     pub quota: Option<Box<QuotaNeed>>,
     /// The other names and figures that tell it from a like finding, in lower case.
     pub(crate) values: Vec<String>,
+    /// A pool's change to a node pool has it, whether or not the node pool has it as it is written.
+    pub(crate) is_of_change: bool,
     /// Whose list `machine_types` are in.
     pub(crate) types_of: Option<Entry>,
     /// Zones that the request's lists keep from the pool, whatever its types.
@@ -93,6 +95,7 @@ impl Finding {
             alternatives: Vec::new(),
             quota: None,
             values: Vec::new(),
+            is_of_change: false,
             types_of: None,
             unwanted_zones: ZoneSet::EMPTY,
         }
@@ -166,17 +169,19 @@ impl Finding {
     pub(crate) fn is_within(&self, old: &Self) -> bool {
         use ProblemKind::*;
         let kind = self.problem();
-        // These hold in any zones, and the next ones for any types.
-        let is_of_region = matches!(kind, Some(NotOfferedInRegion | NotAllowedInRegion));
-        let is_of_place = matches!(kind, Some(UnknownZone | ZoneUnavailable))
+        let is_in_any_zones = matches!(kind, Some(NotOfferedInRegion | NotAllowedInRegion))
+            || self.rule == Rule::ZonalAndNonZonal;
+        let is_for_any_types = matches!(kind, Some(UnknownZone | ZoneUnavailable))
             || self.rule == Rule::TooFewAddresses;
         // Giving a zone's ID can settle a doubt about it, and the fault is the same.
         (self.rule == old.rule
             || kind == Some(NotOfferedInCurrentZone)
             || kind == Some(UnknownZone))
+            && (old.is_of_change || !self.is_of_change)
             && (self.level, &self.pool, &self.node_pool, &self.values, &self.quota)
                 == (old.level, &old.pool, &old.node_pool, &old.values, &old.quota)
-            && (is_of_region || self.zones.iter().all(|zone| old.zones.contains(zone)))
-            && (is_of_place || self.machine_types.iter().all(|one| old.machine_types.contains(one)))
+            && (is_in_any_zones || self.zones.iter().all(|zone| old.zones.contains(zone)))
+            && (is_for_any_types
+                || self.machine_types.iter().all(|one| old.machine_types.contains(one)))
     }
 }

@@ -1,4 +1,4 @@
-//! What is held to which rule. This is all that sets a plan's findings apart from a check's.
+//! What is held to which rule. No other rule knows whether it serves a plan or a check.
 
 use super::owner::Owner;
 use crate::capacity::Placed;
@@ -52,7 +52,7 @@ impl<'a> Subject<'a> {
                 // What runs unchanged has shown that it can.
                 _ if is_about_suitability => {
                     existing.is_new()
-                        || existing.before().is_some_and(|old| !old.nodes.is_same_kind(self.nodes))
+                        || self.differs_from_before(existing)
                         || !existing.former_types.is_empty()
                 }
                 _ => true,
@@ -63,21 +63,32 @@ impl<'a> Subject<'a> {
                     pool.members.len() < pool.node_pool_count() || pool.retyped().is_some()
                 }
                 MixedArchitectures => !pool.is_unchanged_main(),
-                _ if is_about_suitability => launches || cluster.state.is_new() || pool.changes(),
+                _ if is_about_suitability => {
+                    let mut untyped =
+                        pool.members.iter().filter(|one| !one.node_pool.nodes.has_types());
+                    launches
+                        || cluster.state.is_new()
+                        || pool.changes()
+                        || untyped.any(|member| self.differs_from_before(&member.node_pool))
+                }
                 // `zones-retained` and `shortage` tell of the zones that it could not avoid.
                 _ => launches && matches!(rule.level(), Level::Problem(_)),
             },
             // Its pool has the notices, and is held to what it asks of its machines itself.
-            Role::Changed { pool, placed, .. } => match rule {
+            Role::Changed { running, pool, placed } => match rule {
                 ZoneWithoutSubnet => false,
                 SuitabilityUnchecked => !pool.nodes.has_types(),
-                _ if is_about_suitability => {
-                    placed.action == Action::Update
-                        && (!pool.nodes.has_types() || self.nodes.config != pool.nodes.config)
+                _ if is_about_suitability && placed.action == Action::Update => {
+                    !pool.nodes.has_types() || self.nodes.config != pool.nodes.config
                 }
+                _ if is_about_suitability => running.before().is_some(),
                 _ => matches!(rule.level(), Level::Problem(_)),
             },
         }
+    }
+
+    fn differs_from_before(&self, existing: &Existing) -> bool {
+        existing.before().is_some_and(|old| !old.nodes.is_same_kind(self.nodes))
     }
 
     /// Whether a plan starts its machines there, so that a zone which nothing lists will not do.

@@ -20,7 +20,8 @@ pub(super) fn region_problems(
     let (index, conventions) = (owner.resolved.index, &owner.resolved.cluster.conventions);
     let mut report = |rule, offers: &[&Offer<'_>], cause: String, remedy: Remedy| {
         let types = offers.iter().map(|offer| offer.machine.requested.clone()).collect();
-        problems.push(owner.about_types(rule, cause, types).remedy(remedy));
+        let added = nodes.accelerator.iter().filter(|_| rule == Rule::TypeTakesNoAccelerator);
+        problems.push(owner.about_types(rule, cause, types).with_values(added).remedy(remedy));
     };
     let describe =
         |offers: &[&Offer<'_>]| list(offers.iter().map(|offer| offer.machine.describe()));

@@ -1,6 +1,6 @@
 //! Holds a draft to every rule, in the order in which an answer lists its findings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::levels::{Role, Subject};
@@ -27,8 +27,6 @@ pub(crate) struct Verified {
     pub(crate) unanswered_zones: ZoneSet,
     /// How many node pools have no problem only by a snapshot's names for their zones.
     pub(crate) passed_by_name: usize,
-    /// The places of the problems of changed node pools, which others may have told already.
-    of_changes: Vec<usize>,
 }
 
 pub(crate) fn verify<'a>(draft: &'a Draft<'a>) -> Result<Verified, PlanError> {
@@ -163,9 +161,9 @@ impl Verified {
         }
         resolved.budget.spend(cost::of_checked(resolved, running, subject.nodes) / 2);
         rules(self);
-        self.of_changes.extend(earlier..self.verdict.problems.len());
-        if placed.action == Action::Keep && running.counts().is_none() {
-            for problem in &mut self.verdict.problems[earlier..] {
+        for problem in &mut self.verdict.problems[earlier..] {
+            problem.is_of_change = true;
+            if placed.action == Action::Keep && running.counts().is_none() {
                 problem.add_remedy(
                     "If it does not grow, give its min_nodes and max_nodes in `existing`",
                 );
@@ -175,29 +173,26 @@ impl Verified {
 
     /// Drops each problem of a changed node pool that it has as it is written, or that its pool has.
     fn drop_repeats(&mut self) {
-        if self.of_changes.is_empty() {
+        let problems = &mut self.verdict.problems;
+        if !problems.iter().any(|problem| problem.is_of_change) {
             return;
         }
         let key = |problem: &Finding, is_of_pool: bool| {
             let is_by_zone = problem.problem() == Some(ProblemKind::NotOfferedInCurrentZone);
             let place = is_by_zone.then(|| (problem.zones.clone(), problem.machine_types.clone()));
-            (
-                problem.level,
-                problem.pool.clone(),
-                problem.node_pool.clone().filter(|_| !is_of_pool),
-                place,
-            )
+            let node_pool = problem.node_pool.clone().filter(|_| !is_of_pool);
+            (problem.level, problem.pool.clone(), node_pool, place)
         };
-        let is_of_change = |at: &usize| self.of_changes.binary_search(at).is_ok();
-        let others = self.verdict.problems.iter().enumerate().filter(|(at, _)| !is_of_change(at));
-        let known = BTreeSet::from_iter(others.map(|(_, problem)| key(problem, false)));
-        let mut places = 0..;
-        self.verdict.problems.retain(|problem| {
-            !places.next().is_some_and(|at| is_of_change(&at))
-                || [false, true]
-                    .iter()
-                    .all(|&is_of_pool| !known.contains(&key(problem, is_of_pool)))
+        let others = problems.iter().filter(|problem| !problem.is_of_change);
+        let mut is_repeated = BTreeMap::from_iter(others.map(|other| (key(other, false), false)));
+        problems.retain(|problem| {
+            let mut keys = [false, true].into_iter().map(|is_of_pool| key(problem, is_of_pool));
+            let known = keys.find(|key| problem.is_of_change && is_repeated.contains_key(key));
+            known.and_then(|key| is_repeated.insert(key, true)).is_none()
         });
+        for other in problems.iter_mut().filter(|problem| !problem.is_of_change) {
+            other.is_of_change = is_repeated[&key(other, false)];
+        }
     }
 }
 

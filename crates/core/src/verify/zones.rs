@@ -135,11 +135,12 @@ impl<'a> Whereabouts<'a> {
     ) {
         let (Subject { owner, .. }, resolved) = (self.subject, self.constraints.resolved);
         let (mut unknown, mut misnamed, mut special) = (Vec::new(), Vec::new(), Vec::new());
+        let is_unlisted = |zone: &ZoneName| {
+            unknown_zones::may_be_unlisted(resolved.facts.source, resolved.index.region, zone)
+        };
         // Another region's zones are told once, for the node pool that has them.
         for zone in missing.filter(|zone| !resolved.index.is_foreign(zone)) {
-            if unknown_zones::may_be_unlisted(resolved.facts.source, resolved.index.region, zone)
-                && !self.subject.needs_listed_zones()
-            {
+            if is_unlisted(zone) && !self.subject.needs_listed_zones() {
                 special.push(zone.clone());
             } else if !resolved.may_have(zone) {
                 unknown.push(zone.clone());
@@ -156,7 +157,11 @@ impl<'a> Whereabouts<'a> {
             self.subject.report(verdict, Finding { machine_types: self.subject.types(), ..notice });
         }
         for zones in [unknown, misnamed].into_iter().filter(|zones| !zones.is_empty()) {
-            let problem = unknown_zones::of(owner, zones, self.subject.types());
+            let remedy = zones
+                .iter()
+                .all(is_unlisted)
+                .then_some("Only a live cloud knows special zones: ask one, as with --live");
+            let problem = unknown_zones::of(owner, zones, self.subject.types()).remedies(remedy);
             verdict.add(self.with_lists(problem, self.constraints.usable()));
         }
     }

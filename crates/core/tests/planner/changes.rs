@@ -6,7 +6,7 @@ use zoneplan_core::Platform::{Eks, Gardener};
 use zoneplan_core::*;
 
 use crate::checks::{NONE, before, east, problems_and_excused, suggested};
-use crate::support::words;
+use crate::support::{numbered, words};
 use crate::world::{World, counted, with};
 
 /// One node pool of `m2` in zone a, which grows from `nodes[0]` to `nodes[1]`.
@@ -226,4 +226,57 @@ fn a_problem_stays_the_old_one_when_what_has_no_part_in_it_changes() {
         let [old, new] = [old, new].map(|node_pools| world.request(&[], node_pools));
         assert_eq!(against(&world, &old, &new), [excused]);
     }
+}
+
+#[test]
+fn what_a_pool_changes_is_not_excused_by_the_same_problem_of_what_runs() {
+    let mut world = east();
+    world.cloud = world.cloud.mark("b", |zone| zone.unavailable = true);
+    for (running, rule) in [("w@b=any", "zone-unavailable"), ("w@y=any", "unknown-zone")] {
+        let old = world.request(&[], running);
+        let with_pool = |types| world.request(&[counted("w", types, 1, [0, 0])], running);
+        // What runs names its pool, so that both sides have the problem under one name.
+        let [old, same, other] = [old, with_pool("any"), with_pool("big")].map(|mut request| {
+            request.existing[0].pool = "w".into();
+            request
+        });
+        assert_eq!(against(&world, &old, &same), [format!("?{rule}")]);
+        assert_eq!(against(&world, &old, &other), [rule]);
+    }
+}
+
+#[test]
+fn a_pools_types_must_suit_if_only_the_running_cluster_shows_that_they_change() {
+    let mut world = east().sized("m1", 2, "a").sized("m2", 2, "a");
+    world.specifications.values_mut().for_each(|known| known.spot = Some(false));
+    let mut old = world.request(&[], "w@a=m1");
+    old.existing[0].nodes.spot = true;
+    let asking = |types| {
+        let mut request =
+            world.request(&[with!(counted("w", types, 1, [0, 0]), nodes.spot: true)], "w@a");
+        request.existing[0].nodes.spot = true;
+        request
+    };
+    assert_eq!(against(&world, &old, &asking("m1")), NONE);
+    assert_eq!(against(&world, &old, &asking("m2")), ["type-not-spot"]);
+}
+
+#[test]
+fn more_zones_do_not_make_a_mix_of_zonal_and_non_zonal_worse() {
+    let world = World::new(numbered("1 2"));
+    let request = world.changed(Gardener, "a=vm b@1=vm", "a=vm b@1,2=vm");
+    assert_eq!(problems_and_excused(&world.report(&request).verdict), ["?zonal-and-non-zonal"]);
+}
+
+#[test]
+fn another_accelerator_on_a_type_that_takes_none_is_a_new_problem() {
+    let mut world = east();
+    world.cloud.settings.conventions.accelerator_series = &["n1"];
+    let [old, new] = ["p100", "t4"].map(|model| {
+        let mut request = world.request(&[], "w@a=any");
+        request.existing[0].nodes.accelerator = Some(Accelerator::new(model, 1));
+        request
+    });
+    assert_eq!(against(&world, &old, &old), ["?type-takes-no-accelerator"]);
+    assert_eq!(against(&world, &old, &new), ["type-takes-no-accelerator"]);
 }
