@@ -19,12 +19,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let api = descriptors.file.iter().find(|it| it.name() == API).ok_or("the API is missing")?;
     fs::write(out.join("builders.rs"), builders(api))?;
     fs::write(out.join("rpc.rs"), rpcs(api))?;
+    let mut config = tonic_prost_build::Config::new();
+    config.enable_type_names();
     tonic_prost_build::configure()
         // Ordered maps, so that equal answers are equal bytes.
         .btree_map(".")
         .type_attribute(".", "#[non_exhaustive]")
         .build_server(false)
-        .compile_fds(descriptors)?;
+        .compile_fds_with_config(descriptors, config)?;
     Ok(())
 }
 

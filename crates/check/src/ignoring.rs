@@ -8,7 +8,6 @@ use zoneplan_files::File;
 
 use crate::finding::Finding;
 
-#[derive(Default)]
 pub(crate) struct Ignoring {
     everywhere: Vec<Rule>,
     /// By the file's name, each rule with each line on which it is ignored.
@@ -17,7 +16,7 @@ pub(crate) struct Ignoring {
 
 impl Ignoring {
     pub(crate) fn new(everywhere: Vec<Rule>) -> Self {
-        Self { everywhere, ..Self::default() }
+        Self { everywhere, by_comment: HashMap::new() }
     }
 
     /// Takes in a file's comments, and gives an error for each name in them that is no rule's.

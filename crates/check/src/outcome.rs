@@ -71,20 +71,13 @@ impl Outcome {
         Self::new(About::Other, vec![Finding::plain(Level::Error, None, cause.to_string(), None)])
     }
 
-    /// The report of a subject that was judged, with the findings that are to be printed.
-    pub fn report(&self) -> Option<CheckReport> {
-        let About::Checked(checked) = &self.about else { return None };
+    /// Gives [`Output::Json`](crate::Output::Json) the API's response to a subject that was judged.
+    /// `response` gets the findings that are to be printed, and must keep their order.
+    pub fn respond(&mut self, response: impl FnOnce(CheckReport) -> Value) {
+        let About::Checked(checked) = &mut self.about else { return };
         let mut report = checked.report.clone();
         let findings = self.findings.iter().filter(|finding| finding.is_in_response());
         report.verdict.extend(findings.filter_map(Finding::of_rule).cloned());
-        Some(report)
-    }
-
-    /// Gives [`Output::Json`](crate::Output::Json) that [`report`](Self::report) as the API's
-    /// response, with its findings in the same order.
-    pub fn set_response(&mut self, response: Value) {
-        if let About::Checked(checked) = &mut self.about {
-            checked.response = Some(response);
-        }
+        checked.response = Some(response(report));
     }
 }

@@ -30,8 +30,8 @@ impl Plugins {
         self
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.values().map(|plugin| plugin.name())
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Arc<dyn Plugin>> {
+        self.0.values()
     }
 
     pub(crate) fn get(&self, provider: &str) -> Option<&Arc<dyn Plugin>> {

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zoneplan_core::{CheckReport, Name, Rule, ZoneName};
+use zoneplan_core::{CheckReport, Name, Rule, State, ZoneName};
 use zoneplan_files::{Editor, NotFixable, Subject};
 
 use super::change::Change;
+use crate::checker::Checker;
 use crate::finding::{Finding, Level};
-use crate::ignoring::Ignoring;
 
 /// A broken rule, with its node pool and one of its zones.
 type Flaw = (Rule, Option<String>, Option<ZoneName>);
@@ -27,19 +27,32 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
-    pub(super) fn new(
-        findings: &[Finding],
-        ignoring: &Ignoring,
-        report: CheckReport,
-        obstacle: Option<&'static str>,
-    ) -> Self {
+    /// Unset if the subject is no cluster, or cannot be judged.
+    pub(super) async fn judged(
+        checker: &Checker,
+        subject: &Subject,
+        judge: impl AsyncFn(&Subject) -> Option<CheckReport>,
+    ) -> Option<Self> {
+        let stage = checker.stage(subject, &subject.cluster()?.request);
+        let mut report = judge(subject).await?;
+        let findings = Finding::take_all(&mut report, subject);
+        let goes_by_name = report.passed_by_name > 0
+            || findings.iter().any(|finding| finding.rule() == Some(Rule::DependsOnZoneNames));
+        let obstacle = if stage == State::Running {
+            Some("the cluster is running, and its node pools cannot change their zones")
+        } else {
+            let lacks_ids = goes_by_name && !checker.options.zone_ids.is_empty();
+            lacks_ids.then_some("--zone-ids does not list the zones of its region")
+        };
+
         let (mut reported, mut all) = (BTreeMap::new(), BTreeMap::new());
-        for finding in findings {
+        for finding in &findings {
             let broken = finding.of_rule().filter(|found| Level::of(found.rule) == Level::Problem);
             let Some(zoneplan_core::Finding { rule, node_pool, zones, .. }) = broken else {
                 continue;
             };
-            let is_reported = finding.problem().is_some() && !ignoring.covers(finding);
+            let is_reported =
+                finding.problem().is_some() && !checker.ignoring.borrow().covers(finding);
             for zone in zones.iter().cloned().map(Some).chain(zones.is_empty().then_some(None)) {
                 let flaw = (*rule, node_pool.as_ref().map(Name::to_string), zone);
                 if is_reported {
@@ -48,7 +61,7 @@ impl Attempt {
                 *all.entry(flaw).or_default() += 1;
             }
         }
-        Self { reported, all, report, obstacle, tried: 0, refusals: BTreeMap::new() }
+        Some(Self { reported, all, report, obstacle, tried: 0, refusals: BTreeMap::new() })
     }
 
     pub(super) fn has_problems(&self) -> bool {

@@ -16,30 +16,23 @@ use change::Change;
 pub(crate) use reasons::Reasons;
 use reasons::{Left, start};
 use similar::TextDiff;
-use zoneplan_core::{CheckReport, Rule, State};
+use zoneplan_core::CheckReport;
 use zoneplan_files::{Editor, File, Found, Readers, Subject};
 
 use crate::checker::Checker;
-use crate::finding::{Finding, Level};
+use crate::finding::Level;
 use crate::outcome::{About, Outcome};
 use crate::output::plain_path;
 
-/// The fix of one file. For each [`next_trial`](Self::next_trial), read its text, judge what the
-/// fix [`wants`](Self::wants), and [`record`](Self::record) everything. Then save its
-/// [`new_text`](Self::new_text) and [`finish`](Self::finish).
+/// The fix of one file. Save its [`new_text`](Self::new_text), and then [`finish`](Self::finish).
 pub struct Fix<'a> {
     checker: &'a Checker,
     original: Arc<File>,
-    /// With the changes that have helped, apart from those of the trial under way.
+    /// With the changes that have helped.
     latest: Arc<File>,
-    /// The first trial is the file as it is.
-    trials: usize,
     has_errors: bool,
     /// Those that had problems, by their index among what the file holds.
     clusters: BTreeMap<usize, Progress>,
-    /// The changes that the trial under way makes to each of them.
-    proposals: BTreeMap<usize, Vec<Change>>,
-    helpful: Vec<Change>,
 }
 
 /// How far a cluster has come.
@@ -51,76 +44,71 @@ struct Progress {
 }
 
 impl<'a> Fix<'a> {
-    /// A fix that has tried nothing yet.
-    pub fn new(checker: &'a Checker, file: &Arc<File>) -> Self {
-        Self {
-            checker,
-            original: file.clone(),
-            latest: file.clone(),
-            trials: 0,
-            has_errors: !checker.open(file).findings.is_empty(),
-            clusters: BTreeMap::new(),
-            proposals: BTreeMap::new(),
-            helpful: Vec::new(),
+    /// Tries changes until no cluster has a proposal left. `judge` gives nothing if it fails.
+    pub async fn find(
+        checker: &'a Checker,
+        file: &Arc<File>,
+        judge: impl AsyncFn(&Subject) -> Option<CheckReport>,
+    ) -> Self {
+        let mut has_errors = !checker.open(file).findings.is_empty();
+        let mut clusters = BTreeMap::new();
+        for (index, found) in Readers::new(checker.options.reading.clone()).read(file).enumerate() {
+            has_errors |= matches!(found, Found::Error(_));
+            if let Found::Subject(subject) = &found
+                && let Some(attempt) = Attempt::judged(checker, subject, &judge).await
+                && attempt.has_problems()
+            {
+                let starts = [start(subject); 2];
+                clusters.insert(index, Progress { attempt, changes: Vec::new(), starts });
+            }
         }
+        let mut fix =
+            Self { checker, original: file.clone(), latest: file.clone(), has_errors, clusters };
+        if !has_errors && !fix.clusters.is_empty() {
+            while fix.trial(&judge).await {}
+        }
+        fix
     }
 
-    /// The next text to judge. Unset once no cluster has a proposal left.
-    pub fn next_trial(&mut self) -> Option<Arc<File>> {
-        self.trials += 1;
-        if self.trials == 1 {
-            return Some(self.original.clone());
-        }
-        if self.has_errors || self.clusters.is_empty() {
-            return None;
-        }
-        if !self.helpful.is_empty() {
-            self.latest = self.edited(&Editor::for_file(&self.latest), &self.helpful);
-        }
-        self.helpful.clear();
-        self.proposals.clear();
-
-        let editor = Editor::for_file(&self.latest);
-        let mut readers = Readers::new(self.checker.options.reading.clone());
-        for (index, found) in readers.read(&self.latest).enumerate() {
+    /// Judges the text with each cluster's next proposal, and keeps those that help. False if there is none.
+    async fn trial(&mut self, judge: impl AsyncFn(&Subject) -> Option<CheckReport>) -> bool {
+        let (checker, file) = (self.checker, self.latest.clone());
+        let (editor, mut proposals) = (Editor::for_file(&file), BTreeMap::new());
+        for (index, found) in Readers::new(checker.options.reading.clone()).read(&file).enumerate()
+        {
             if let (Found::Subject(subject), Some(cluster)) = (found, self.clusters.get_mut(&index))
             {
                 cluster.starts[1] = start(&subject);
                 let proposal = cluster.attempt.propose(&subject, &editor);
-                self.proposals.extend(proposal.map(|changes| (index, changes)));
+                proposals.extend(proposal.map(|changes| (index, changes)));
             }
         }
-        self.proposals.first_key_value()?;
-        let trial = self.edited(&editor, self.proposals.values().flatten());
+        if proposals.is_empty() {
+            return false;
+        }
+        let trial = self.edited(&editor, proposals.values().flatten());
         // Taking out a zone's line moves the comments below it.
-        self.checker.ignoring.borrow_mut().read_comments(&trial);
-        Some(trial)
-    }
+        checker.ignoring.borrow_mut().read_comments(&trial);
 
-    /// The cluster to judge, if what the trial holds at `index` is one that matters.
-    pub fn wants<'f>(&self, index: usize, found: &'f Found) -> Option<&'f Subject> {
-        let Found::Subject(subject) = found else { return None };
-        let is_on_trial = self.trials == 1 || self.proposals.contains_key(&index);
-        (is_on_trial && subject.cluster().is_some()).then_some(subject)
-    }
-
-    /// Takes in what the trial holds at `index`, with its report if it was judged.
-    pub fn record(&mut self, index: usize, found: &Found, report: Option<CheckReport>) {
-        let judged = self.wants(index, found).zip(report);
-        let after = judged.map(|(subject, report)| (self.attempt(subject, report), start(subject)));
-        if self.trials == 1 {
-            self.has_errors |= matches!(found, Found::Error(_));
-            if let Some((attempt, start)) = after.filter(|(attempt, _)| attempt.has_problems()) {
-                let progress = Progress { attempt, changes: Vec::new(), starts: [start; 2] };
-                self.clusters.insert(index, progress);
-            }
-        } else if let Some(changes) = self.proposals.remove(&index)
-            && let Some(cluster) = self.clusters.get_mut(&index)
-            && cluster.attempt.advance(after.map(|(attempt, _)| attempt), &changes)
+        let mut helpful = Vec::new();
+        for (index, found) in Readers::new(checker.options.reading.clone()).read(&trial).enumerate()
         {
-            cluster.changes.extend_from_slice(&changes);
-            self.helpful.extend(changes);
+            let Some(changes) = proposals.remove(&index) else { continue };
+            let after = match &found {
+                Found::Subject(subject) => Attempt::judged(checker, subject, &judge).await,
+                _ => None,
+            };
+            if let Some(cluster) = self.clusters.get_mut(&index)
+                && cluster.attempt.advance(after, &changes)
+            {
+                cluster.changes.extend_from_slice(&changes);
+                helpful.extend(changes);
+            }
         }
+        if !helpful.is_empty() {
+            self.latest = self.edited(&editor, &helpful);
+        }
+        true
     }
 
     /// The text with every change that helps. Unset if none does.
@@ -153,20 +141,6 @@ impl<'a> Fix<'a> {
     ) -> Arc<File> {
         let edits = changes.into_iter().map(|change| change.edit.clone());
         Arc::new(File::new(self.original.name(), editor.apply(edits)))
-    }
-
-    fn attempt(&self, subject: &Subject, mut report: CheckReport) -> Attempt {
-        let (checker, findings) = (self.checker, Finding::take_all(&mut report, subject));
-        let stage = subject.cluster().map(|cluster| checker.stage(subject, &cluster.request));
-        let goes_by_name = report.passed_by_name > 0
-            || findings.iter().any(|finding| finding.rule() == Some(Rule::DependsOnZoneNames));
-        let obstacle = if stage == Some(State::Running) {
-            Some("the cluster is running, and its node pools cannot change their zones")
-        } else {
-            let lacks_ids = goes_by_name && !checker.options.zone_ids.is_empty();
-            lacks_ids.then_some("--zone-ids does not list the zones of its region")
-        };
-        Attempt::new(&findings, &checker.ignoring.borrow(), report, obstacle)
     }
 }
 

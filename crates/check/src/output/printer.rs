@@ -18,17 +18,14 @@ use crate::summary::{Summary, counted};
 const ERRORS_SHOWN: usize = 50;
 
 /// A way to print a run. Whatever it has no form for goes to standard error as text.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[expect(missing_docs, reason = "clap would add them to the help of --output, which has its own")]
 pub enum Output {
-    /// As a compiler would, with the colours of a terminal.
+    // ZONEPLAN_OUTPUT may have been set for the commands that print tables.
+    #[value(alias = "table")]
     Text,
-    /// The same, all on standard error, which leaves standard output to a [`diff`](crate::diff).
-    Diff,
-    /// A line of JSON for each subject, from its [response](Outcome::set_response).
     Json,
-    /// Annotations for GitHub Actions.
     Github,
-    /// SARIF 2.1.0.
     Sarif,
 }
 
@@ -38,6 +35,8 @@ pub struct Printer {
     sarif: Sarif,
     escape: fn(&str) -> Cow<'_, str>,
     allow_empty: bool,
+    /// Standard output is left to a [`diff`](crate::diff), or to JSON.
+    is_out_taken: bool,
     summary: Summary,
     errors_by_file: BTreeMap<String, usize>,
 }
@@ -61,6 +60,7 @@ impl Printer {
             sarif: Sarif::default(),
             escape,
             allow_empty: options.allow_empty,
+            is_out_taken: options.dry_run || matches!(output, Output::Json | Output::Sarif),
             summary: Summary::new(options.replace.keys()),
             errors_by_file: BTreeMap::new(),
         }
@@ -103,17 +103,20 @@ impl Printer {
         if self.output == Output::Sarif {
             self.sarif.finish(&mut printed);
         }
-        match self.output {
-            Output::Text | Output::Github => printed.out += &summary,
-            Output::Diff | Output::Json | Output::Sarif => printed.err += &summary,
+        if self.is_out_taken {
+            printed.err += &summary;
+        } else {
+            printed.out += &summary;
         }
         (printed, status)
     }
 
     fn write(&mut self, finding: &Finding, to: &mut Printed) {
         match self.output {
-            Output::Text if finding.level != Level::Error => to.out += &text::render(finding, to),
-            Output::Text | Output::Diff | Output::Json => to.err += &text::render(finding, to),
+            Output::Text if finding.level != Level::Error && !self.is_out_taken => {
+                to.out += &text::render(finding, to)
+            }
+            Output::Text | Output::Json => to.err += &text::render(finding, to),
             Output::Github => github::write(finding, to),
             Output::Sarif => self.sarif.write(finding, to),
         }

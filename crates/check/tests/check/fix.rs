@@ -92,7 +92,7 @@ fn a_zone_that_something_depends_on_is_left_with_the_reason() {
 #[test]
 fn a_dry_run_reports_the_file_as_it_is() {
     let text = group("instanceType: m1.ac, availabilityZones: [2b]");
-    let ran = Run::new(Output::Diff, |options| (options.fix, options.dry_run) = (true, true))
+    let ran = Run::new(Output::Text, |options| (options.fix, options.dry_run) = (true, true))
         .check(&text);
     assert_eq!((ran.status, &*ran.out), (Status::Problems, ""));
     ran.assert_says("1 problem. Would make 1 change.");

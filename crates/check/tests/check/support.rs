@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use futures::FutureExt;
 use serde_json::{Value, json};
 use zoneplan_check::{
     Base, Checker, Fix, Judgement, Options, Outcome, Output, Printed, Printer, Purpose, Status,
@@ -104,15 +105,10 @@ impl Account {
 
     /// With the file as the fix would save it.
     fn fix(&self, checker: &Checker, old: &Arc<File>) -> (Outcome, Option<Arc<File>>) {
-        let mut fix = Fix::new(checker, old);
-        while let Some(trial) = fix.next_trial() {
-            let mut readers = Readers::new(checker.options.reading.clone());
-            for (index, found) in readers.read(&trial).enumerate() {
-                let wanted = fix.wants(index, &found);
-                let judged = wanted.and_then(|it| self.judge(checker, it, Purpose::Trial).ok());
-                fix.record(index, &found, judged.map(|judged| judged.report));
-            }
-        }
+        let report = async |subject: &Subject| {
+            Some(self.judge(checker, subject, Purpose::Trial).ok()?.report)
+        };
+        let fix = Fix::find(checker, old, report).now_or_never().unwrap();
         let new = fix.new_text().map(|text| file(old.name(), text));
         (fix.finish(Ok(())), new)
     }
@@ -193,8 +189,8 @@ impl Run {
                 }
                 other => checker.pass_on(other),
             };
-            if let Some(report) = outcome.report().filter(|_| output == Output::Json) {
-                outcome.set_response(response(report));
+            if output == Output::Json {
+                outcome.respond(response);
             }
             printed.push(printer.print(outcome));
         }

@@ -28,17 +28,23 @@ impl Answer {
     }
 }
 
-/// Records a failed call, with a line for each bad field of the file.
-pub(super) fn fail<T>(failure: &Failure, file: &Path, report: &Report) -> Option<T> {
-    match failure {
+/// A call's answer, or nothing once its failure is recorded, with a line for each bad field.
+/// `file` is where its request came from.
+pub(super) fn answered<T>(
+    result: Result<T, Failure>,
+    file: Option<&Path>,
+    report: &Report,
+) -> Option<T> {
+    let record = |failure| match failure {
         Failure::Invalid(violations) => {
+            let place = file.map(|file| messages::name(file) + ": ").unwrap_or_default();
             for fault in violations.to_string().lines() {
-                report.error(format_args!("{}: {fault}", messages::name(file)));
+                report.error(format_args!("{place}{fault}"));
             }
         }
         other => report.error(other),
-    }
-    None
+    };
+    result.map_err(record).ok()
 }
 
 pub(super) fn table<'a>(header: impl IntoIterator<Item = &'a str>) -> Table {

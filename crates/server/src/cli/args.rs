@@ -12,7 +12,7 @@ use zoneplan_provider::CacheOptions;
 
 use super::check::Checking;
 use super::messages::Json;
-use crate::config::Paths;
+use crate::config::Sources;
 use crate::transport::TlsPaths;
 
 /// Decides which availability zones a cluster's worker pools go into.
@@ -22,7 +22,9 @@ pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Option<Command>,
     #[command(flatten)]
-    pub(super) sources: Sources,
+    sources: Sources,
+    #[command(flatten)]
+    caching: Caching,
     #[command(flatten)]
     pub(super) serving: Serving,
 }
@@ -113,27 +115,12 @@ pub(super) struct Recording {
 
 #[derive(Args)]
 #[command(next_help_heading = "Offerings")]
-pub(super) struct Sources {
-    /// The providers file
-    #[arg(long, global = true, env = "ZONEPLAN_PROVIDERS", value_name = "FILE")]
-    providers: Option<PathBuf>,
-    /// The accounts file. Without it, each provider has one account, `default`
-    #[arg(long, global = true, env = "ZONEPLAN_ACCOUNTS", value_name = "FILE")]
-    accounts: Option<PathBuf>,
-    /// Recorded offerings, or `builtin`
-    #[arg(long, global = true, env = "ZONEPLAN_SNAPSHOT", value_name = "FILE")]
-    snapshot: Option<PathBuf>,
-    /// The output of `aws ec2 describe-availability-zones`, so that a snapshot answers in your zone names
-    #[arg(long, global = true, env = "ZONEPLAN_ZONE_IDS", value_name = "FILE")]
-    zone_ids: Vec<PathBuf>,
-    /// Ask the clouds with the default credentials. It needs no providers file
-    #[arg(long, global = true, env = "ZONEPLAN_LIVE", value_parser = BoolishValueParser::new())]
-    live: bool,
+struct Caching {
     /// How long a cloud's answer is fresh
-    #[arg(long, global = true, env = "ZONEPLAN_CACHE_TTL", default_value = "1h", value_parser = duration, value_name = "TIME")]
+    #[arg(long, env = "ZONEPLAN_CACHE_TTL", default_value = "1h", value_parser = duration, value_name = "TIME")]
     cache_ttl: Duration,
     /// The age up to which an answer stands in while the cloud fails
-    #[arg(long, global = true, env = "ZONEPLAN_CACHE_MAX_STALE", default_value = "24h", value_parser = duration, value_name = "TIME")]
+    #[arg(long, env = "ZONEPLAN_CACHE_MAX_STALE", default_value = "24h", value_parser = duration, value_name = "TIME")]
     cache_max_stale: Duration,
 }
 
@@ -143,65 +130,40 @@ pub(super) struct Serving {
     /// Where to serve gRPC, and JSON over HTTP
     #[arg(
         long,
-        global = true,
         env = "ZONEPLAN_LISTEN",
         default_value = "127.0.0.1:50051",
         value_name = "ADDRESS"
     )]
     pub(super) listen: SocketAddr,
     /// Where to serve /metrics, /healthz and /readyz over plain HTTP
-    #[arg(long, global = true, env = "ZONEPLAN_OPS_LISTEN", value_name = "ADDRESS")]
+    #[arg(long, env = "ZONEPLAN_OPS_LISTEN", value_name = "ADDRESS")]
     pub(super) ops_listen: Option<SocketAddr>,
     /// The server's certificate chain, in PEM
-    #[arg(
-        long,
-        global = true,
-        env = "ZONEPLAN_TLS_CERT",
-        requires = "tls_key",
-        value_name = "FILE"
-    )]
+    #[arg(long, env = "ZONEPLAN_TLS_CERT", requires = "tls_key", value_name = "FILE")]
     tls_cert: Option<PathBuf>,
     /// The server's private key, in PEM
-    #[arg(
-        long,
-        global = true,
-        env = "ZONEPLAN_TLS_KEY",
-        requires = "tls_cert",
-        value_name = "FILE"
-    )]
+    #[arg(long, env = "ZONEPLAN_TLS_KEY", requires = "tls_cert", value_name = "FILE")]
     tls_key: Option<PathBuf>,
     /// Admit only clients with a certificate from these authorities
-    #[arg(
-        long,
-        global = true,
-        env = "ZONEPLAN_TLS_CLIENT_CA",
-        requires = "tls_cert",
-        value_name = "FILE"
-    )]
+    #[arg(long, env = "ZONEPLAN_TLS_CLIENT_CA", requires = "tls_cert", value_name = "FILE")]
     pub(super) tls_client_ca: Option<PathBuf>,
     /// Listen beyond loopback without client certificates, as behind a service mesh
-    #[arg(long, global = true, env = "ZONEPLAN_ALLOW_UNAUTHENTICATED", value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "ZONEPLAN_ALLOW_UNAUTHENTICATED", value_parser = BoolishValueParser::new())]
     pub(super) allow_unauthenticated: bool,
     /// Refuse requests while this many are under way. At most half of them may be waiting for the same account and region
-    #[arg(long, global = true, env = "ZONEPLAN_MAX_IN_FLIGHT", default_value = "4096", value_parser = clap::value_parser!(u32).range(1..=1_000_000), value_name = "COUNT")]
+    #[arg(long, env = "ZONEPLAN_MAX_IN_FLIGHT", default_value = "4096", value_parser = clap::value_parser!(u32).range(1..=1_000_000), value_name = "COUNT")]
     pub(super) max_in_flight: u32,
     /// Refuse requests while those under way, and unread answers, need this much memory. One connection may hold half of it
-    #[arg(long, global = true, env = "ZONEPLAN_MAX_IN_FLIGHT_MIB", default_value = "192", value_parser = clap::value_parser!(u32).range(1..=1_000_000), value_name = "MIB")]
+    #[arg(long, env = "ZONEPLAN_MAX_IN_FLIGHT_MIB", default_value = "192", value_parser = clap::value_parser!(u32).range(1..=1_000_000), value_name = "MIB")]
     pub(super) max_in_flight_mib: u32,
     /// After SIGTERM, how long to go on taking requests while not ready
-    #[arg(long, global = true, env = "ZONEPLAN_SHUTDOWN_DELAY", default_value = "0s", value_parser = duration, value_name = "TIME")]
+    #[arg(long, env = "ZONEPLAN_SHUTDOWN_DELAY", default_value = "0s", value_parser = duration, value_name = "TIME")]
     pub(super) shutdown_delay: Duration,
     /// After that, how long to wait for the requests under way
-    #[arg(long, global = true, env = "ZONEPLAN_SHUTDOWN_TIMEOUT", default_value = "20s", value_parser = duration, value_name = "TIME")]
+    #[arg(long, env = "ZONEPLAN_SHUTDOWN_TIMEOUT", default_value = "20s", value_parser = duration, value_name = "TIME")]
     pub(super) shutdown_timeout: Duration,
     /// error, warn, info, debug or trace
-    #[arg(
-        long,
-        global = true,
-        env = "ZONEPLAN_LOG_LEVEL",
-        default_value = "info",
-        value_name = "LEVEL"
-    )]
+    #[arg(long, env = "ZONEPLAN_LOG_LEVEL", default_value = "info", value_name = "LEVEL")]
     pub(super) log_level: LevelFilter,
 }
 
@@ -215,23 +177,15 @@ fn duration(text: &str) -> Result<Duration, String> {
 }
 
 impl Cli {
-    pub(super) fn paths(&self) -> Paths {
-        let Sources { providers, accounts, snapshot, zone_ids, live, .. } = &self.sources;
+    pub(super) fn sources(&self) -> Sources {
         let is_server = matches!(self.command, None | Some(Command::Serve | Command::CheckConfig));
-        Paths {
-            providers: providers.clone(),
-            accounts: accounts.clone(),
-            snapshot: snapshot.clone(),
-            zone_ids: zone_ids.clone(),
-            live: *live,
-            uses_own_login: *live && !is_server,
-        }
+        Sources { uses_own_login: self.sources.live && !is_server, ..self.sources.clone() }
     }
 
     pub(super) fn cache_options(&self) -> CacheOptions {
         CacheOptions {
-            ttl: self.sources.cache_ttl,
-            max_stale: self.sources.cache_max_stale,
+            ttl: self.caching.cache_ttl,
+            max_stale: self.caching.cache_max_stale,
             max_waiting: self.serving.max_in_flight.div_ceil(2) as usize,
             ..CacheOptions::default()
         }

@@ -63,8 +63,10 @@ pub(super) fn completions(shell: Shell) -> String {
 
 fn command() -> Command {
     let first_steps = FIRST_STEPS.iter().filter_map(|name| examples(name).next());
-    let mut root = Cli::command().after_help(section(first_steps));
-    // This copies the global flags to each command, where they can then be hidden.
+    // Each flag of the root may also follow a command.
+    let mut root =
+        Cli::command().mut_args(|flag| flag.global(true)).after_help(section(first_steps));
+    // This copies them to each command, where they can then be hidden.
     root.build();
     root.mut_subcommands(|command| {
         let name = command.get_name().to_owned();

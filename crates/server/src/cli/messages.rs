@@ -1,50 +1,40 @@
 //! The API's messages as files: read from YAML or JSON, and written as JSON.
 
-use std::fs::File;
 use std::path::Path;
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use prost::Message;
+use prost::Name;
 use prost_reflect::{FieldDescriptor, MessageDescriptor};
 use zoneplan_core::Violations;
 use zoneplan_files::ClusterCheck;
 use zoneplan_files::yaml::{self, Field, Node};
 
 use crate::api;
-use crate::config::{Document, Report, read_bounded};
-use crate::schema::{self, DESCRIPTORS, EmptyFields, Encoder, Scalar, Shape, Slot};
+use crate::config::{Document, Files, Report};
+use crate::schema::{self, EmptyFields, Encoder, Scalar, Shape, Slot, descriptor};
 use crate::service::requests;
-
-fn descriptor(name: &str) -> MessageDescriptor {
-    let name = format!("zoneplan.v1.{name}");
-    DESCRIPTORS.get_message_by_name(&name).expect("the API has this message")
-}
 
 pub(super) fn name(file: &Path) -> String {
     if file == "-" { "standard input".to_owned() } else { file.display().to_string() }
 }
 
-/// Reads the message `kind`, alone or under a key of its name, as a request for grpcurl has it.
-pub(super) fn read<M: Message + Default>(file: &Path, kind: &str, report: &Report) -> Option<M> {
-    let content = if file == "-" {
-        read_bounded(std::io::stdin())
-    } else {
-        File::open(file).and_then(read_bounded)
-    };
-    parse(Document::parse(name(file), content, report)?.root(), kind)
+/// Reads a message, alone or under a key of its name, as a request for grpcurl has it.
+pub(super) fn read<M: Name + Default>(file: &Path, report: &Report) -> Option<M> {
+    let content = Files::default().read_or_stdin(file);
+    parse(Document::parse(name(file), content, report)?.root())
 }
 
-fn parse<M: Message + Default>(root: Field<'_>, kind: &str) -> Option<M> {
+fn parse<M: Name + Default>(root: Field<'_>) -> Option<M> {
     let fields = match root.fields() {
-        wrapper if matches!(&wrapper[..], [only] if only.is_under(kind)) => wrapper[0].fields(),
+        wrapper if matches!(&wrapper[..], [only] if only.is_under(M::NAME)) => wrapper[0].fields(),
         fields => fields,
     };
     if fields.is_empty() && !root.has_errors() {
         root.error("is empty");
     }
     let mut encoder = Encoder(Vec::new());
-    encode_fields(fields, &descriptor(kind), &mut encoder);
+    encode_fields(fields, &descriptor::<M>(), &mut encoder);
     root.check(M::decode(&*encoder.0)).filter(|_| !root.has_errors())
 }
 
@@ -54,9 +44,9 @@ pub(super) fn parse_request(node: &Node<'_>) -> Result<ClusterCheck, Vec<yaml::E
     let document = Document::new("", node.detach().map_err(|error| vec![error])?, &unshown);
     let mut keys = node.entries().filter_map(|(key, _)| key.text());
     let request = if keys.any(|key| key.eq_ignore_ascii_case("cluster")) {
-        parse(document.root(), "CheckClusterRequest")
+        parse(document.root())
     } else {
-        let cluster: Option<api::Cluster> = parse(document.root(), "Cluster");
+        let cluster: Option<api::Cluster> = parse(document.root());
         cluster.map(|cluster| api::CheckClusterRequest::default().with_cluster(cluster))
     };
     let mut request = request.ok_or_else(|| document.located.take())?;
@@ -79,34 +69,14 @@ pub(super) struct Json {
 }
 
 impl Json {
-    pub(super) fn value(
-        self,
-        message: &impl Message,
-        kind: &str,
-        report: &Report,
-    ) -> Option<serde_json::Value> {
+    pub(super) fn value<M: Name>(self, message: &M) -> serde_json::Value {
         let empty = if self.emit_defaults { EmptyFields::SpeltOut } else { EmptyFields::LeftOut };
-        report.check(kind, schema::to_json(&descriptor(kind), &message.encode_to_vec(), empty))
+        let json = schema::to_json(&descriptor::<M>(), &message.encode_to_vec(), empty);
+        json.expect("an answer fits its own descriptor")
     }
 
-    pub(super) fn pretty(
-        self,
-        message: &impl Message,
-        kind: &str,
-        report: &Report,
-    ) -> Option<String> {
-        Some(format!("{:#}", self.value(message, kind, report)?))
-    }
-
-    /// It always has `valid`, which is what a script looks for.
-    pub(super) fn verdict(
-        self,
-        verdict: &api::ValidatePoolsResponse,
-        report: &Report,
-    ) -> Option<String> {
-        let mut json = self.value(verdict, "ValidatePoolsResponse", report)?;
-        json["valid"] = verdict.valid.into();
-        Some(format!("{json:#}"))
+    pub(super) fn pretty(self, message: &impl Name) -> String {
+        format!("{:#}", self.value(message))
     }
 }
 

@@ -51,11 +51,11 @@ pub fn run(plugins: Plugins) -> ExitCode {
 /// Unset if the command failed, and then it has said why in `report` or in the log.
 async fn dispatch(cli: &Cli, plugins: Plugins, report: &Report) -> Option<Answer> {
     let cache = || Cache::new(cli.cache_options(), Arc::new(()));
-    let loader = |plugins| Loader::new(cli.paths(), plugins, cache());
+    let loader = |plugins| Loader::new(cli.sources(), plugins, cache());
     match &cli.command {
         None | Some(Command::Serve) => serve::run(cli, plugins, report).await,
         Some(Command::Check(flags)) => {
-            check::run(flags, cli.paths(), plugins, cache(), report).await
+            check::run(flags, cli.sources(), plugins, cache(), report).await
         }
         Some(Command::Rules { name }) => {
             let text = name.map_or_else(zoneplan_check::list_rules, zoneplan_check::explain_rule);
@@ -64,7 +64,7 @@ async fn dispatch(cli: &Cli, plugins: Plugins, report: &Report) -> Option<Answer
         Some(Command::Plan(question)) => plan::run(question, loader(plugins), report).await,
         Some(Command::Regions(question)) => regions::run(question, loader(plugins), report).await,
         Some(Command::Types(search)) => types::run(search, loader(plugins), report).await,
-        Some(Command::Spread(asked)) if cli.paths().name_no_source() => {
+        Some(Command::Spread(asked)) if cli.sources().name_no_source() => {
             spread::run(asked, &Providers::new(plugins), report)
         }
         Some(Command::Spread(asked)) => {

@@ -1,6 +1,6 @@
 //! `zoneplan plan`.
 
-use super::answer::{Answer, fail, table};
+use super::answer::{Answer, answered, table};
 use super::args::{Output, Question};
 use super::{grid, machines, messages};
 use crate::api;
@@ -16,32 +16,37 @@ pub(super) async fn run(
     mut loader: Loader,
     report: &Report,
 ) -> Option<Answer> {
-    let cluster: Option<api::Cluster> = messages::read(&question.file, "Cluster", report);
+    let cluster: Option<api::Cluster> = messages::read(&question.file, report);
     let (providers, mut cluster) = (loader.load(report).await?, cluster?);
     if cluster.max_alternatives == 0 {
         cluster.max_alternatives = ALTERNATIVES;
     }
 
     let planned = providers.plan_pools(cluster.clone(), Deadline::default()).await;
-    let (text, answer) = match (planned, question.output) {
-        (Ok(plan), Output::Json) => {
-            (question.json.pretty(&plan, "PlanPoolsResponse", report)?, Answer::Yes)
+    if let Err(Failure::Unplaceable { answer, .. }) = &planned {
+        return Answer::No.print(refusal(answer, question), report);
+    }
+    let file = Some(&*question.file);
+    let plan = answered(planned, file, report)?;
+    let text = match question.output {
+        Output::Json => question.json.pretty(&plan),
+        Output::Table => {
+            let region = answered(providers.zones_of(cluster.clone()).await, file, report)?;
+            describe(&cluster, &plan, &region)
         }
-        (Ok(plan), Output::Table) => match providers.zones_of(cluster.clone()).await {
-            Ok(region) => (describe(&cluster, &plan, &region), Answer::Yes),
-            Err(failure) => return fail(&failure, &question.file, report),
-        },
-        (Err(Failure::Unplaceable { answer, .. }), Output::Json) => {
-            (question.json.verdict(&answer, report)?, Answer::No)
-        }
-        (Err(Failure::Unplaceable { answer, .. }), Output::Table) => {
-            let lines =
-                answer.problems.iter().map(explain).chain(answer.notices.iter().map(notice));
-            (Vec::from_iter(lines).join("\n"), Answer::No)
-        }
-        (Err(failure), _) => return fail(&failure, &question.file, report),
     };
-    answer.print(text, report)
+    Answer::Yes.print(text, report)
+}
+
+fn refusal(verdict: &api::ValidatePoolsResponse, question: &Question) -> String {
+    if question.output == Output::Table {
+        let lines = verdict.problems.iter().map(explain).chain(verdict.notices.iter().map(notice));
+        return Vec::from_iter(lines).join("\n");
+    }
+    // It always has `valid`, which is what a script looks for.
+    let mut json = question.json.value(verdict);
+    json["valid"] = verdict.valid.into();
+    format!("{json:#}")
 }
 
 fn explain(problem: &api::Problem) -> String {

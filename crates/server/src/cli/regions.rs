@@ -1,6 +1,6 @@
 //! `zoneplan regions`.
 
-use super::answer::{Answer, fail, table};
+use super::answer::{Answer, answered, table};
 use super::args::{Output, Question};
 use super::messages;
 use crate::api;
@@ -12,13 +12,11 @@ pub(super) async fn run(
     mut loader: Loader,
     report: &Report,
 ) -> Option<Answer> {
-    let request = messages::read(&question.file, "FindRegionsRequest", report);
-    let found = match loader.load(report).await?.find_regions(request?, Deadline::default()).await {
-        Ok(found) => found,
-        Err(failure) => return fail(&failure, &question.file, report),
-    };
+    let request = messages::read(&question.file, report);
+    let found = loader.load(report).await?.find_regions(request?, Deadline::default()).await;
+    let found = answered(found, Some(&question.file), report)?;
     let text = match question.output {
-        Output::Json => question.json.pretty(&found, "FindRegionsResponse", report)?,
+        Output::Json => question.json.pretty(&found),
         Output::Table => list(&found.regions),
     };
 

@@ -45,7 +45,7 @@ pub(super) async fn load(
                  --allow-unauthenticated where a service mesh admits the callers"
             ));
         }
-        if cli.paths().name_no_source() {
+        if cli.sources().name_no_source() {
             report.error(format_args!("--listen {listen} is beyond loopback: pass --providers, or --snapshot builtin to serve recorded data on purpose"));
         }
     }
@@ -89,7 +89,7 @@ fn has_several_accounts(providers: &Providers) -> bool {
 async fn serve(cli: &Cli, plugins: Plugins, logs: &LogSink, report: &Report) -> Option<Answer> {
     let metrics = Arc::new(Metrics::new(logs, &plugins));
     let mut loader =
-        Loader::new(cli.paths(), plugins, Cache::new(cli.cache_options(), metrics.clone()));
+        Loader::new(cli.sources(), plugins, Cache::new(cli.cache_options(), metrics.clone()));
     let (providers, tls) = load(cli, &mut loader, report).await?;
     report.log();
     let stop = report.check("cannot listen for signals", stop_signal())?;

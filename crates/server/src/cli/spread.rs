@@ -1,6 +1,6 @@
 //! `zoneplan spread`.
 
-use super::answer::{Answer, fail};
+use super::answer::{Answer, answered};
 use super::args::{SpreadOutput, Spreading};
 use super::messages;
 use crate::api;
@@ -8,13 +8,10 @@ use crate::config::Report;
 use crate::service::Providers;
 
 pub(super) fn run(asked: &Spreading, providers: &Providers, report: &Report) -> Option<Answer> {
-    let request = messages::read(&asked.file, "PlanSpreadRequest", report)?;
-    let spread = match providers.plan_spread(request) {
-        Ok(spread) => spread,
-        Err(failure) => return fail(&failure, &asked.file, report),
-    };
+    let request = messages::read(&asked.file, report)?;
+    let spread = answered(providers.plan_spread(request), Some(&asked.file), report)?;
     let text = match asked.output {
-        SpreadOutput::Json => asked.json.pretty(&spread, "PlanSpreadResponse", report)?,
+        SpreadOutput::Json => asked.json.pretty(&spread),
         SpreadOutput::Yaml => yaml(&spread, report)?,
     };
     let answer = Answer::Yes.print(text, report)?;
@@ -30,7 +27,7 @@ pub(super) fn run(asked: &Spreading, providers: &Providers, report: &Report) -> 
 fn yaml(spread: &api::PlanSpreadResponse, report: &Report) -> Option<String> {
     let mut documents = Vec::new();
     for group in &spread.groups {
-        let json = messages::Json::default().value(group, "ReplicaGroup", report)?;
+        let json = messages::Json::default().value(group);
         let rules = report.check("YAML", serde_saphyr::to_string(&json["podSpec"]))?;
         let name = if group.name.is_empty() { "the workload" } else { &group.name };
         documents.push(format!("# {name}: {} replica(s)\n{}", group.replicas, rules.trim_end()));

@@ -3,13 +3,13 @@
 use clap::{Args, ValueEnum};
 use comfy_table::CellAlignment;
 
-use super::answer::{Answer, table};
+use super::answer::{Answer, answered, table};
 use super::args::Output;
 use super::messages::Json;
 use super::{grid, machines};
 use crate::api;
 use crate::config::{Loader, Report};
-use crate::service::{Deadline, Failure};
+use crate::service::Deadline;
 
 #[derive(Args)]
 pub(super) struct Search {
@@ -92,21 +92,11 @@ pub(super) async fn run(search: &Search, mut loader: Loader, report: &Report) ->
     let providers = loader.load(report).await?;
     let provider = search.provider.as_deref().or(providers.only_name());
     let provider = provider.unwrap_or_else(|| cloud_of(&search.region));
-    let found =
-        match providers.find_machine_types(search.request(provider), Deadline::default()).await {
-            Ok(found) => found,
-            Err(Failure::Invalid(violations)) => {
-                violations.as_slice().iter().for_each(|violation| report.error(violation));
-                return None;
-            }
-            Err(failure) => {
-                report.error(failure);
-                return None;
-            }
-        };
+    let found = providers.find_machine_types(search.request(provider), Deadline::default()).await;
+    let found = answered(found, None, report)?;
 
     let text = match search.output {
-        Output::Json => search.json.pretty(&found, "FindMachineTypesResponse", report)?,
+        Output::Json => search.json.pretty(&found),
         Output::Table if found.total == 0 => {
             format!("No machine type of {} matches.", search.region)
         }

@@ -15,7 +15,7 @@ const DEVELOPER_LOGIN: &str = "developerLogin";
 
 /// Adds each cloud that has a plugin, and that the providers file does not configure.
 pub(super) fn add_clouds(specs: &mut Vec<ProviderSpec>, plugins: &Plugins, report: &Report) {
-    for plugin in plugins.names().filter_map(|name| plugins.get(name)) {
+    for plugin in plugins.all() {
         let name = plugin.name();
         match specs.iter().find(|spec| clouds::key(&spec.name) == clouds::key(name)) {
             None => specs.push(discovery(plugin.clone())),

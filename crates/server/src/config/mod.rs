@@ -14,10 +14,12 @@ pub(crate) mod zone_ids;
 mod zone_lists;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use accounts::AccountsFile;
+use clap::Args;
+use clap::builder::BoolishValueParser;
 pub(crate) use document::Document;
 pub(crate) use files::{Files, read_bounded};
 use gardener::KeptGardener;
@@ -32,20 +34,31 @@ use zoneplan_provider::{
 use crate::plugins::Plugins;
 use crate::service::{Configured, Providers};
 
-/// The sources that the flags name.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Paths {
+/// The flags that say where offerings come from.
+#[derive(Clone, Args)]
+#[command(next_help_heading = "Offerings")]
+pub(crate) struct Sources {
+    /// The providers file
+    #[arg(long, env = "ZONEPLAN_PROVIDERS", value_name = "FILE")]
     pub(crate) providers: Option<PathBuf>,
+    /// The accounts file. Without it, each provider has one account, `default`
+    #[arg(long, env = "ZONEPLAN_ACCOUNTS", value_name = "FILE")]
     pub(crate) accounts: Option<PathBuf>,
+    /// Recorded offerings, or `builtin`
+    #[arg(long, env = "ZONEPLAN_SNAPSHOT", value_name = "FILE")]
     pub(crate) snapshot: Option<PathBuf>,
+    /// The output of `aws ec2 describe-availability-zones`, so that a snapshot answers in your zone names
+    #[arg(long, env = "ZONEPLAN_ZONE_IDS", value_name = "FILE")]
     pub(crate) zone_ids: Vec<PathBuf>,
-    /// Each cloud that the providers file leaves out is asked.
+    /// Ask the clouds with the default credentials. It needs no providers file
+    #[arg(long, env = "ZONEPLAN_LIVE", value_parser = BoolishValueParser::new())]
     pub(crate) live: bool,
     /// A default account may use the login of whoever runs the command, such as `az login`.
+    #[arg(skip)]
     pub(crate) uses_own_login: bool,
 }
 
-impl Paths {
+impl Sources {
     /// With no other source of offerings, the built-in snapshot answers.
     pub(crate) fn name_no_source(&self) -> bool {
         self.providers.is_none() && self.snapshot.is_none() && !self.live
@@ -54,27 +67,19 @@ impl Paths {
 
 /// Loads the files, at start and whenever they change. What is cached outlives each load.
 pub(crate) struct Loader {
-    paths: Paths,
+    sources: Sources,
     plugins: Plugins,
     cache: Cache,
     gardener: KeptGardener,
-    providers_guard: ReloadGuard,
-    accounts_guard: ReloadGuard,
+    guard: ReloadGuard,
     /// What the last load read.
     pub(crate) files: Files,
 }
 
 impl Loader {
-    pub(crate) fn new(paths: Paths, plugins: Plugins, cache: Cache) -> Self {
-        Self {
-            paths,
-            plugins,
-            cache,
-            gardener: KeptGardener::default(),
-            providers_guard: ReloadGuard::default(),
-            accounts_guard: ReloadGuard::default(),
-            files: Files::default(),
-        }
+    pub(crate) fn new(sources: Sources, plugins: Plugins, cache: Cache) -> Self {
+        let (gardener, guard, files) = Default::default();
+        Self { sources, plugins, cache, gardener, guard, files }
     }
 
     /// Unset if `report` has errors.
@@ -89,29 +94,26 @@ impl Loader {
         check: impl FnOnce(&Providers),
     ) -> Option<Providers> {
         let mut specs = self.read_providers(report);
-        if self.paths.live && self.paths.snapshot.is_some() {
+        if self.sources.live && self.sources.snapshot.is_some() {
             report.error("--live and --snapshot are two sources of offerings: keep one");
-        } else if self.paths.live {
+        } else if self.sources.live {
             live::add_clouds(&mut specs, &self.plugins, report);
         }
         let mut providers = self.assemble(specs, report).await;
-        snapshot::add(&self.paths, &mut providers, &self.plugins, &mut self.files, report);
+        snapshot::add(&self.sources, &mut providers, &mut self.files, report);
         if report.is_clean() {
             check(&providers);
         }
         report.is_clean().then(|| {
-            self.providers_guard.accept();
-            self.accounts_guard.accept();
+            self.guard.accept();
             providers
         })
     }
 
     /// One provider, which asks its cloud whatever the providers file says.
     pub(crate) async fn load_live(&mut self, provider: &str, report: &Report) -> Option<Providers> {
-        let plugin = report.check(
-            "--provider",
-            self.plugins.get(provider).cloned().ok_or("has no plugin that could ask it"),
-        )?;
+        let plugin = self.plugins.get(provider).cloned().ok_or("has no plugin that could ask it");
+        let plugin = report.check("--provider", plugin)?;
         let is_live = |spec: &ProviderSpec| {
             clouds::key(&spec.name) == clouds::key(provider)
                 && matches!(spec.zones, ZoneSource::Discovery(..))
@@ -123,28 +125,29 @@ impl Loader {
 
     fn read_providers(&mut self, report: &Report) -> Vec<ProviderSpec> {
         self.files = Files::default();
-        let document = self
-            .paths
-            .providers
-            .as_ref()
-            .and_then(|path| Document::parse(path.display(), self.files.read(path), report));
+        self.guard.begin();
+        let document = self.sources.providers.clone().and_then(|path| self.parse(&path, report));
         document.map_or_else(Vec::new, |document| {
-            self.providers_guard.check(document.root());
             providers::read(document.root(), &self.plugins, report)
         })
     }
 
     fn read_accounts(&mut self, report: &Report) -> Option<AccountsFile> {
-        let path = self.paths.accounts.as_ref()?;
-        let document = Document::parse(path.display(), self.files.read(path), report)?;
-        self.accounts_guard.check(document.root());
+        let path = &self.sources.accounts.clone()?;
+        let document = self.parse(path, report)?;
         Some(accounts::read(document.root(), path.parent().unwrap_or(path), &self.plugins))
+    }
+
+    fn parse<'r>(&mut self, path: &Path, report: &'r Report) -> Option<Document<'r>> {
+        let document = Document::parse(path.display(), self.files.read(path), report)?;
+        self.guard.check(path, document.root());
+        Some(document)
     }
 
     async fn assemble(&mut self, specs: Vec<ProviderSpec>, report: &Report) -> Providers {
         let mut file = self.read_accounts(report);
         let gardener = file.as_mut().and_then(|file| file.gardener.take());
-        let directory = match gardener.zip(self.paths.accounts.as_deref()) {
+        let directory = match gardener.zip(self.sources.accounts.as_deref()) {
             Some((spec, path)) => {
                 self.gardener.open(spec, path, self.cache.options(), &mut self.files, report).await
             }
@@ -160,8 +163,8 @@ impl Loader {
                     let key = clouds::key(&name);
                     let listed = match file.as_mut().map(|file| file.providers.remove(&key)) {
                         Some(Some(listed)) => listed,
-                        Some(None) if directory.is_some() || !self.paths.live => BTreeMap::new(),
-                        _ => live::default_account(self.paths.uses_own_login),
+                        Some(None) if directory.is_some() || !self.sources.live => BTreeMap::new(),
+                        _ => live::default_account(self.sources.uses_own_login),
                     };
                     Backend::Live(Box::new(
                         self.accounts(plugin, listed, shared, directory.clone(), report).await,
@@ -186,9 +189,8 @@ impl Loader {
         directory: Option<Arc<CachedDirectory>>,
         report: &Report,
     ) -> Accounts {
-        let (provider, file) =
-            (plugin.name().to_owned(), self.paths.accounts.clone().unwrap_or_default());
-        let file = file.display();
+        let provider = plugin.name().to_owned();
+        let file = self.sources.accounts.as_deref().unwrap_or(Path::new("")).display();
         if listed.is_empty() && directory.is_none() && report.is_clean() {
             report.error(format_args!("{file}: {provider} has zonesDiscovery but no account: `{provider}: {{default: {{}}}}` gives it the default credentials"));
         }

@@ -40,16 +40,11 @@ pub(super) fn read(root: Field<'_>, plugins: &Plugins, report: &Report) -> Vec<P
     let named = providers.into_iter().filter(|place| place.parse_key::<Name>().is_some());
     let specs: Vec<ProviderSpec> =
         named.map(|place| read_provider(place, plugins, report)).collect();
-    if report.is_clean() && specs.iter().all(ProviderSpec::has_no_zones) {
+    let has_no_zones = |spec: &ProviderSpec| matches!(&spec.zones, ZoneSource::Static(zones) if zones.0.is_empty());
+    if report.is_clean() && specs.iter().all(has_no_zones) {
         root.error("has no provider with regions or with zonesDiscovery");
     }
     specs
-}
-
-impl ProviderSpec {
-    fn has_no_zones(&self) -> bool {
-        matches!(&self.zones, ZoneSource::Static(zones) if zones.0.is_empty())
-    }
 }
 
 fn read_provider(provider: Field<'_>, plugins: &Plugins, report: &Report) -> ProviderSpec {
@@ -71,17 +66,13 @@ fn read_provider(provider: Field<'_>, plugins: &Plugins, report: &Report) -> Pro
             ("regions", _) => regions = reader.regions(field),
             ("regionssupportingmachine", _) => region_rules = reader.region_rules(field),
             ("machinesversions", _) => aliases = read_aliases(field),
-            ("excludedzones" | "shortages" | "prices", _) => {}
-            (_, Some(key)) => settings.extend(
-                field
-                    .as_text()
-                    .filter(|text| !text.is_empty())
-                    .map(|text| (key.to_string(), text.to_owned())),
-            ),
-            (
-                "zonesdiscovery" | "displayname" | "machines" | "dualstack" | "clientconfiguration",
-                _,
-            ) => {}
+            ("zonesdiscovery" | "excludedzones" | "shortages" | "prices", _) => {}
+            (_, Some(key)) => {
+                let text = field.as_text().filter(|text| !text.is_empty());
+                settings.extend(text.map(|text| (key.to_string(), text.to_owned())));
+            }
+            // Only Kyma Environment Broker reads these.
+            ("displayname" | "machines" | "dualstack" | "clientconfiguration", _) => {}
             _ => field.warn(UNKNOWN_KEY),
         }
     }

@@ -4,25 +4,30 @@
 //! with nothing after it is allowed, so it is suspect only where it had content before.
 
 use std::collections::BTreeSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 
 use zoneplan_files::yaml::{Field, fold};
 
-/// One file's memory of the entries that have had content, by digests of their paths. It outlasts
-/// an entry's absence, since a file that is written slowly lacks the entry before it has the key.
+use super::files::digest;
+
+/// The entries that have had content, by digests of their files and paths. It outlasts an entry's
+/// absence, since a file that is written slowly lacks the entry before it has the key.
 #[derive(Default)]
 pub(super) struct ReloadGuard {
     filled: BTreeSet<u64>,
-    /// What `filled` becomes if the file that was checked last is taken up.
+    /// What `filled` becomes if the load under way is taken up.
     pending: BTreeSet<u64>,
 }
 
 impl ReloadGuard {
-    pub(super) fn check(&mut self, root: Field<'_>) {
-        self.pending = self.filled.clone();
+    pub(super) fn begin(&mut self) {
+        self.pending.clone_from(&self.filled);
+    }
+
+    pub(super) fn check(&mut self, file: &Path, root: Field<'_>) {
         // The keys beside this one belong to other programs.
         let own = children(root).into_iter().find(|entry| entry.is_under("providersConfiguration"));
-        self.visit(own.unwrap_or(root), 0, None);
+        self.visit(own.unwrap_or(root), digest(file), None);
     }
 
     pub(super) fn accept(&mut self) {
@@ -30,8 +35,7 @@ impl ReloadGuard {
     }
 
     fn visit(&mut self, entry: Field<'_>, parent: u64, index: Option<usize>) {
-        let step = index.ok_or_else(|| fold(entry.key));
-        let path = BuildHasherDefault::<DefaultHasher>::new().hash_one((parent, step));
+        let path = digest((parent, index.ok_or_else(|| fold(entry.key))));
         let children = children(entry);
         if !entry.is_present() {
             if self.filled.contains(&path) {

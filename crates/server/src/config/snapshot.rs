@@ -6,8 +6,7 @@ use std::sync::{Arc, LazyLock};
 use zoneplan_core::{AccountNames, ProviderSettings, Specifications, ZoneIds};
 use zoneplan_provider::{Backend, Snapshot, clouds};
 
-use super::{Files, Paths, Report, zone_ids};
-use crate::plugins::Plugins;
+use super::{Files, Report, Sources, zone_ids};
 use crate::service::{Configured, Providers};
 
 /// What the flag calls the snapshot in the binary.
@@ -26,22 +25,21 @@ pub(super) fn known_specifications(provider: &str) -> Option<fn() -> Arc<Specifi
 }
 
 pub(super) fn add(
-    paths: &Paths,
+    sources: &Sources,
     providers: &mut Providers,
-    plugins: &Plugins,
     files: &mut Files,
     report: &Report,
 ) {
-    let by_default = paths.name_no_source().then_some(Path::new(BUILTIN));
-    let Some(path) = paths.snapshot.as_deref().or(by_default) else {
-        if !paths.zone_ids.is_empty() {
+    let by_default = sources.name_no_source().then_some(Path::new(BUILTIN));
+    let Some(path) = sources.snapshot.as_deref().or(by_default) else {
+        if !sources.zone_ids.is_empty() {
             report.warn("--zone-ids is not used, because no snapshot answers.");
         }
         return;
     };
     let is_builtin = path == BUILTIN;
     let snapshot = if is_builtin { Some(builtin()) } else { read(path, files, report) };
-    let ids = zone_ids::read(&paths.zone_ids, files).and_then(|ids| {
+    let ids = zone_ids::read(&sources.zone_ids, files).and_then(|ids| {
         ZoneIds::new(&ids).map_err(|violations| violations.as_slice()[0].description.clone())
     });
     let Some((mut snapshot, ids)) = snapshot.zip(report.check("--zone-ids", ids)) else { return };
@@ -57,11 +55,8 @@ pub(super) fn add(
     if is_builtin {
         report.warn(format_args!("Answers come from the built-in snapshot of {name}, not from the cloud. Pass --providers to ask it."));
     }
-    let settings = ProviderSettings::new(
-        plugins.conventions(&name).unwrap_or_default(),
-        Vec::new(),
-        Vec::new(),
-    );
+    let conventions = providers.plugins.conventions(&name).unwrap_or_default();
+    let settings = ProviderSettings::new(conventions, Vec::new(), Vec::new());
     let backend = Backend::Snapshot(Arc::new(snapshot));
     providers.add(Configured { name, settings: Arc::new(settings), backend });
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::{Files, read_bounded};
+use super::Files;
 
 const EXPECTED: &str =
     "It must be the output of: aws ec2 describe-availability-zones --output json";
@@ -31,8 +31,7 @@ pub(crate) fn read(
     let mut ids = BTreeMap::new();
     for path in paths {
         let name = path.display();
-        let bytes = if path == "-" { read_bounded(std::io::stdin()) } else { files.read(path) };
-        let bytes = bytes.map_err(|error| format!("{name}: {error}"))?;
+        let bytes = files.read_or_stdin(path).map_err(|error| format!("{name}: {error}"))?;
         // PowerShell's `>` writes UTF-16.
         let listing = serde_json::from_str::<Listing>(&encoding_rs::UTF_8.decode(&bytes).0);
         // Other errors quote the file, which may be a secret that was named by mistake.

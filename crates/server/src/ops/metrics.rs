@@ -69,7 +69,7 @@ pub(crate) struct Record {
     metrics: Arc<Metrics>,
     method: usize,
     started: Instant,
-    code: Code,
+    pub(crate) code: Code,
 }
 
 impl Metrics {
@@ -86,7 +86,7 @@ impl Metrics {
         let cloud_calls = counters(&mut registry, "cloud_calls", help);
         let help = "Requests that went on without a fact, because it could not be read";
         let facts_unread = counters(&mut registry, "facts_unread", help);
-        for provider in plugins.names() {
+        for provider in plugins.all().map(|plugin| plugin.name()) {
             for outcome in ["ok", "rejected", "refused", "not_permitted", "throttled", "failed"] {
                 cloud_calls.get_or_create_owned(&of_provider(provider, "outcome", outcome));
             }
@@ -122,12 +122,8 @@ impl Metrics {
     pub(crate) fn start(self: &Arc<Self>, path: &str, started: Instant) -> Record {
         let name = path.rsplit('/').next();
         let method = self.methods.iter().position(|method| name == Some(&method.name));
-        Record {
-            metrics: self.clone(),
-            method: method.unwrap_or(self.methods.len() - 1),
-            started,
-            code: Code::Cancelled,
-        }
+        let method = method.unwrap_or(self.methods.len() - 1);
+        Record { metrics: self.clone(), method, started, code: Code::Cancelled }
     }
 
     pub(crate) fn reloaded(&self, files: Reloaded, succeeded: bool) {
@@ -195,10 +191,6 @@ impl Method {
 impl Record {
     pub(crate) fn method(&self) -> &str {
         &self.metrics.methods[self.method].name
-    }
-
-    pub(crate) fn finish(&mut self, code: Code) {
-        self.code = code;
     }
 }
 

@@ -26,6 +26,10 @@ pub(crate) static DESCRIPTORS: LazyLock<DescriptorPool> = LazyLock::new(|| {
     pool
 });
 
+pub(crate) fn descriptor<M: prost::Name>() -> MessageDescriptor {
+    DESCRIPTORS.get_message_by_name(&M::full_name()).expect("the API has this message")
+}
+
 /// JSON writes these in forms of their own, such as a time as text.
 pub(crate) fn is_well_known(message: &MessageDescriptor) -> bool {
     message.package_name() == "google.protobuf"

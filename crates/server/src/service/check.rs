@@ -1,16 +1,14 @@
 //! CheckCluster, and the same way for any document in a file.
 
 use zoneplan_core::{
-    Availability, Budget, Call, CheckReport, Cluster, FactSource, Facts, FieldPath, PlanError,
-    Replacements, Unread, Violations, Zones,
+    Availability, Budget, Call, CheckReport, Cluster, FactSource, Facts, FieldPath, Needs,
+    PlanError, Replacements, Unread, Violations, Zones,
 };
 use zoneplan_files::AnyCheck;
 use zoneplan_provider::{AccountSelector, Backend};
 
-use super::cost::CpuCost;
-use super::lookup::{Lookup, log_cluster};
-use super::validated::ValidatedRequest;
-use super::{Address, Deadline, Failure, Providers, requests, responses};
+use super::validated::{ValidatedRequest, log_cluster};
+use super::{Address, CpuCost, Deadline, Failure, Providers, requests, responses};
 use crate::api;
 
 /// What a response has besides the report.
@@ -46,16 +44,16 @@ impl Providers {
         let cost = CpuCost::of_cluster(&wanted);
         let validate = |settings: &_| {
             replacements.apply(&mut wanted);
-            Ok(AnyCheck::Cluster(Cluster::new(wanted, Call::Check, settings)?.into()))
+            with_needs(AnyCheck::Cluster(Cluster::new(wanted, Call::Check, settings)?.into()))
         };
-        let valid = self.admit_request(address, cost, violations, validate).await;
+        let valid = self.look_up(address, cost, violations, validate, deadline).await;
         let valid = valid.map_err(in_request)?;
         let run = |check: &AnyCheck, facts: &Facts, budget: &Budget| {
             let mut report = check.run(facts, budget)?;
             report.verdict.shorten();
             Ok(report)
         };
-        let (report, heading) = judge(&valid, run, deadline).await.map_err(in_request)?;
+        let (report, heading) = judge(valid, run).await.map_err(in_request)?;
         Ok(cost.finish(|| heading.response(report)).await)
     }
 
@@ -67,8 +65,9 @@ impl Providers {
         cost: CpuCost,
         validated: Result<AnyCheck, Violations>,
     ) -> Result<(CheckReport, Heading), Failure> {
-        let valid = self.admit_request(address, cost, Violations::default(), |_| validated).await?;
-        judge(&valid, AnyCheck::run, Deadline::default()).await
+        let (validate, deadline) = (|_: &_| with_needs(validated?), Deadline::default());
+        let valid = self.look_up(address, cost, Violations::default(), validate, deadline).await?;
+        judge(valid, AnyCheck::run).await
     }
 
     /// For a document that names no region. Any region of a snapshot describes the types of all.
@@ -78,21 +77,17 @@ impl Providers {
         provider: &str,
         check: &AnyCheck,
     ) -> Result<(CheckReport, Heading), Failure> {
-        let (facts, source) = if let Some(provider) = self.get(provider)
+        let (source, facts) = if let Some(provider) = self.get(provider)
             && let Backend::Snapshot(snapshot) = &provider.backend
             && let Some(needs) = snapshot.regions.keys().next().map(|any| check.needs(any))
         {
-            let lookup =
-                Lookup::new(provider, &AccountSelector::Any, &needs, Deadline::default()).await?;
-            (lookup.facts().clone(), lookup.source())
+            let mut account = provider.backend.account(&AccountSelector::Any, None).await?;
+            let gathered = account.facts(&needs).await?;
+            (responses::source(account.origin(), &gathered), gathered.facts)
         } else {
-            let none = Facts::new(
-                FactSource::Static,
-                Zones::default(),
-                Availability::default(),
-                Unread::NotAsked,
-            );
-            (none, api::Source::default())
+            let (zones, availability) = (Zones::default(), Availability::default());
+            let none = Facts::new(FactSource::Static, zones, availability, Unread::NotAsked);
+            (api::Source::default(), none)
         };
         Ok((check.run(&facts, &Budget::default())?, Heading::new(check, &facts, source)))
     }
@@ -109,34 +104,35 @@ fn in_request(failure: Failure) -> Failure {
     }
 }
 
-/// Gathers the facts, has the core judge, and looks for other machine types.
-async fn judge(
-    request: &ValidatedRequest<'_, AnyCheck>,
-    run: fn(&AnyCheck, &Facts, &Budget) -> Result<CheckReport, PlanError>,
-    deadline: Deadline,
-) -> Result<(CheckReport, Heading), Failure> {
-    let check = &*request.valid;
+fn with_needs(check: AnyCheck) -> Result<(Needs, AnyCheck), Violations> {
     let region = check.region().ok_or_else(|| Violations::of("region", "must be set"))?;
-    let (mut lookup, _) = request.look_up(|check| check.needs(region), deadline).await?;
+    Ok((check.needs(region), check))
+}
+
+/// Completes the facts, has the core judge, and looks for other machine types.
+async fn judge(
+    mut request: ValidatedRequest<'_, AnyCheck>,
+    run: fn(&AnyCheck, &Facts, &Budget) -> Result<CheckReport, PlanError>,
+) -> Result<(CheckReport, Heading), Failure> {
+    let check = &*request.valid.clone();
     // A cloud must list its types. Static zones cannot, which the findings then say.
-    if let Some(error) = &lookup.gathered.catalogue_error
-        && matches!(lookup.provider.backend, Backend::Live(_))
+    if let Some(error) = &request.gathered.catalogue_error
+        && matches!(request.provider.backend, Backend::Live(_))
     {
         return Err(error.clone().into());
     }
-    if let Some(needs) = check.further_needs(lookup.facts()) {
-        lookup.widen(&needs).await?;
+    if let Some(needs) = check.further_needs(request.facts()) {
+        request.widen(&needs).await?;
     }
 
-    let mut report = request.run(run, &lookup).await?;
+    let mut report = request.run(run).await?;
     if let AnyCheck::Cluster(cluster) = check {
-        report.verdict = request.add_alternatives(cluster, report.verdict, &lookup).await;
+        report.verdict = request.add_alternatives(cluster, report.verdict).await;
     }
-    let heading = Heading::new(check, lookup.facts(), lookup.source());
+    let heading = Heading::new(check, request.facts(), request.source());
     log_cluster!(
         check.id(),
-        region,
-        lookup,
+        request,
         borrowed = heading.source.borrowed,
         problems = report.verdict.problems.len(),
         "Checked a cluster."

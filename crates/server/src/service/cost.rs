@@ -130,7 +130,7 @@ impl CpuCost {
 
 /// One request's budget of steps, for work whose time cannot be told from its size.
 pub(super) struct Work {
-    cost: CpuCost,
+    pub(super) cost: CpuCost,
     spent: AtomicUsize,
 }
 

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use zoneplan_core::{Discovery, Violations};
 use zoneplan_provider::AccountSelector;
 
-use super::lookup::Lookup;
-use super::providers::Address;
-use super::{Deadline, Failure, Providers, region_names, responses, summaries};
+use super::validated::account_to_log;
+use super::{Address, CpuCost, Deadline, Failure, Providers, region_names, responses, summaries};
 use crate::api;
 
 impl Providers {
@@ -16,29 +15,29 @@ impl Providers {
         request: api::DiscoverZonesRequest,
         deadline: Deadline,
     ) -> Result<api::DiscoverZonesResponse, Failure> {
-        let region = region_names::real(&request.provider, request.region.clone());
-        let address = Address {
-            provider: &request.provider,
-            region: &region,
-            account: &request.account,
-            unnamed: AccountSelector::Only,
+        let api::DiscoverZonesRequest { provider, account, machine_types, .. } = &request;
+        let region = &region_names::real(provider, request.region.clone());
+        let address = Address { provider, region, account, unnamed: AccountSelector::Only };
+        let validate = |settings: &Arc<_>| {
+            Discovery::new(region, machine_types, settings).map(|valid| (valid.needs(), valid))
         };
-        let check = |settings: &Arc<_>| Discovery::new(&region, &request.machine_types, settings);
-        let (provider, selector, discovery) = self.admit(address, Violations::default(), check)?;
-        let lookup = Lookup::new(provider, &selector, &discovery.needs(), deadline).await?;
+        let discovery = self
+            .look_up(address, CpuCost::default(), Violations::default(), validate, deadline)
+            .await?;
 
-        let (zones, discovered) = discovery.discover(lookup.facts(), request.include_special_zones);
+        let (zones, discovered) =
+            discovery.valid.discover(discovery.facts(), request.include_special_zones);
         tracing::info!(
-            provider = provider.name,
-            region = discovery.region().as_str(),
-            account = lookup.account_to_log(),
+            provider = discovery.provider.name,
+            region = discovery.needs.region.as_str(),
+            account = account_to_log(&discovery.account),
             discovered_zones = summaries::discovered(&discovered),
             "Discovered zones."
         );
         Ok(api::DiscoverZonesResponse {
             zones: zones.iter().map(responses::zone).collect(),
             discovered_zones: responses::discovered(&discovered),
-            source: Some(lookup.source()),
+            source: Some(discovery.source()),
         })
     }
 }

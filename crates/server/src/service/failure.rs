@@ -1,9 +1,8 @@
 //! Why a call has no answer.
 
-use zoneplan_core::{PlanError, Verdict, Violations};
+use zoneplan_core::{PlanError, Violations};
 use zoneplan_provider::{Error, ErrorKind};
 
-use super::responses;
 use crate::api;
 
 #[derive(Debug, thiserror::Error)]
@@ -29,10 +28,6 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
-    pub(super) fn unplaceable(verdict: Verdict, total: usize, source: api::Source) -> Self {
-        Self::Unplaceable { answer: Box::new(responses::verdict(verdict, source)), total }
-    }
-
     /// The same, for a request that is the field `parent` of another.
     pub(crate) fn within(self, parent: &str) -> Self {
         match self {

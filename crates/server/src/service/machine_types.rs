@@ -1,12 +1,12 @@
 //! FindMachineTypes.
 
+use std::sync::Arc;
+
 use zoneplan_core::{TypeSearch, Violations};
 use zoneplan_provider::AccountSelector;
 
-use super::cost::CpuCost;
-use super::lookup::Lookup;
-use super::providers::Address;
-use super::{Deadline, Failure, Providers, requests, responses};
+use super::validated::account_to_log;
+use super::{Address, CpuCost, Deadline, Failure, Providers, requests, responses};
 use crate::api;
 
 impl Providers {
@@ -20,28 +20,30 @@ impl Providers {
         let cost = CpuCost::of_search(wanted.machine_types.len());
         let api::FindMachineTypesRequest { provider, region, account, .. } = &request;
         let address = Address { provider, region, account, unnamed: AccountSelector::Only };
-        let (provider, selector, search) =
-            self.admit(address, violations, |settings| TypeSearch::new(wanted, settings))?;
-        let mut lookup = Lookup::new(provider, &selector, &search.needs(), deadline).await?;
-        if let Some(needs) = search.further_needs(lookup.facts()) {
-            lookup.widen(&needs).await?;
+        let validate = |settings: &Arc<_>| {
+            TypeSearch::new(wanted, settings).map(|valid| (valid.needs(), valid))
+        };
+        let mut search = self.look_up(address, cost, violations, validate, deadline).await?;
+        if let Some(needs) = search.valid.further_needs(search.facts()) {
+            search.widen(&needs).await?;
         }
-        if let Some(error) = &lookup.gathered.catalogue_error {
+        if let Some(error) = &search.gathered.catalogue_error {
             return Err(error.clone().into());
         }
 
-        let found = cost.run(|| search.run(lookup.facts(), &provider.settings)).await?;
+        let found =
+            cost.run(|| search.valid.run(search.facts(), &search.provider.settings)).await?;
         tracing::info!(
-            provider = provider.name,
-            region = search.region().as_str(),
-            account = lookup.account_to_log(),
+            provider = search.provider.name,
+            region = search.needs.region.as_str(),
+            account = account_to_log(&search.account),
             found = found.total,
             "Searched machine types."
         );
         Ok(api::FindMachineTypesResponse {
             machine_types: found.machine_types.into_iter().map(responses::offering).collect(),
             total: responses::capped(found.total),
-            source: Some(lookup.source()),
+            source: Some(search.source()),
         })
     }
 }

@@ -1,11 +1,11 @@
 //! The calls, with no transport: the server and the command line both make them.
 
 mod access;
+mod alternatives;
 mod check;
 mod cost;
 mod discovery;
 mod failure;
-mod lookup;
 mod machine_types;
 mod pools;
 mod providers;

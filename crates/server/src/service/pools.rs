@@ -5,9 +5,10 @@ use std::mem::take;
 use zoneplan_core::{
     Budget, Call, Cluster, Facts, Name, Needs, Plan, PlanError, Verdict, Violations,
 };
+use zoneplan_provider::AccountSelector;
 
-use super::lookup::{Lookup, log_cluster};
-use super::{Deadline, Failure, Providers, responses, summaries};
+use super::validated::{ValidatedRequest, log_cluster};
+use super::{Address, CpuCost, Deadline, Failure, Providers, requests, responses, summaries};
 use crate::api;
 
 impl Providers {
@@ -16,22 +17,19 @@ impl Providers {
         cluster: api::Cluster,
         deadline: Deadline,
     ) -> Result<api::ValidatePoolsResponse, Failure> {
-        let request = self.admit_cluster(cluster, Call::Validate, Violations::default()).await?;
-        let (lookup, needs) = request.look_up(Cluster::needs, deadline).await?;
-
-        let verdict = request.run(validate, &lookup).await?;
-        let verdict = request.add_alternatives(&request.valid, verdict, &lookup).await;
-        let source = lookup.source();
+        let request =
+            self.look_up_cluster(cluster, Call::Validate, Cluster::needs, deadline).await?;
+        let verdict = request.add_alternatives(&request.valid, request.run(validate).await?).await;
+        let source = request.source();
         log_cluster!(
             id(&request.valid),
-            request.valid.region(),
-            lookup,
+            request,
             borrowed = source.borrowed,
-            offered_zones = summaries::offered(lookup.facts(), &needs),
+            offered_zones = summaries::offered(request.facts(), &request.needs),
             problems = verdict.problems.len(),
             "Validated pools."
         );
-        Ok(request.cost.finish(|| responses::verdict(verdict, source)).await)
+        Ok(request.work.cost.finish(|| responses::verdict(verdict, source)).await)
     }
 
     pub(crate) async fn plan_pools(
@@ -39,42 +37,50 @@ impl Providers {
         cluster: api::Cluster,
         deadline: Deadline,
     ) -> Result<api::PlanPoolsResponse, Failure> {
-        let mut violations = Violations::default();
-        if cluster.id.trim().is_empty() {
-            violations.add("id", "must not be empty: it breaks ties between zones");
-        }
-        let request = self.admit_cluster(cluster, Call::Plan, violations).await?;
-        let (cluster, cost) = (&*request.valid, request.cost);
-        let (lookup, needs) = request.look_up(Cluster::needs, deadline).await?;
-
-        let Planned { plan, verdict, problems } = request.run(plan, &lookup).await?;
+        let request = self.look_up_cluster(cluster, Call::Plan, Cluster::needs, deadline).await?;
+        let Planned { plan, verdict, problems } = request.run(plan).await?;
         if plan.is_none() {
-            let offered_zones = summaries::offered(lookup.facts(), &needs);
-            log_cluster!(
-                id(cluster),
-                cluster.region(),
-                lookup,
-                offered_zones,
-                "Refused to plan pools."
-            );
+            let offered_zones = summaries::offered(request.facts(), &request.needs);
+            log_cluster!(id(&request.valid), request, offered_zones, "Refused to plan pools.");
         }
-        let verdict = request.add_alternatives(&request.valid, verdict, &lookup).await;
+        let verdict = request.add_alternatives(&request.valid, verdict).await;
         let answer = || match plan {
-            Some(mut plan) => {
-                plan.notices = verdict.notices;
-                Ok(report(cluster, plan, &lookup))
+            Some(plan) => Ok(report(Plan { notices: verdict.notices, ..plan }, &request)),
+            None => {
+                let answer = Box::new(responses::verdict(verdict, request.source()));
+                Err(Failure::Unplaceable { answer, total: problems })
             }
-            None => Err(Failure::unplaceable(verdict, problems, lookup.source())),
         };
-        cost.finish(answer).await
+        request.work.cost.finish(answer).await
     }
 
     /// All the zones of a cluster's region, as its plan calls them.
     pub(crate) async fn zones_of(&self, cluster: api::Cluster) -> Result<Vec<api::Zone>, Failure> {
-        let request = self.admit_cluster(cluster, Call::Plan, Violations::default()).await?;
         let needs = |cluster: &Cluster| Needs::new(cluster.region().clone(), Vec::new());
-        let (lookup, _) = request.look_up(needs, Deadline::default()).await?;
-        Ok(request.valid.region_zones(lookup.facts()).iter().map(responses::zone).collect())
+        let request = self.look_up_cluster(cluster, Call::Plan, needs, Deadline::default()).await?;
+        Ok(request.valid.region_zones(request.facts()).iter().map(responses::zone).collect())
+    }
+
+    async fn look_up_cluster(
+        &self,
+        mut cluster: api::Cluster,
+        call: Call,
+        needs: fn(&Cluster) -> Needs,
+        deadline: Deadline,
+    ) -> Result<ValidatedRequest<'_, Cluster>, Failure> {
+        let mut violations = Violations::default();
+        if call == Call::Plan && cluster.id.trim().is_empty() {
+            violations.add("id", "must not be empty: it breaks ties between zones");
+        }
+        let request = requests::cluster(&mut cluster, &mut violations);
+        let api::Cluster { provider, region, account, .. } = &cluster;
+        let unnamed = if call == Call::Plan { AccountSelector::Only } else { AccountSelector::Any };
+        let address = Address { provider, region, account, unnamed };
+        let cost = CpuCost::of_cluster(&request);
+        let validate = |settings: &_| {
+            Cluster::new(request, call, settings).map(|valid| (needs(&valid), valid))
+        };
+        self.look_up(address, cost, violations, validate, deadline).await
     }
 }
 
@@ -109,15 +115,14 @@ fn plan(cluster: &Cluster, facts: &Facts, budget: &Budget) -> Result<Planned, Pl
     Ok(Planned { plan, verdict, problems })
 }
 
-fn report(cluster: &Cluster, plan: Plan, lookup: &Lookup<'_>) -> api::PlanPoolsResponse {
+fn report(plan: Plan, request: &ValidatedRequest<'_, Cluster>) -> api::PlanPoolsResponse {
     log_cluster!(
-        id(cluster),
-        cluster.region(),
-        lookup,
+        id(&request.valid),
+        request,
         discovered_zones = summaries::discovered(&plan.discovered),
         node_pools = summaries::node_pools(&plan.node_pools),
         removals = (!plan.removals.is_empty()).then(|| summaries::node_pools(&plan.removals)),
         "Planned pools."
     );
-    responses::plan(plan, lookup.source())
+    responses::plan(plan, request.source())
 }

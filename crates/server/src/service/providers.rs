@@ -70,18 +70,6 @@ impl Providers {
         Vec::from_iter(self.providers.values().map(|provider| &*provider.name)).join(", ")
     }
 
-    /// Spreading asks no cloud, so it also serves known providers that are not configured.
-    pub(super) fn conventions(&self, provider: &str, violations: &mut Violations) -> Conventions {
-        let known = self
-            .get(provider)
-            .map(|provider| provider.settings.conventions)
-            .or_else(|| self.plugins.conventions(provider));
-        known.unwrap_or_else(|| {
-            self.refuse_provider(provider, violations);
-            Conventions::default()
-        })
-    }
-
     /// Validates a whole request, with `check` for what depends on the provider's settings. Every call
     /// gets its account here, so none can use an account that its caller may not.
     pub(super) fn admit<T>(
@@ -99,11 +87,15 @@ impl Providers {
         let Some(provider) = self.get(address.provider) else {
             self.refuse_provider(address.provider, &mut violations);
             // The rest is validated under the most lenient settings, so that no false fault is listed.
-            let mut lenient = Conventions::default();
-            lenient.non_zonal_pools = true;
-            (lenient.efa, lenient.ebs_optimization, lenient.system_pools) = (true, true, true);
-            violations
-                .absorb(check(&ProviderSettings::new(lenient, Vec::new(), Vec::new()).into()));
+            let lenient = Conventions {
+                non_zonal_pools: true,
+                efa: true,
+                ebs_optimization: true,
+                system_pools: true,
+                ..Conventions::default()
+            };
+            let settings = ProviderSettings::new(lenient, Vec::new(), Vec::new());
+            violations.absorb(check(&settings.into()));
             return Err(violations.into());
         };
         // Access is checked first, so that no error tells a caller whether an account exists.
@@ -126,7 +118,7 @@ impl Providers {
         }
     }
 
-    fn refuse_provider(&self, provider: &str, violations: &mut Violations) {
+    pub(super) fn refuse_provider(&self, provider: &str, violations: &mut Violations) {
         if let Some(name) = violations.parse::<Name>("provider", provider) {
             let others = if self.providers.is_empty() {
                 String::new()

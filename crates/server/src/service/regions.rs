@@ -2,13 +2,12 @@
 
 use futures::{StreamExt, stream};
 use tokio::time::Instant;
-use zoneplan_core::{Call, Cluster, ClusterRequest, Region, Violations, limits};
+use zoneplan_core::{Call, Cluster, ClusterRequest, Region, Verdict, Violations, limits};
 use zoneplan_provider::{Account, AccountSelector, Error, ErrorKind};
 
 use super::cost::{CpuCost, Work};
-use super::lookup::account_to_log;
-use super::providers::Address;
-use super::{Deadline, Failure, Providers, region_names, requests, responses};
+use super::validated::account_to_log;
+use super::{Address, Deadline, Failure, Providers, region_names, requests, responses};
 use crate::api;
 
 const REGIONS_AT_ONCE: usize = 16;
@@ -35,19 +34,11 @@ impl Providers {
         // The pools are validated once, and each region then takes the place of this one.
         let pools = ClusterRequest { region: "any".into(), pools, platform, ..Default::default() };
         let cost = CpuCost::of_cluster(&pools).times(REGIONS_AT_ONCE);
-        let address = Address {
-            provider: &request.provider,
-            region: "",
-            account: &request.account,
-            unnamed: AccountSelector::Any,
-        };
-        let (provider, selector, pools) = cost
-            .run(|| {
-                self.admit(address, violations, |settings| {
-                    Cluster::new(pools, Call::Validate, settings)
-                })
-            })
-            .await?;
+        let (provider, account) = (&*request.provider, &*request.account);
+        let address = Address { provider, region: "", account, unnamed: AccountSelector::Any };
+        let validate = |settings: &_| Cluster::new(pools, Call::Validate, settings);
+        let (provider, selector, pools) =
+            cost.run(|| self.admit(address, violations, validate)).await?;
 
         let search = Search { pools, regions, deadline, cost };
         let mut account = provider.backend.account(&selector, deadline.stale_after).await?;
@@ -55,7 +46,7 @@ impl Providers {
         let fitting = regions.iter().filter(|region| region.fit() == api::Fit::Yes).count();
         tracing::info!(
             provider = provider.name,
-            account = account_to_log(account.origin()),
+            account = account_to_log(&account),
             asked = regions.len(),
             fitting,
             "Searched regions."
@@ -140,17 +131,12 @@ impl Search {
         // Each region has a budget of its own, so that it gets the answer of ValidatePools.
         let (work, facts) = (Work::new(self.cost), gathered.facts.clone());
         let verdict = work.run(move |budget| cluster.validate(&facts, budget)).await;
-        let verdict = verdict.map_err(Error::failed)?;
+        let Verdict { problems, notices, .. } = verdict.map_err(Error::failed)?;
         Ok(api::RegionFit {
-            fit: if verdict.problems.is_empty() { api::Fit::Yes } else { api::Fit::No }.into(),
-            problem_count: responses::capped(verdict.problems.len()),
-            problems: verdict
-                .problems
-                .into_iter()
-                .take(MOST_SHOWN)
-                .map(responses::problem)
-                .collect(),
-            notices: verdict.notices.into_iter().take(MOST_SHOWN).map(responses::notice).collect(),
+            fit: if problems.is_empty() { api::Fit::Yes } else { api::Fit::No }.into(),
+            problem_count: responses::capped(problems.len()),
+            problems: problems.into_iter().take(MOST_SHOWN).map(responses::problem).collect(),
+            notices: notices.into_iter().take(MOST_SHOWN).map(responses::notice).collect(),
             source: Some(responses::source(account.origin(), &gathered)),
             ..Default::default()
         })

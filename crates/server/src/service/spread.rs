@@ -1,7 +1,7 @@
 //! PlanSpread, and its rules as Kubernetes spells them.
 
-use prost_types::value::Kind;
-use prost_types::{ListValue, Struct};
+use prost_reflect::{DynamicMessage, ReflectMessage};
+use prost_types::Struct;
 use serde_json::{Value, json};
 use zoneplan_core::{ReplicaGroup, Violations, ZONE_LABEL};
 
@@ -17,11 +17,13 @@ impl Providers {
         let provider = request.provider.clone();
         let spec = requests::spread(request, &mut violations);
         let needs_provider = spec.strategy.is_some() || !provider.trim().is_empty();
-        let conventions = if needs_provider {
-            self.conventions(&provider, &mut violations)
-        } else {
-            Default::default()
-        };
+        // Spreading asks no cloud, so it also serves known providers that are not configured.
+        let configured = self.get(&provider).map(|provider| provider.settings.conventions);
+        let conventions = configured.or_else(|| self.plugins.conventions(&provider));
+        if conventions.is_none() && needs_provider {
+            self.refuse_provider(&provider, &mut violations);
+        }
+        let conventions = conventions.unwrap_or_default();
         let spread = violations.absorb(zoneplan_core::spread(&spec, conventions));
         let spread = violations.finish(spread)?;
 
@@ -67,19 +69,6 @@ fn pod_spec(group: &ReplicaGroup) -> serde_json::Map<String, Value> {
 }
 
 fn to_struct(fields: serde_json::Map<String, Value>) -> Struct {
-    Struct { fields: fields.into_iter().map(|(key, value)| (key, to_value(value))).collect() }
-}
-
-fn to_value(value: Value) -> prost_types::Value {
-    let kind = match value {
-        Value::Null => Kind::NullValue(0),
-        Value::Bool(flag) => Kind::BoolValue(flag),
-        Value::Number(number) => Kind::NumberValue(number.as_f64().unwrap_or_default()),
-        Value::String(text) => Kind::StringValue(text),
-        Value::Array(items) => {
-            Kind::ListValue(ListValue { values: items.into_iter().map(to_value).collect() })
-        }
-        Value::Object(fields) => Kind::StructValue(to_struct(fields)),
-    };
-    kind.into()
+    let message = DynamicMessage::deserialize(Struct::default().descriptor(), fields);
+    message.ok().and_then(|message| message.transcode_to().ok()).expect("a Struct holds any object")
 }

@@ -1,152 +1,86 @@
-//! What the calls about one cluster or document share: validation, facts, and a budget of work.
+//! What the calls about one region share: validation, an account's facts, and a budget of work.
 
 use std::sync::Arc;
 
-use zoneplan_core::{
-    Alternatives, Budget, Call, Cluster, Facts, Needs, ProviderSettings, Unread, Verdict,
-    Violations,
-};
-use zoneplan_provider::{AccountSelector, Error};
+use zoneplan_core::{Budget, Facts, Needs, ProviderSettings, Violations};
+use zoneplan_provider::{Account, Error, Gathered, Origin};
 
 use super::cost::{CpuCost, Work};
-use super::lookup::Lookup;
-use super::{Address, Configured, Deadline, Failure, Providers, requests};
+use super::{Address, Configured, Deadline, Failure, Providers, responses};
 use crate::api;
 
-/// A request whose fields are valid and whose account may be used, with whom to ask about it.
+/// A request whose fields are valid and whose account may be used, with the facts that it gave.
 pub(super) struct ValidatedRequest<'a, T> {
     pub(super) valid: Arc<T>,
-    pub(super) cost: CpuCost,
-    work: Work,
-    provider: &'a Configured,
-    selector: AccountSelector,
+    pub(super) needs: Needs,
+    pub(super) work: Work,
+    pub(super) provider: &'a Configured,
+    pub(super) account: Account<'a>,
+    /// Shared with work on other threads.
+    pub(super) gathered: Arc<Gathered>,
 }
 
 impl Providers {
-    /// Validates the API's cluster. `violations` are those that its call has found already.
-    pub(super) async fn admit_cluster(
-        &self,
-        mut cluster: api::Cluster,
-        call: Call,
-        mut violations: Violations,
-    ) -> Result<ValidatedRequest<'_, Cluster>, Failure> {
-        let request = requests::cluster(&mut cluster, &mut violations);
-        let api::Cluster { provider, region, account, .. } = &cluster;
-        let unnamed = if call == Call::Plan { AccountSelector::Only } else { AccountSelector::Any };
-        let (address, cost) =
-            (Address { provider, region, account, unnamed }, CpuCost::of_cluster(&request));
-        let validate = move |settings: &_| Cluster::new(request, call, settings);
-        self.admit_request(address, cost, violations, validate).await
-    }
-
-    pub(super) async fn admit_request<T>(
+    /// Admits a request, and gathers what `validate` says that it needs. `violations` are those
+    /// that its call has found already.
+    pub(super) async fn look_up<T>(
         &self,
         address: Address<'_>,
         cost: CpuCost,
         violations: Violations,
-        validate: impl FnOnce(&Arc<ProviderSettings>) -> Result<T, Violations>,
+        validate: impl FnOnce(&Arc<ProviderSettings>) -> Result<(Needs, T), Violations>,
+        deadline: Deadline,
     ) -> Result<ValidatedRequest<'_, T>, Failure> {
-        let (provider, selector, valid) =
+        let (provider, selector, (needs, valid)) =
             cost.run(|| self.admit(address, violations, validate)).await?;
-        Ok(ValidatedRequest {
-            valid: valid.into(),
-            cost,
-            work: Work::new(cost),
-            provider,
-            selector,
-        })
+        let (valid, work) = (Arc::new(valid), Work::new(cost));
+        let mut account = provider.backend.account(&selector, deadline.stale_after).await?;
+        let gathered = Arc::new(account.facts(&needs).await?);
+        Ok(ValidatedRequest { valid, needs, work, provider, account, gathered })
     }
 }
 
-impl<'a, T: Send + Sync + 'static> ValidatedRequest<'a, T> {
-    pub(super) async fn look_up(
-        &self,
-        needs: impl FnOnce(&T) -> Needs,
-        deadline: Deadline,
-    ) -> Result<(Lookup<'a>, Needs), Failure> {
-        let needs = self.cost.run(|| needs(&self.valid)).await;
-        Ok((Lookup::new(self.provider, &self.selector, &needs, deadline).await?, needs))
+impl<T: Send + Sync + 'static> ValidatedRequest<'_, T> {
+    /// Replaces the facts with those of greater needs, from the same account.
+    pub(super) async fn widen(&mut self, needs: &Needs) -> Result<(), Error> {
+        self.gathered = Arc::new(self.account.facts(needs).await?);
+        Ok(())
+    }
+
+    pub(super) fn facts(&self) -> &Facts {
+        &self.gathered.facts
+    }
+
+    pub(super) fn source(&self) -> api::Source {
+        responses::source(self.account.origin(), &self.gathered)
     }
 
     /// Plans or checks it within its budget.
-    pub(super) async fn run<R: Send + 'static>(
-        &self,
-        job: fn(&T, &Facts, &Budget) -> R,
-        lookup: &Lookup<'_>,
-    ) -> R {
-        let (valid, gathered) = (self.valid.clone(), lookup.gathered.clone());
+    pub(super) async fn run<R: Send + 'static>(&self, job: fn(&T, &Facts, &Budget) -> R) -> R {
+        let (valid, gathered) = (self.valid.clone(), self.gathered.clone());
         self.work.run(move |budget| job(&valid, &gathered.facts, budget)).await
     }
+}
 
-    /// Searches for other machine types with the rest of the budget. If their facts cannot be had,
-    /// the findings stay, and say so.
-    pub(super) async fn add_alternatives(
-        &self,
-        cluster: &Arc<Cluster>,
-        mut verdict: Verdict,
-        lookup: &Lookup<'_>,
-    ) -> Verdict {
-        if verdict.findings().next().is_none() {
-            return verdict;
-        }
-        let needs = || {
-            let (search, budget) = (Alternatives::new(cluster, &verdict)?, self.work.rest());
-            if budget.has_room() {
-                return Some(search.needs);
-            }
-            // The budget is spent, so no cloud is asked. This only notes that nothing was tried.
-            search.add(&mut verdict, lookup.facts(), &budget);
-            None
-        };
-        let Some(needs) = self.cost.finish(needs).await else { return verdict };
-        let search = AlternativeSearch { cluster: cluster.clone(), verdict };
-        Box::pin(Arc::new(search).run(&self.work, needs, lookup)).await
+/// Never put it in an answer: a borrowed account may be another tenant's.
+pub(super) fn account_to_log<'a>(account: &'a Account<'_>) -> Option<&'a str> {
+    match account.origin() {
+        Origin::Account(name) | Origin::Borrowed(name) => Some(name.as_str()),
+        Origin::Static | Origin::Snapshot => None,
     }
 }
 
-/// It owns all that the search needs, so that any thread can run it.
-struct AlternativeSearch {
-    cluster: Arc<Cluster>,
-    verdict: Verdict,
+/// Logs at INFO, with the cluster and whose facts were used.
+macro_rules! log_cluster {
+    ($id:expr, $request:expr, $($rest:tt)*) => {
+        tracing::info!(
+            cluster = $id,
+            provider = $request.provider.name,
+            region = $request.needs.region.as_str(),
+            account = super::validated::account_to_log(&$request.account),
+            stale = $request.gathered.stale,
+            $($rest)*
+        )
+    };
 }
-
-impl AlternativeSearch {
-    async fn run(self: Arc<Self>, work: &Work, needs: Needs, lookup: &Lookup<'_>) -> Verdict {
-        let facts = self.clone().facts(work, &needs, lookup).await.unwrap_or_else(|error| Facts {
-            catalogue: Err(Unread::Failed(error.message)),
-            ..lookup.facts().clone()
-        });
-        let add = move |budget: &Budget| {
-            let mut verdict = self.verdict.clone();
-            if let Some(search) = self.start() {
-                search.add(&mut verdict, &facts, budget);
-            }
-            verdict
-        };
-        work.run(add).await
-    }
-
-    /// The region's types, and then any further quotas that the candidates among them draw on.
-    async fn facts(
-        self: Arc<Self>,
-        work: &Work,
-        needs: &Needs,
-        lookup: &Lookup<'_>,
-    ) -> Result<Facts, Error> {
-        let facts = lookup.other_facts(needs).await?;
-        if facts.quotas.as_ref().is_err() {
-            return Ok(facts);
-        }
-        let known = facts.clone();
-        let further =
-            work.run(move |budget| self.start()?.quota_needs(&self.verdict, &known, budget));
-        match further.await {
-            Some(needs) => lookup.other_facts(&needs).await,
-            None => Ok(facts),
-        }
-    }
-
-    fn start(&self) -> Option<Alternatives<'_>> {
-        Alternatives::new(&self.cluster, &self.verdict)
-    }
-}
+pub(super) use log_cluster;

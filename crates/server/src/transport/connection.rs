@@ -5,7 +5,7 @@ use std::future::poll_fn;
 use std::io;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
@@ -64,9 +64,15 @@ impl Connections {
         });
         let http = http();
         let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
-        let mut turn = Turn::default();
+        // The tasks that are ready run first. Otherwise the runtime turns to the connection as soon
+        // as one of its calls is answered, and each answer costs a system call of its own.
+        let mut has_given_way = false;
         let in_batches = poll_fn(|context| {
-            ready!(turn.poll_after_others(context));
+            if !std::mem::take(&mut has_given_way) {
+                has_given_way = true;
+                context.waker().wake_by_ref();
+                return Poll::Pending;
+            }
             connection.as_mut().poll(context)
         });
         let served = tokio::select! {
@@ -88,24 +94,6 @@ impl Connections {
         let stream = tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake).await??;
         peer.names.get_or_init(|| tls::client_names(stream.get_ref().1));
         Ok(Unvectored(Box::pin(stream)))
-    }
-}
-
-/// Lets the tasks that are ready run first. Otherwise the runtime turns to the connection as soon as
-/// one of its calls is answered, and each answer costs a system call of its own.
-#[derive(Default)]
-struct Turn {
-    has_given_way: bool,
-}
-
-impl Turn {
-    fn poll_after_others(&mut self, context: &Context<'_>) -> Poll<()> {
-        if std::mem::take(&mut self.has_given_way) {
-            return Poll::Ready(());
-        }
-        self.has_given_way = true;
-        context.waker().wake_by_ref();
-        Poll::Pending
     }
 }
 

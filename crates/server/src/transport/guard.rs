@@ -99,7 +99,7 @@ impl Call {
         let answer = AssertUnwindSafe(self.answer(method, Release::Call(give_way))).catch_unwind();
         let error = match timeout_at(expires, Abortable::new(answer, given_way)).await {
             Ok(Ok(Ok(Ok(response)))) => {
-                record.finish(Code::Ok);
+                record.code = Code::Ok;
                 return response;
             }
             Ok(Ok(Ok(Err(error)))) => error,
@@ -114,7 +114,7 @@ impl Call {
             error = error.message,
             "A call failed."
         );
-        record.finish(error.code);
+        record.code = error.code;
         drop(record);
         let response = self.protocol.refuse(error, &self.guard.memory, &self.peer);
 

@@ -9,7 +9,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{self, JoinSet};
 
 use super::connection::Connections;
-use super::peer::{Peer, PeerId};
+use super::peer::Peer;
 use crate::ops::Phase;
 
 const MOST_CONNECTIONS: usize = 2_048;
@@ -17,12 +17,8 @@ const MOST_CONNECTIONS: usize = 2_048;
 /// Returns once the lifecycle is draining and the last connection has closed.
 pub(super) async fn accept_all(listener: TcpListener, connections: Connections) {
     let mut draining = std::pin::pin!(connections.lifecycle.reached(Phase::Draining));
-    let mut open = Open {
-        connections: Arc::new(connections),
-        tasks: JoinSet::new(),
-        peers: HashMap::new(),
-        last_peer: 0,
-    };
+    let connections = Arc::new(connections);
+    let mut open = Open { connections, tasks: JoinSet::new(), peers: HashMap::new() };
     loop {
         tokio::select! {
             biased;
@@ -50,7 +46,6 @@ struct Open {
     connections: Arc<Connections>,
     tasks: JoinSet<()>,
     peers: HashMap<task::Id, Arc<Peer>>,
-    last_peer: PeerId,
 }
 
 impl Open {
@@ -58,9 +53,8 @@ impl Open {
         if self.peers.len() >= MOST_CONNECTIONS {
             self.close_idlest();
         }
-        self.last_peer += 1;
         let (close, closed) = AbortHandle::new_pair();
-        let peer = Arc::new(Peer::new(self.last_peer, close));
+        let peer = Arc::new(Peer::new(close));
         let (connections, caller) = (self.connections.clone(), peer.clone());
         let task = self.tasks.spawn(async move {
             if Abortable::new(connections.serve(stream, &caller), closed).await.is_err() {

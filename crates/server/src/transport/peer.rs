@@ -18,8 +18,8 @@ pub(super) struct Peer {
 }
 
 impl Peer {
-    pub(super) fn new(id: PeerId, connection: AbortHandle) -> Self {
-        Self { id, names: OnceLock::new(), connection, last_heard: tick().into() }
+    pub(super) fn new(connection: AbortHandle) -> Self {
+        Self { id: tick(), names: OnceLock::new(), connection, last_heard: tick().into() }
     }
 
     pub(super) fn names(&self) -> &[String] {

@@ -19,6 +19,7 @@ use crate::service::Failure;
 /// within the 8 KiB that the strictest stock clients accept.
 const MESSAGE_BYTES: usize = 480;
 const LIST_BYTES: usize = 3_700;
+const FAULTS_IN_MESSAGE: usize = MESSAGE_BYTES / 10;
 
 const USUAL_RETRY: Duration = Duration::from_secs(1);
 
@@ -101,6 +102,24 @@ impl ErrorReply {
         Self { code, message, details, retry_after: None, misuse: None }
     }
 
+    /// For a list of `total` faults, of which the details hold the first `shown`.
+    fn listing(
+        code: Code,
+        reason: &str,
+        mut faults: String,
+        total: usize,
+        shown: usize,
+        hint: &str,
+    ) -> Self {
+        if shown < total {
+            faults = format!(
+                "{total} faults, of which the details hold the first {shown}{hint}. {faults}"
+            );
+        }
+        let counts = [("total".into(), total.to_string()), ("shown".into(), shown.to_string())];
+        Self::with_metadata(code, reason, &faults, counts.into())
+    }
+
     fn from_provider(error: &Error) -> Self {
         let reply = |code, reason| Self::new(code, reason, &error.to_string());
         match error.kind {
@@ -129,21 +148,20 @@ impl ErrorReply {
             ..Default::default()
         });
         let field_violations = fitting(fields);
-        let listing = Listing { total: violations.total(), shown: field_violations.len() };
-        let message = listing.message("", all.iter().map(ToString::to_string), "; ");
-        let mut reply =
-            Self::with_metadata(Code::InvalidArgument, "INVALID_REQUEST", &message, listing.into());
+        let (total, shown) = (violations.total(), field_violations.len());
+        let faults = Vec::from_iter(all.iter().take(FAULTS_IN_MESSAGE).map(ToString::to_string));
+        let (code, reason) = (Code::InvalidArgument, "INVALID_REQUEST");
+        let mut reply = Self::listing(code, reason, faults.join("; "), total, shown, "");
         reply.details.push(any("google.rpc.BadRequest", &pb::BadRequest { field_violations }));
         reply
     }
 
     fn unplaceable(problems: &[api::Problem], total: usize) -> Self {
         let details = problem_details(problems);
-        let listing = Listing { total, shown: details.len() };
-        let messages = problems.iter().map(|problem| problem.message.clone());
-        let message = listing.message("; ValidatePools gives all", messages, " ");
+        let faults = problems.iter().take(FAULTS_IN_MESSAGE).map(|problem| &*problem.message);
+        let (faults, hint) = (Vec::from_iter(faults).join(" "), "; ValidatePools gives all");
         let (code, reason) = (Code::FailedPrecondition, "POOLS_CANNOT_BE_PLACED");
-        let mut reply = Self::with_metadata(code, reason, &message, listing.into());
+        let mut reply = Self::listing(code, reason, faults, total, details.len(), hint);
         reply.details.extend(details);
         reply
     }
@@ -152,33 +170,6 @@ impl ErrorReply {
         let retry_delay = (*self.retry_after.insert(delay.unwrap_or(USUAL_RETRY))).try_into().ok();
         self.details.push(any("google.rpc.RetryInfo", &pb::RetryInfo { retry_delay }));
         self
-    }
-}
-
-/// A list of `total` faults, of which the details hold the first `shown`.
-struct Listing {
-    total: usize,
-    shown: usize,
-}
-
-impl Listing {
-    fn message(&self, hint: &str, faults: impl Iterator<Item = String>, between: &str) -> String {
-        let Self { total, shown } = self;
-        let faults = Vec::from_iter(faults.take(MESSAGE_BYTES / 10)).join(between);
-        match shown < total {
-            true => {
-                format!(
-                    "{total} faults, of which the details hold the first {shown}{hint}. {faults}"
-                )
-            }
-            false => faults,
-        }
-    }
-}
-
-impl From<Listing> for HashMap<String, String> {
-    fn from(Listing { total, shown }: Listing) -> Self {
-        [("total", total), ("shown", shown)].map(|(key, n)| (key.into(), n.to_string())).into()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use zoneplan_check::Output;
 use zoneplan_core::{Name, Rule};
 
@@ -48,32 +48,9 @@ pub(in crate::cli) struct Checking {
     pub(super) account: Option<Name>,
     /// Text, a line of JSON for each cluster, annotations for GitHub Actions, or SARIF
     #[arg(long, short, env = "ZONEPLAN_OUTPUT", default_value = "text", ignore_case = true)]
-    pub(super) output: Format,
+    pub(super) output: Output,
     #[command(flatten)]
     pub(super) json: Json,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum Format {
-    // ZONEPLAN_OUTPUT may have been set for the commands that print tables.
-    #[value(alias = "table")]
-    Text,
-    Json,
-    Github,
-    Sarif,
-}
-
-impl Checking {
-    pub(super) fn output(&self) -> Result<Output, &'static str> {
-        match (self.output, self.dry_run) {
-            (Format::Text, true) => Ok(Output::Diff),
-            (_, true) => Err("prints a diff, so it takes no other --output"),
-            (Format::Text, _) => Ok(Output::Text),
-            (Format::Json, _) => Ok(Output::Json),
-            (Format::Github, _) => Ok(Output::Github),
-            (Format::Sarif, _) => Ok(Output::Sarif),
-        }
-    }
 }
 
 fn replacement(text: &str) -> Result<(String, String), &'static str> {

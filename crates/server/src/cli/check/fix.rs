@@ -3,7 +3,7 @@
 use std::io;
 
 use zoneplan_check::{Fix, Purpose, diff};
-use zoneplan_files::Readers;
+use zoneplan_files::Subject;
 
 use super::input::Input;
 use super::judge::Judge;
@@ -13,19 +13,12 @@ use super::terminal::Terminal;
 pub(super) async fn fix(judge: &Judge<'_>, input: &Input, terminal: &mut Terminal) {
     // The check that follows says why a file cannot be read.
     let Ok(file) = input.read() else { return };
-    let (mut fix, options) = (Fix::new(&judge.checker, &file), &judge.checker.options);
-    while let Some(trial) = fix.next_trial() {
-        for (index, found) in Readers::new(options.reading.clone()).read(&trial).enumerate() {
-            let judged = match fix.wants(index, &found) {
-                Some(subject) => judge.judge(subject, Purpose::Trial).await.ok(),
-                None => None,
-            };
-            fix.record(index, &found, judged.map(|(judgement, _)| judgement.report));
-        }
-    }
+    let report =
+        async |subject: &Subject| Some(judge.judge(subject, Purpose::Trial).await.ok()?.0.report);
+    let fix = Fix::find(&judge.checker, &file, report).await;
 
     let old = file.text();
-    let save = |new| match (input.path(), options.dry_run) {
+    let save = |new| match (input.path(), judge.flags.dry_run) {
         (Some(path), false) => rewrite::rewrite(path, old, new),
         (None, false) => Err(io::Error::other("it is no file: save it as one, or pass --dry-run")),
         (path, true) => {

@@ -69,9 +69,9 @@ pub(super) fn read(blobs: &[Blob], mut take: impl FnMut(&Blob, String)) -> io::R
         let size = head.split_whitespace().nth(2).and_then(|size| size.parse().ok());
         let unreadable = || io::Error::other(format!("git cannot read {}", blob.path.display()));
         let size = size.ok_or_else(unreadable)?;
-        let bytes = input::read_bounded(answers.by_ref().take(size), size)?;
+        let text = input::read_text(answers.by_ref().take(size), size)?;
         answers.skip_until(b'\n')?;
-        take(blob, input::decode(bytes));
+        take(blob, text);
         Ok(())
     });
     drop((questions, answers));

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use zoneplan_files::{File, limits};
 
 use crate::cli::messages;
+use crate::config::read_bounded;
 
 #[derive(Clone)]
 pub(super) struct Input {
@@ -20,96 +21,71 @@ pub(super) struct Input {
 #[derive(Clone)]
 enum Source {
     /// With its links followed.
-    Named(PathBuf),
-    InFolder(PathBuf),
+    File { path: PathBuf, is_in_folder: bool },
     /// What a pipe gave, which it gives only once.
     Piped(Arc<File>),
 }
 
-/// Why a file cannot be had.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{name}: {cause}")]
-pub(super) struct FileError {
-    name: String,
-    cause: String,
-}
-
-impl FileError {
-    pub(super) fn new(path: &Path, error: &io::Error) -> Self {
-        let cause = match path.read_link() {
-            Ok(target) if error.kind() == io::ErrorKind::NotFound => {
-                format!("it is a link to {}, which does not exist", target.display())
-            }
-            _ => error.to_string(),
-        };
-        Self { name: messages::name(path), cause }
+/// Says why a file cannot be had.
+pub(super) fn unreadable(path: &Path, error: &io::Error) -> String {
+    let name = messages::name(path);
+    match path.read_link() {
+        Ok(target) if error.kind() == io::ErrorKind::NotFound => {
+            format!("{name}: it is a link to {}, which does not exist", target.display())
+        }
+        _ => format!("{name}: {error}"),
     }
 }
 
 impl Input {
-    pub(super) fn named(path: &Path) -> Result<Self, FileError> {
-        Self::open(path, Source::Named).map_err(|error| FileError::new(path, &error))
+    pub(super) fn named(path: &Path) -> Result<Self, String> {
+        Self::open(path, false).map_err(|error| unreadable(path, &error))
     }
 
-    pub(super) fn in_folder(path: &Path) -> Result<Self, FileError> {
-        Self::open(path, Source::InFolder).map_err(|error| FileError::new(path, &error))
+    pub(super) fn in_folder(path: &Path) -> Result<Self, String> {
+        Self::open(path, true).map_err(|error| unreadable(path, &error))
     }
 
-    fn open(path: &Path, source: fn(PathBuf) -> Source) -> io::Result<Self> {
+    fn open(path: &Path, is_in_folder: bool) -> io::Result<Self> {
         let name = messages::name(path);
-        let bytes = if path == "-" {
-            read_bounded(io::stdin(), 0)?
+        let text = if path == "-" {
+            read_text(io::stdin(), 0)?
         } else {
             let metadata = path.metadata()?;
             if metadata.is_file() {
-                return Ok(Self {
-                    name,
-                    size: metadata.len(),
-                    source: source(path.canonicalize()?),
-                });
+                let source = Source::File { path: path.canonicalize()?, is_in_folder };
+                return Ok(Self { name, size: metadata.len(), source });
             }
-            read_bounded(fs::File::open(path)?, 0)?
+            read_text(fs::File::open(path)?, 0)?
         };
-        let size = bytes.len() as u64;
-        let source = Source::Piped(Arc::new(File::new(name.clone(), decode(bytes))));
+        let size = text.len() as u64;
+        let source = Source::Piped(Arc::new(File::new(name.clone(), text)));
         Ok(Self { name, size, source })
     }
 
     /// Where it really is. A pipe is nowhere.
     pub(super) fn path(&self) -> Option<&Path> {
         match &self.source {
-            Source::Named(path) | Source::InFolder(path) => Some(path),
+            Source::File { path, .. } => Some(path),
             Source::Piped(_) => None,
         }
     }
 
-    pub(super) fn read(&self) -> Result<Arc<File>, FileError> {
-        let read = |path: &Path| {
-            let bytes = fs::File::open(path).and_then(|file| read_bounded(file, self.size));
-            let bytes = bytes.map_err(|error| FileError::new(self.name.as_ref(), &error))?;
-            Ok(File::new(self.name.clone(), decode(bytes)))
-        };
+    pub(super) fn read(&self) -> Result<Arc<File>, String> {
         match &self.source {
-            Source::Named(path) => read(path).map(Arc::new),
-            Source::InFolder(path) => read(path).map(|file| Arc::new(file.found_in_folder())),
+            Source::File { path, is_in_folder } => {
+                let text = fs::File::open(path).and_then(|file| read_text(file, self.size));
+                let text = text.map_err(|error| unreadable(self.name.as_ref(), &error))?;
+                let file = File::new(self.name.clone(), text);
+                Ok(Arc::new(if *is_in_folder { file.found_in_folder() } else { file }))
+            }
             Source::Piped(file) => Ok(file.clone()),
         }
     }
 }
 
-pub(super) fn read_bounded(source: impl Read, expected: u64) -> io::Result<Vec<u8>> {
-    let limit = limits::FILE_BYTES as u64;
-    if expected <= limit {
-        let mut bytes = Vec::with_capacity(expected as usize);
-        if source.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit {
-            return Ok(bytes);
-        }
-    }
-    Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)))
-}
-
 /// UTF-8 is not copied; PowerShell's `>` writes UTF-16.
-pub(super) fn decode(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes)
-        .unwrap_or_else(|other| encoding_rs::UTF_8.decode(other.as_bytes()).0.into_owned())
+pub(super) fn read_text(source: impl Read, expected: u64) -> io::Result<String> {
+    let text = String::from_utf8(read_bounded(source, expected, limits::FILE_BYTES as u64)?);
+    Ok(text.unwrap_or_else(|other| encoding_rs::UTF_8.decode(other.as_bytes()).0.into_owned()))
 }

@@ -16,20 +16,19 @@ use std::collections::BTreeMap;
 use std::pin::pin;
 
 pub(super) use args::Checking;
-use args::Format;
 use futures::{Stream, StreamExt};
 use judge::Judge;
 use reading::Event;
 use terminal::Terminal;
 use walk::Excluded;
-use zoneplan_check::{Checker, Options, Outcome, Printer, Purpose, Status};
+use zoneplan_check::{Checker, Options, Outcome, Output, Printer, Purpose, Status};
 use zoneplan_core::Replacements;
 use zoneplan_files::Found;
 use zoneplan_provider::Cache;
 
 use super::answer::Answer;
 use super::messages;
-use crate::config::{Files, Loader, Paths, Report, zone_ids};
+use crate::config::{Files, Loader, Report, Sources, zone_ids};
 use crate::invisible::escaped;
 use crate::plugins::Plugins;
 
@@ -38,7 +37,7 @@ const CLUSTERS_AT_ONCE: usize = 16;
 
 pub(super) async fn run(
     flags: &Checking,
-    sources: Paths,
+    sources: Sources,
     plugins: Plugins,
     cache: Cache,
     report: &Report,
@@ -50,7 +49,9 @@ pub(super) async fn run(
         );
         return None;
     }
-    let output = report.check("--dry-run", flags.output())?;
+    if flags.dry_run && flags.output != Output::Text {
+        return report.check("--dry-run", Err("prints a diff, so it takes no other --output"));
+    }
     let excluded = report.check("--exclude", Excluded::new(&flags.exclude))?;
     let options = options(flags, &sources, report)?;
     let (knows_accounts, may_be_live) =
@@ -58,13 +59,13 @@ pub(super) async fn run(
     // The built-in snapshot's only warning is left to the summary, which says what it leaves out.
     let (is_builtin, unshown) = (sources.name_no_source() && !knows_accounts, Report::default());
     // The loader would give the zone IDs only to a snapshot. Here they join each document's own.
-    let mut loader = Loader::new(Paths { zone_ids: Vec::new(), ..sources }, plugins, cache);
+    let mut loader = Loader::new(Sources { zone_ids: Vec::new(), ..sources }, plugins, cache);
     let providers = loader.load(if is_builtin { &unshown } else { report }).await?;
     report.print();
 
     let found = walk::find(&flags.paths, &excluded);
     let inputs = Vec::from_iter(found.iter().flatten());
-    let printer = Printer::new(output, &options, escaped);
+    let printer = Printer::new(flags.output, &options, escaped);
     let mut terminal = Terminal::new(printer, inputs.iter().map(|input| input.size).sum());
     let base = flags.base.as_ref();
     match base.map(|base| base::read(base, &flags.paths, &inputs, &options.reading)).transpose() {
@@ -99,7 +100,7 @@ pub(super) async fn run(
     }
 }
 
-fn options(flags: &Checking, sources: &Paths, report: &Report) -> Option<Options> {
+fn options(flags: &Checking, sources: &Sources, report: &Report) -> Option<Options> {
     let Checking { new, fix, dry_run, strict, allow_empty, .. } = *flags;
     let mut options = Options { new, fix, dry_run, strict, allow_empty, ..Options::default() };
     options.reading.region = flags.region.clone();
@@ -138,11 +139,8 @@ async fn check(judge: &Judge<'_>, found: &Found) -> Outcome {
         Err(unjudged) => return checker.place(subject, Err(unjudged)),
     };
     let mut outcome = checker.place(subject, Ok(judgement));
-    if flags.output == Format::Json
-        && let Some(response) = outcome.report().map(|report| heading.response(report))
-    {
-        let json = flags.json.value(&response, "CheckClusterResponse", &Report::default());
-        outcome.set_response(json.expect("a response is JSON"));
+    if flags.output == Output::Json {
+        outcome.respond(|report| flags.json.value(&heading.response(report)));
     }
     outcome
 }

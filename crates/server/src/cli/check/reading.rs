@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use zoneplan_files::{File, Found, Options, Readers};
 
-use super::input::{FileError, Input};
+use super::input::Input;
 
 /// Events cross between the threads in batches, since waking one costs as much as a check.
 const BATCH: usize = 32;
@@ -27,12 +27,12 @@ pub(super) enum Event {
     /// The files since the last `Full` leave no room for the next, so reading may wait for them to
     /// close. Whoever holds events back must let them go now.
     Full,
-    Failed(FileError),
+    Failed(String),
 }
 
 /// What the files hold, in their order.
 pub(super) fn start(
-    inputs: Vec<Result<Input, FileError>>,
+    inputs: Vec<Result<Input, String>>,
     options: Options,
     bar: &ProgressBar,
 ) -> impl Stream<Item = Event> + use<> {
@@ -50,7 +50,7 @@ pub(super) fn start(
 
 /// Unset if nobody listens any more.
 fn read(
-    inputs: Vec<Result<Input, FileError>>,
+    inputs: Vec<Result<Input, String>>,
     options: Options,
     bar: &ProgressBar,
     sender: &mpsc::Sender<Vec<Event>>,

@@ -1,13 +1,15 @@
 //! Finds the files that a run is about.
 
 use std::collections::HashSet;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use walkdir::{DirEntry, WalkDir};
 
-use super::input::{FileError, Input};
+use super::input::{Input, unreadable};
+
+const TERRAFORM_SOURCE: &str = "Terraform's source does not tell its values, so pass a plan instead: \
+    terraform plan -out=plan && terraform show -json plan | zoneplan check -";
 
 /// The patterns of `--exclude`, as if they stood in a .gitignore of the working directory.
 pub(super) struct Excluded(Gitignore);
@@ -16,10 +18,8 @@ impl Excluded {
     pub(super) fn new(patterns: &[String]) -> Result<Self, ignore::Error> {
         let mut builder = GitignoreBuilder::new(std::env::current_dir().unwrap_or_default());
         for pattern in patterns {
-            builder.add_line(
-                None,
-                pattern.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(pattern),
-            )?;
+            let anchored = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/'));
+            builder.add_line(None, anchored.unwrap_or(pattern))?;
         }
         builder.build().map(Self)
     }
@@ -36,15 +36,19 @@ impl Excluded {
 }
 
 /// Each file once, in the order given and by name within a folder, or why it cannot be had.
-pub(super) fn find(paths: &[PathBuf], excluded: &Excluded) -> Vec<Result<Input, FileError>> {
+pub(super) fn find(paths: &[PathBuf], excluded: &Excluded) -> Vec<Result<Input, String>> {
     let mut found = Vec::new();
     for path in paths {
         if path == "-" {
             found.push(Input::named(path));
         } else if path.is_dir() {
             found.extend(in_folder(path, excluded));
-        } else if !excluded.holds(path, false) {
-            found.push(refuse_terraform(path).and_then(|()| Input::named(path)));
+        } else if excluded.holds(path, false) {
+            continue;
+        } else if has_extension(path, &["tf", "tofu"]) {
+            found.push(Err(format!("{}: {TERRAFORM_SOURCE}", path.display())));
+        } else {
+            found.push(Input::named(path));
         }
     }
     let mut seen = HashSet::new();
@@ -59,7 +63,7 @@ pub(super) fn is_yaml_or_json(path: &Path) -> bool {
     has_extension(path, &["yaml", "yml", "json"])
 }
 
-fn in_folder(root: &Path, excluded: &Excluded) -> impl Iterator<Item = Result<Input, FileError>> {
+fn in_folder(root: &Path, excluded: &Excluded) -> impl Iterator<Item = Result<Input, String>> {
     let is_wanted = move |path: &Path, is_folder| {
         let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes()[0] == b'.');
         (path == root || !is_hidden) && !excluded.holds(path, is_folder)
@@ -80,20 +84,9 @@ fn in_folder(root: &Path, excluded: &Excluded) -> impl Iterator<Item = Result<In
             let path = error.path().unwrap_or(root).to_owned();
             // A link back to a parent is an error with no I/O cause. No file is missed by it.
             let cause = error.into_io_error().filter(|_| is_wanted(&path, false))?;
-            Some(Err(FileError::new(&path, &cause)))
+            Some(Err(unreadable(&path, &cause)))
         }
     })
-}
-
-fn refuse_terraform(path: &Path) -> Result<(), FileError> {
-    if !has_extension(path, &["tf", "tofu"]) {
-        return Ok(());
-    }
-    let cause = io::Error::other(
-        "Terraform's source does not tell its values, so pass a plan instead: \
-         terraform plan -out=plan && terraform show -json plan | zoneplan check -",
-    );
-    Err(FileError::new(path, &cause))
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

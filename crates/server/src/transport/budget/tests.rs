@@ -11,7 +11,7 @@ fn call(budget: &Arc<Budget>, peer: &Peer, amount: usize) -> Option<(Claim, Abor
 
 #[test]
 fn a_connection_gets_its_share_and_any_one_claim_fits_it() {
-    let (budget, peer) = (Budget::new(100, 50), Peer::new(0, handle()));
+    let (budget, peer) = (Budget::new(100, 50), Peer::new(handle()));
     let stream = call(&budget, &peer, 6).unwrap();
     let huge = call(&budget, &peer, 1_000).unwrap();
     assert!(call(&budget, &peer, 1).is_none());
@@ -24,7 +24,7 @@ fn a_connection_gets_its_share_and_any_one_claim_fits_it() {
 #[test]
 fn the_greatest_holder_gives_way_and_an_equal_one_does_not() {
     let budget = Budget::new(100, 100);
-    let [a, b, c] = [0, 1, 2].map(|id| Peer::new(id, handle()));
+    let [a, b, c] = [handle(), handle(), handle()].map(Peer::new);
     let [small, large] = [20, 40].map(|amount| call(&budget, &a, amount).unwrap());
     let other = call(&budget, &b, 40).unwrap();
     assert!(call(&budget, &c, 60).is_none());
@@ -37,7 +37,7 @@ fn the_greatest_holder_gives_way_and_an_equal_one_does_not() {
 #[test]
 fn a_connection_is_closed_only_when_it_has_no_call_to_give_up() {
     let (budget, closed) = (Budget::new(100, 100), handle());
-    let (deaf, other) = (Peer::new(0, closed.clone()), Peer::new(1, handle()));
+    let (deaf, other) = (Peer::new(closed.clone()), Peer::new(handle()));
     let [answered, working] = [10, 15].map(|amount| call(&budget, &deaf, amount).unwrap());
     answered.0.hand_over(&deaf, 85).unwrap();
     assert!(budget.overdraw(&deaf, 12).is_ok() && budget.overdraw(&deaf, 13).is_err());
