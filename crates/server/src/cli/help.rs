@@ -63,8 +63,10 @@ pub(super) fn completions(shell: Shell) -> String {
 
 fn command() -> Command {
     let first_steps = FIRST_STEPS.iter().filter_map(|name| examples(name).next());
-    let mut root = Cli::command().after_help(section(first_steps));
-    // This copies the global flags to each command, where they can then be hidden.
+    // Each flag of the root may also follow a command.
+    let mut root =
+        Cli::command().mut_args(|flag| flag.global(true)).after_help(section(first_steps));
+    // This copies them to each command, where they can then be hidden.
     root.build();
     root.mut_subcommands(|command| {
         let name = command.get_name().to_owned();
@@ -95,26 +97,4 @@ fn section<'a>(examples: impl Iterator<Item = &'a (&'a str, &'a str)>) -> Styled
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_command_has_an_example() {
-        for command in Cli::command().get_subcommands().map(Command::get_name) {
-            assert!(examples(command).next().is_some(), "EXAMPLES has none for `{command}`");
-        }
-    }
-
-    #[test]
-    fn every_example_is_accepted() {
-        for (_, arguments) in EXAMPLES {
-            let words = arguments.split(' ').take_while(|word| !["|", ">"].contains(word));
-            let words = words.map(|word| word.trim_matches('\''));
-            if let Err(error) =
-                command().try_get_matches_from(["zoneplan"].into_iter().chain(words))
-            {
-                panic!("{arguments}: {error}");
-            }
-        }
-    }
-}
+mod tests;
