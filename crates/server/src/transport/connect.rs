@@ -17,7 +17,7 @@ use tonic::body::Body;
 use zoneplan_core::Violations;
 
 use super::json;
-use super::routes::Method;
+use super::method::Method;
 use super::status::{ErrorReply, Misuse};
 use crate::invisible::escaped;
 use crate::schema::{self, DESCRIPTORS, EmptyFields};

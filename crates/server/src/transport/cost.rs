@@ -7,7 +7,7 @@
 use prost_reflect::{FieldDescriptor, MessageDescriptor};
 use zoneplan_core::{Violations, limits};
 
-use super::routes::{Method, Rpc};
+use super::method::{Method, Rpc};
 use super::wire;
 use crate::schema::is_well_known;
 

@@ -17,9 +17,10 @@ use tracing::{Instrument, Span};
 use zoneplan_core::limits;
 
 use super::budget::{Budget, Release};
+use super::method::Method;
 use super::peer::Peer;
 use super::protocol::Protocol;
-use super::routes::{self, Method};
+use super::routes;
 use super::status::{ErrorReply, Misuse};
 use super::{cost, wire};
 use crate::ops::{Metrics, Record};

@@ -12,6 +12,7 @@ mod grpc;
 mod guard;
 mod json;
 mod listener;
+mod method;
 mod peer;
 mod protocol;
 mod routes;

@@ -12,8 +12,8 @@ use tonic::body::Body;
 use zoneplan_core::{Violations, limits};
 
 use super::budget::{Budget, Claim};
+use super::method::Method;
 use super::peer::Peer;
-use super::routes::Method;
 use super::standard::is_standard;
 use super::status::{ErrorReply, Misuse};
 use super::{connect, cost, grpc};

@@ -10,7 +10,7 @@ use tonic_types::pb;
 use zoneplan_core::Violations;
 use zoneplan_provider::{Error, ErrorKind};
 
-use super::routes::{METHODS, Method};
+use super::method::{METHODS, Method};
 use crate::api;
 use crate::schema::SERVICE;
 use crate::service::Failure;

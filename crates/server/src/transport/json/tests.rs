@@ -2,7 +2,7 @@ use prost_reflect::{DynamicMessage, Kind, MapKey, Value};
 
 use super::*;
 use crate::schema::is_well_known;
-use crate::transport::routes::METHODS;
+use crate::transport::method::METHODS;
 
 fn filled(message: MessageDescriptor) -> DynamicMessage {
     let mut filled = DynamicMessage::new(message.clone());
