@@ -1,4 +1,4 @@
-//! Puts a cluster's subject together, so that each value's place is kept as it is read.
+//! Puts a subject together, so that each value's place is kept as it is read.
 
 use std::collections::BTreeMap;
 
@@ -9,29 +9,17 @@ use zoneplan_core::{
 
 use crate::edit::ZoneList;
 use crate::file::{Located, Span};
-use crate::format::{Collector, Document, Format, Sink};
+use crate::format::{Document, Format};
 use crate::position::{Position, Text};
-use crate::subject::{ClusterCheck, Pin, ReadNotice, Request, Subject, Target};
+use crate::request::{ClusterCheck, Request};
+use crate::subject::{Found, ReadNotice, Subject, Target};
 use crate::yaml::Field;
 
-/// The collector of a format in which one document is one cluster.
-pub(crate) struct EachDocument {
-    pub(crate) format: &'static Format,
-    pub(crate) claims: fn(Document<'_>) -> bool,
-    pub(crate) read: fn(Document<'_>) -> ClusterBuilder,
-}
-
-impl Collector for EachDocument {
-    fn claims(&self, document: Document<'_>) -> bool {
-        (self.claims)(document)
-    }
-
-    fn read(&mut self, document: Document<'_>, sink: &mut Sink) {
-        sink.subject((self.read)(document).finish(self.format));
-    }
-}
+/// A cluster that is being read.
+pub(crate) type ClusterBuilder = Subject<ClusterRequest>;
 
 /// A subnet as a file describes it.
+#[derive(Default)]
 pub(crate) struct Subnet {
     pub(crate) name: Text,
     pub(crate) zone: Option<Text>,
@@ -40,52 +28,21 @@ pub(crate) struct Subnet {
     pub(crate) group: Option<SubnetGroup>,
 }
 
-pub(crate) struct ClusterBuilder {
-    pub(crate) request: ClusterRequest,
-    pub(crate) replacements: BTreeMap<String, String>,
-    pub(crate) target: Target,
-    pub(crate) notices: Vec<ReadNotice>,
-    name: Located,
-    /// Where an EKS node group first asks for Windows.
-    windows_image: Option<Span>,
-    /// The document that positions are in.
-    document: Span,
-    spans: BTreeMap<FieldPath, Span>,
-    zone_lists: BTreeMap<FieldPath, (ZoneList, Vec<Pin>)>,
-}
-
-impl ClusterBuilder {
-    pub(crate) fn new(document: Span, [name, provider, region]: [Located; 3]) -> Self {
-        let mut request = ClusterRequest::default();
-        (request.id, request.region) = (name.value.clone(), region.value.clone());
-        let spans = [("provider", &provider), ("region", &region)];
-        Self {
-            request,
-            replacements: BTreeMap::new(),
-            spans: spans.map(|(key, value)| (FieldPath::new(key), value.span.clone())).into(),
-            target: Target { provider, region: Some(region), account: None, subscription: None },
-            notices: Vec::new(),
-            windows_image: None,
-            name,
-            document,
-            zone_lists: BTreeMap::new(),
-        }
+impl<R: Default> Subject<R> {
+    pub(crate) fn new(
+        format: &'static Format,
+        document: Span,
+        name: Located,
+        provider: Located,
+    ) -> Self {
+        let target = Target { provider, region: None, account: None, subscription: None };
+        let (request, notices, spans, zone_lists) = Default::default();
+        Self { format, name, target, request, document, notices, spans, zone_lists }
     }
 
-    /// Starts on the cluster that `document` describes, with its name, provider and region.
-    pub(crate) fn of(document: Document<'_>, texts: [Text; 3]) -> Self {
-        Self::new(document.start.clone(), texts.map(|text| document.locate(text)))
-    }
-
-    pub(crate) fn is_on(&self, provider: &str) -> bool {
-        self.target.provider.value.eq_ignore_ascii_case(provider)
-    }
-
-    pub(crate) fn set_account(&mut self, account: Option<Text>) {
-        self.target.account = account.map(|Text { value, position }| {
-            self.mark(FieldPath::new("account"), position);
-            Located { value, span: self.document.at(position) }
-        });
+    pub(crate) fn set_region(&mut self, region: Located) {
+        self.locate(FieldPath::new("region"), region.span.clone());
+        self.target.region = Some(region);
     }
 
     /// Says where a field is written.
@@ -96,11 +53,6 @@ impl ClusterBuilder {
     /// Says where in the cluster's own document a field is written.
     pub(crate) fn mark(&mut self, field: FieldPath, position: Position) {
         self.locate(field, self.document.at(position));
-    }
-
-    /// Where a field was marked, or else the nearest field around it.
-    pub(crate) fn position(&self, field: &FieldPath) -> Position {
-        field.ancestors().find_map(|field| self.spans.get(&field)?.position()).unwrap_or_default()
     }
 
     /// Gives `value` back, once it is marked as the place of the field `key` of `parent`.
@@ -130,67 +82,98 @@ impl ClusterBuilder {
         texts.into_iter().enumerate().map(|(at, text)| self.text(list.index(at), text)).collect()
     }
 
+    /// The finished subject, once `kind` has said what its request is.
+    pub(crate) fn found(self, kind: impl FnOnce(R) -> Request) -> Found {
+        let Self { format, name, target, request, document, notices, spans, zone_lists } = self;
+        let request = kind(request);
+        let subject =
+            Subject { format, name, target, request, document, notices, spans, zone_lists };
+        Found::Subject(Box::new(subject))
+    }
+}
+
+impl ClusterBuilder {
+    /// Starts on a cluster, with its name, provider and region.
+    pub(crate) fn at(format: &'static Format, document: Span, values: [Located; 3]) -> Self {
+        let [name, provider, region] = values;
+        let mut cluster = Self::new(format, document, name, provider);
+        cluster.request.id.clone_from(&cluster.name.value);
+        cluster.request.region.clone_from(&region.value);
+        cluster.locate(FieldPath::new("provider"), cluster.target.provider.span.clone());
+        cluster.set_region(region);
+        cluster
+    }
+
+    /// The same for the cluster that `document` describes.
+    pub(crate) fn of(format: &'static Format, document: Document<'_>, texts: [Text; 3]) -> Self {
+        Self::at(format, document.start.clone(), texts.map(|text| document.start.locate(text)))
+    }
+
+    pub(crate) fn is_on(&self, provider: &str) -> bool {
+        self.target.provider.value.eq_ignore_ascii_case(provider)
+    }
+
+    pub(crate) fn set_account(&mut self, account: Option<Text>) {
+        if let Some(account) = account {
+            self.mark(FieldPath::new("account"), account.position);
+            self.target.account = Some(self.document.locate(account));
+        }
+    }
+
     /// The path of the node pool that is pushed next, and its start.
     pub(crate) fn node_pool(&mut self, name: Text) -> (FieldPath, NodePoolRequest) {
         let path = FieldPath::node_pool(self.request.existing.len());
-        let mut node_pool = NodePoolRequest::default();
-        node_pool.name = self.text(path.clone(), name);
-        (path, node_pool)
+        let name = self.text(path.clone(), name);
+        (path, NodePoolRequest { name, ..NodePoolRequest::default() })
     }
 
     pub(crate) fn add_subnet(&mut self, Subnet { name, zone, id, range, group }: Subnet) {
         let path = FieldPath::subnet(self.request.planned_subnets.len());
-        let mut text = |key, text: Option<Text>| text.map(|text| self.text(path.key(key), text));
-        let mut subnet = PlannedSubnet::default();
-        subnet.zone = text("zone", zone).unwrap_or_default();
-        subnet.id = text("id", id).unwrap_or_default();
-        subnet.range = text("range", range).unwrap_or_default();
-        (subnet.name, subnet.group) = (self.text(path, name), group);
+        let name = self.text(path.clone(), name);
+        let [zone, id, range] = [("zone", zone), ("id", id), ("range", range)]
+            .map(|(key, text)| text.map(|text| self.text(path.key(key), text)).unwrap_or_default());
+        let subnet = PlannedSubnet { name, zone, id, range, group, public_addresses: None };
         self.request.planned_subnets.push(subnet);
     }
 
-    pub(crate) fn notice(&mut self, rule: Rule, position: Position, cause: &str, remedy: &str) {
-        self.notices.push(ReadNotice::new(rule, self.document.at(position), cause).remedy(remedy));
+    /// The values for the zones of the node pool at `path`, whose list may then be edited.
+    pub(crate) fn zones(&mut self, path: &FieldPath, list: ZoneList) -> Vec<String> {
+        let zones = self.texts(path.key("zones"), list.entries.clone());
+        self.allow_edits(path.key("zones"), list);
+        zones
     }
 
-    /// Lets a list of zones be edited, unless one of `pins` holds a zone that would go.
-    pub(crate) fn allow_edits(&mut self, field: FieldPath, list: ZoneList, pins: Vec<Pin>) {
+    /// Lets a list of zones be edited, unless one of its pins holds a zone that would go.
+    pub(crate) fn allow_edits(&mut self, field: FieldPath, list: ZoneList) {
         if !list.entries.is_empty() {
-            self.zone_lists.insert(field, (list, pins));
+            self.zone_lists.insert(field, list);
         }
     }
 
-    /// Takes note of an EKS node group's family of images, such as `WINDOWS_CORE_2022_x86_64`.
-    pub(crate) fn note_eks_image(&mut self, family: &str, span: Span) {
-        if family.to_ascii_lowercase().starts_with("windows") {
-            self.windows_image.get_or_insert(span);
-        }
-    }
-
-    pub(crate) fn span(&self, position: Position) -> Span {
-        self.document.at(position)
-    }
-
-    pub(crate) fn finish(self, format: &'static Format) -> Subject {
-        let (mut request, mut notices, windows_image) =
-            (self.request, self.notices, self.windows_image);
-        let Self { replacements, target, name, document, spans, zone_lists, .. } = self;
-        // Windows nodes take far fewer addresses, and a cluster has one `pod_network` for all.
-        if let Some(span) = windows_image.filter(|_| request.pod_network.addressing.is_some()) {
-            request.pod_network = PodNetwork::default();
+    /// Windows nodes take far fewer addresses, and a cluster has one `pod_network` for all.
+    pub(crate) fn note_windows(&mut self, image: Span) {
+        if self.request.pod_network.addressing.is_some() {
+            self.request.pod_network = PodNetwork::default();
             let cause = "Windows nodes do not use the VPC CNI's settings, so this cluster's pods' addresses were not counted";
-            notices.push(ReadNotice::new(Rule::ValueUnchecked, span, cause));
+            self.notices.push(ReadNotice::new(Rule::ValueUnchecked, image, cause));
         }
+    }
+
+    pub(crate) fn finish(self) -> Found {
+        self.finish_with(BTreeMap::new())
+    }
+
+    pub(crate) fn finish_with(mut self, replacements: BTreeMap<String, String>) -> Found {
+        let request = &mut self.request;
         // A tool's reader names the VPC CNI wherever it is known to serve, so EKS's default is no guide.
         if request.tool.is_some() && request.platform == Some(Platform::Eks) {
             request.pod_network.addressing.get_or_insert(PodAddressing::Other);
         }
         if request.existing.is_empty() && request.pools.is_empty() {
-            let noun = format.node_pool_noun;
+            let noun = self.format.node_pool_noun;
             let cause = format!("The cluster has no {noun}s, so no machine type was checked");
-            notices.push(ReadNotice::new(Rule::NoNodePools, name.span.clone(), cause));
+            self.notices.push(ReadNotice::new(Rule::NoNodePools, self.name.span.clone(), cause));
         }
-        let request = Request::Cluster(ClusterCheck { request, replacements });
-        Subject { format, name, target, request, document, notices, spans, zone_lists }
+        self.found(|request| Request::Cluster(ClusterCheck { request, replacements }))
     }
 }

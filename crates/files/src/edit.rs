@@ -14,11 +14,26 @@ pub struct ZoneList {
     pub entries: Vec<Text>,
     /// Unset if it is not a list of plain or quoted values without anchors and tags.
     pub(crate) style: Option<ListStyle>,
+    pub(crate) pins: Vec<Pin>,
+}
+
+/// Something that depends on where a node pool is.
+#[derive(Debug, Clone)]
+pub(crate) struct Pin {
+    /// Unset if it may be any zone of the list.
+    pub(crate) zone: Option<String>,
+    pub(crate) cause: String,
 }
 
 /// Why a list of zones was left as it is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum NotEditable {
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum NotFixable {
+    /// The zones come from elsewhere, or the format is not one that people edit.
+    #[error("its zones are not a list in the file that can be edited")]
+    NoList,
+    /// Something else depends on a zone that would go. The text says what.
+    #[error("{0}")]
+    Pinned(String),
     /// An edit would reach further than was asked.
     #[error("its zones are shared with others through a YAML anchor")]
     Shared,
@@ -57,14 +72,18 @@ impl<'a> Editor<'a> {
 
     /// The edit that makes `list`, which was read from this text, hold `zones`. Zones that stay
     /// keep their places, and new ones take those of the zones that go.
-    pub(crate) fn set_zones(&self, list: &ZoneList, zones: &[String]) -> Result<Edit, NotEditable> {
+    pub(crate) fn set_zones(&self, list: &ZoneList, zones: &[String]) -> Result<Edit, NotFixable> {
+        let stays = |pinned: &String| zones.iter().any(|zone| zone.eq_ignore_ascii_case(pinned));
+        if let Some(pin) = list.pins.iter().find(|pin| !pin.zone.as_ref().is_some_and(stays)) {
+            return Err(NotFixable::Pinned(pin.cause.clone()));
+        }
         let entries = &list.entries;
         let is_shared =
             |zone: &Text| self.shared.as_ref().is_none_or(|shared| shared.contains(&zone.position));
         if entries.iter().any(is_shared) {
-            return Err(NotEditable::Shared);
+            return Err(NotFixable::Shared);
         }
-        let style = list.style.ok_or(NotEditable::Layout)?;
+        let style = list.style.ok_or(NotFixable::Layout)?;
         let mut added = zones.iter().filter(|zone| !entries.iter().any(|entry| entry.is(zone)));
 
         let (mut edits, mut removed) = (Vec::new(), Vec::new());
@@ -79,7 +98,7 @@ impl<'a> Editor<'a> {
             }
             last_kept = Some(index);
         }
-        let last_kept = last_kept.filter(|_| added.next().is_none()).ok_or(NotEditable::Count)?;
+        let last_kept = last_kept.filter(|_| added.next().is_none()).ok_or(NotFixable::Count)?;
 
         let bytes = |index: usize| entries[index].position.bytes();
         for index in removed {
@@ -114,22 +133,22 @@ impl<'a> Editor<'a> {
         &self,
         Range { start, end }: Range<usize>,
         zone: &str,
-    ) -> Result<(Range<usize>, String), NotEditable> {
+    ) -> Result<(Range<usize>, String), NotFixable> {
         let is_plain = zone.starts_with(|letter: char| letter.is_ascii_alphanumeric())
             && zone.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
         let quote = usize::from(self.text[start..].starts_with(['"', '\'']));
-        is_plain.then(|| (start + quote..end - quote, zone.to_owned())).ok_or(NotEditable::Name)
+        is_plain.then(|| (start + quote..end - quote, zone.to_owned())).ok_or(NotFixable::Name)
     }
 
     /// The line of `- zone`, or only that much of it if a comment follows.
-    fn line_of(&self, zone: Range<usize>) -> Result<Range<usize>, NotEditable> {
+    fn line_of(&self, zone: Range<usize>) -> Result<Range<usize>, NotFixable> {
         const SPACE: [char; 2] = [' ', '\t'];
         let before = self.text[..zone.start].trim_end_matches(SPACE);
-        let to_dash = before.strip_suffix('-').ok_or(NotEditable::Layout)?;
+        let to_dash = before.strip_suffix('-').ok_or(NotFixable::Layout)?;
         let to_line = to_dash.trim_end_matches(SPACE);
         let line_end = ["\r\n", "\n", "\r"].into_iter().find(|end| to_line.ends_with(end));
         let after = self.text[zone.end..].trim_start_matches(SPACE);
-        let start = match line_end.ok_or(NotEditable::Layout)? {
+        let start = match line_end.ok_or(NotFixable::Layout)? {
             _ if after.starts_with('#') => to_dash.len(),
             // The line end before it goes, since the file's last line may have none of its own.
             line_end => to_line.len() - line_end.len(),
@@ -138,14 +157,14 @@ impl<'a> Editor<'a> {
     }
 
     /// All that is between two entries, or only the comma if a comment is there too.
-    fn comma(&self, gap: Range<usize>) -> Result<Range<usize>, NotEditable> {
+    fn comma(&self, gap: Range<usize>) -> Result<Range<usize>, NotFixable> {
         let between = &self.text[gap.clone()];
         match between.split_once(',') {
             _ if between.trim() == "," => Ok(gap),
             Some((before, _)) if before.trim().is_empty() => {
                 Ok(gap.start + before.len()..gap.start + before.len() + 1)
             }
-            _ => Err(NotEditable::Layout),
+            _ => Err(NotFixable::Layout),
         }
     }
 }

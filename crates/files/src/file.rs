@@ -3,8 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::bom::without_bom;
-use crate::position::{Excerpt, Extent, Position};
+use crate::position::{Excerpt, Position, Text};
 
 /// A file's name and text. It lives as long as any [`Span`] in it.
 pub struct File {
@@ -46,50 +45,50 @@ impl fmt::Debug for File {
     }
 }
 
+/// What follows the byte-order mark that editors on Windows put before UTF-8. A file that was
+/// saved twice may have two.
+pub fn without_bom(mut text: &[u8]) -> &[u8] {
+    while let Some(rest) = text.strip_prefix("\u{feff}".as_bytes()) {
+        text = rest;
+    }
+    text
+}
+
 /// A place in a file.
 #[derive(Debug, Clone)]
 pub struct Span {
     file: Arc<File>,
-    place: Place,
-}
-
-#[derive(Debug, Clone)]
-enum Place {
-    /// Nothing outside `document` is shown.
-    Text {
-        position: Position,
-        document: Extent,
-    },
-    /// For a file whose lines say nothing, or may not be shown.
-    Address(Arc<str>),
-    WholeFile,
+    position: Option<Position>,
+    /// Stands in for the position in a file whose lines say nothing, or may not be shown.
+    address: Option<Arc<str>>,
+    /// The bytes of the document or the item that it is in. Unset if none of them may be shown.
+    document: Option<Position>,
 }
 
 impl Span {
     /// All of a file, of which nothing is shown.
     pub fn of_file(file: &Arc<File>) -> Self {
-        Self { file: file.clone(), place: Place::WholeFile }
+        Self { file: file.clone(), position: None, address: None, document: None }
     }
 
     /// What has this address in a file, such as `module.eks.aws_eks_node_group.this[0]`.
     pub(crate) fn of_address(file: &Arc<File>, address: &str) -> Self {
-        Self { file: file.clone(), place: Place::Address(address.into()) }
+        Self { address: Some(address.into()), ..Self::of_file(file) }
     }
 
-    pub(crate) fn new(file: &Arc<File>, position: Position, document: Extent) -> Self {
-        Self { file: file.clone(), place: Place::Text { position, document } }
+    /// A position, of whose line nothing outside `document` is shown.
+    pub(crate) fn new(file: &Arc<File>, position: Position, document: Position) -> Self {
+        Self { position: Some(position), document: Some(document), ..Self::of_file(file) }
     }
 
     /// Another position in the same document.
     pub(crate) fn at(&self, position: Position) -> Self {
-        Self::new(&self.file, position, self.extent())
+        Self { position: Some(position), address: None, ..self.clone() }
     }
 
-    fn extent(&self) -> Extent {
-        match self.place {
-            Place::Text { document, .. } => document,
-            Place::Address(_) | Place::WholeFile => Extent::default(),
-        }
+    /// A value of the same document, with its place.
+    pub(crate) fn locate(&self, text: Text) -> Located {
+        Located { value: text.value, span: self.at(text.position) }
     }
 
     /// The file that it is in.
@@ -99,28 +98,19 @@ impl Span {
 
     /// Its line, column and bytes, if it has any.
     pub fn position(&self) -> Option<Position> {
-        match self.place {
-            Place::Text { position, .. } => Some(position),
-            Place::Address(_) | Place::WholeFile => None,
-        }
+        self.position
     }
 
     /// The address that stands in for its line, if it has one.
     pub fn address(&self) -> Option<&str> {
-        match &self.place {
-            Place::Address(address) => Some(address),
-            Place::Text { .. } | Place::WholeFile => None,
-        }
+        self.address.as_deref()
     }
 
     /// As much of its line as is safe to show.
     pub fn excerpt(&self) -> Option<Excerpt<'_>> {
-        let (text, position, document) = (self.file.text(), self.position()?, self.extent());
+        let (text, position, document) = (self.file.text(), self.position?, self.document?);
         // A value that came through an alias may be written in another item of the list.
-        let alone = || Extent(position).excerpt(text, position);
-        document
-            .excerpt(text, position)
-            .or_else(|| alone().filter(|_| document != Extent::default()))
+        Excerpt::of(text, position, document).or_else(|| Excerpt::of(text, position, position))
     }
 }
 
@@ -128,12 +118,10 @@ impl Span {
 impl fmt::Display for Span {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.file.name())?;
-        match &self.place {
-            Place::Text { position, .. } => {
-                write!(formatter, ":{}:{}", position.line, position.column)
-            }
-            Place::Address(address) => write!(formatter, ": {address}"),
-            Place::WholeFile => Ok(()),
+        match (self.position, &self.address) {
+            (Some(Position { line, column, .. }), _) => write!(formatter, ":{line}:{column}"),
+            (None, Some(address)) => write!(formatter, ": {address}"),
+            (None, None) => Ok(()),
         }
     }
 }

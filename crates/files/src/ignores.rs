@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use granit_parser::{Event, StructureStyle};
-
 use crate::file::{File, Span};
-use crate::position::{Extent, Position};
-use crate::yaml::Events;
+use crate::position::Position;
+use crate::yaml::{ListStyle, Placed, Token, Tokens};
 
 const PREFIX: &str = "zoneplan:";
 
@@ -39,7 +37,7 @@ pub fn ignores(file: &Arc<File>) -> Vec<Ignore> {
             false => last_lines.get_key_value(&position.line),
         };
         let lines = value.map_or(position.line..=position.line, |(&first, &last)| first..=last);
-        Ignore { span: Span::new(file, position, Extent(position)), rules, lines }
+        Ignore { span: Span::new(file, position, position), rules, lines }
     };
     comments.into_iter().map(ignore).collect()
 }
@@ -75,43 +73,43 @@ struct Collection {
 
 impl Outline {
     fn of(text: &str) -> Self {
-        let (mut outline, mut events) = (Self::default(), Events::with_comments(text, true));
-        while !events.is_done() {
-            let Ok((event, position)) = events.next() else {
-                events.skip_document();
+        let (mut outline, mut tokens) = (Self::default(), Tokens::new(text, true));
+        while !tokens.is_done {
+            let Ok(Placed { token, position, .. }) = tokens.next() else {
+                tokens.skip_document();
                 outline.open.clear();
                 continue;
             };
             let written = text.get(position.bytes()).unwrap_or_default().trim_end();
-            if !written.is_empty() && !matches!(event, Event::Comment { .. }) {
+            if !written.is_empty() && !matches!(token, Token::Comment(_)) {
                 outline.line = position.line + written.matches('\n').count() as u32;
             }
-            outline.take(&event, position);
+            outline.take(&token, position);
         }
         outline
     }
 
-    fn take(&mut self, event: &Event<'_>, position: Position) {
-        match event {
-            Event::Comment { value, .. } => {
+    fn take(&mut self, token: &Token<'_>, position: Position) {
+        match token {
+            Token::Comment(value) => {
                 self.comments.extend(rule_names(value).map(|names| (position, names)));
             }
-            Event::Scalar { .. } | Event::Alias { .. } => {
+            Token::Null | Token::Scalar { .. } | Token::Alias(_) => {
                 let first_line = self.start(position);
                 self.end(first_line);
             }
-            Event::MappingStart { .. } => {
+            Token::MapStart => {
                 let first_line = Some(self.start(position));
                 self.open.push(Collection { first_line, is_map: true, key_line: None });
             }
-            Event::SequenceStart { style, .. } => {
+            Token::ListStart(style) => {
                 // A comment on a file's first dash is about that item, and not about all of them.
-                let counts = *style == StructureStyle::Flow
+                let counts = *style == ListStyle::Brackets
                     || self.open.last().is_some_and(|parent| parent.is_map);
                 let first_line = Some(self.start(position)).filter(|_| counts);
                 self.open.push(Collection { first_line, is_map: false, key_line: None });
             }
-            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
+            Token::MapEnd | Token::ListEnd => {
                 if let Some(first_line) = self.open.pop().and_then(|closed| closed.first_line) {
                     self.end(first_line);
                 }

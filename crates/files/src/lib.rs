@@ -26,7 +26,6 @@
 //! assert_eq!(editor.apply([edit]), text.replace("1e", "1f"));
 //! ```
 
-mod bom;
 mod builder;
 mod edit;
 mod file;
@@ -41,15 +40,12 @@ mod request;
 mod subject;
 pub mod yaml;
 
-pub use bom::without_bom;
-pub use edit::{Edit, Editor, NotEditable, ZoneList};
-pub use file::{File, Located, Span};
+pub use edit::{Edit, Editor, NotFixable, ZoneList};
+pub use file::{File, Located, Span, without_bom};
 pub use format::{Format, Options, ParseRequest};
 pub use formats::{FORMATS, mentions_a_cluster};
 pub use ignores::{Ignore, ignores};
 pub use position::{Excerpt, Position, Text};
 pub use readers::Readers;
-pub use request::{AnyCheck, KarpenterCheck, Validator};
-pub use subject::{
-    ClusterCheck, Found, NotFixable, ReadError, ReadNotice, Request, Subject, Target,
-};
+pub use request::{AnyCheck, ClusterCheck, KarpenterCheck, Request, Validator};
+pub use subject::{Found, ReadError, ReadNotice, Subject, Target};

@@ -52,10 +52,6 @@ impl fmt::Display for Text {
     }
 }
 
-/// The part of a file that one document, or one item of a list, takes up.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Extent(pub(crate) Position);
-
 /// A value and what stands beside it on its line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Excerpt<'a> {
@@ -67,16 +63,11 @@ pub struct Excerpt<'a> {
     pub after: &'a str,
 }
 
-impl Extent {
-    /// Where it starts, with all of its bytes.
-    pub(crate) fn position(self) -> Position {
-        self.0
-    }
-
-    /// The line at `position`, or the value alone if the line is long or holds more than this
-    /// extent: the rest could be a Secret.
-    pub(crate) fn excerpt(self, text: &str, position: Position) -> Option<Excerpt<'_>> {
-        let (extent, Range { start, end }) = (self.0.bytes(), position.bytes());
+impl<'a> Excerpt<'a> {
+    /// The line at `position`, or the value alone if the line is long or holds more than
+    /// `extent`: the rest could be a Secret.
+    pub(crate) fn of(text: &'a str, position: Position, extent: Position) -> Option<Self> {
+        let (extent, Range { start, end }) = (extent.bytes(), position.bytes());
         let value =
             text.get(start..end).filter(|_| extent.contains(&start) && end <= extent.end)?;
         if value.len() > LONGEST_LINE_SHOWN || value.contains(['\n', '\r']) {
@@ -93,9 +84,9 @@ impl Extent {
         let has_line_to_itself = leading.trim_matches([' ', '\t', '-']).is_empty()
             && (trailing.is_empty() || trailing.starts_with('#'));
         if has_line_to_itself && before.len() + after.len() < LONGEST_LINE_SHOWN {
-            Some(Excerpt { before, value, after })
+            Some(Self { before, value, after })
         } else {
-            (!value.is_empty()).then_some(Excerpt { before: "", value, after: "" })
+            (!value.is_empty()).then_some(Self { before: "", value, after: "" })
         }
     }
 }

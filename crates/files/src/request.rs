@@ -106,7 +106,7 @@ impl Validator {
 /// A valid request of any kind. Gather its [`needs`](Self::needs), then its
 /// [`further_needs`](Self::further_needs) if it has any, and [`run`](Self::run) it.
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "few exist at a time, and most are clusters")]
+#[expect(clippy::large_enum_variant, reason = "few exist at a time")]
 pub enum AnyCheck {
     /// Of a cluster.
     Cluster(Arc<Cluster>),

@@ -1,14 +1,13 @@
 //! What reading gives: subjects to check, and what kept others from being read.
 
 use std::collections::BTreeMap;
-use std::ops::Deref;
 
 use zoneplan_core::{FieldPath, Finding, Remedy, Rule};
 
-use crate::edit::{Edit, Editor, NotEditable, ZoneList};
+use crate::edit::{Edit, Editor, NotFixable, ZoneList};
 use crate::file::{Located, Span};
 use crate::format::Format;
-pub use crate::request::{ClusterCheck, Request};
+use crate::request::{ClusterCheck, Request};
 use crate::yaml;
 
 /// One thing that files hold.
@@ -24,9 +23,18 @@ pub enum Found {
     Skipped,
 }
 
-/// Something to check, as a request to the core and the places of that request's fields.
+impl Found {
+    /// `error`, which is in the document that `document` is in.
+    pub(crate) fn error(document: &Span, error: yaml::Error) -> Self {
+        let yaml::Error { cause, remedy, position } = error;
+        Self::Error(ReadError { cause, remedy, span: document.at(position) })
+    }
+}
+
+/// Something to check, as a request to the core and the places of that request's fields. While
+/// it is read, `R` is the kind of request that its reader fills in.
 #[derive(Debug, Clone)]
-pub struct Subject {
+pub struct Subject<R = Request> {
     /// What it was read from.
     pub format: &'static Format,
     /// What reports call it.
@@ -34,13 +42,13 @@ pub struct Subject {
     /// Whom to ask about it.
     pub target: Target,
     /// What to ask.
-    pub request: Request,
+    pub request: R,
     /// Where its description starts.
     pub document: Span,
     /// What was not read, or perhaps not as it was meant.
     pub notices: Vec<ReadNotice>,
     pub(crate) spans: BTreeMap<FieldPath, Span>,
-    pub(crate) zone_lists: BTreeMap<FieldPath, (ZoneList, Vec<Pin>)>,
+    pub(crate) zone_lists: BTreeMap<FieldPath, ZoneList>,
 }
 
 /// Whom to ask about a subject.
@@ -75,14 +83,6 @@ impl ReadNotice {
     }
 }
 
-impl Deref for ReadNotice {
-    type Target = Finding;
-
-    fn deref(&self) -> &Finding {
-        &self.finding
-    }
-}
-
 /// Why a document could not be read.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{span}: {cause}")]
@@ -95,33 +95,11 @@ pub struct ReadError {
     pub span: Span,
 }
 
-impl ReadError {
-    /// `error`, which is in the document that `document` is in.
-    pub(crate) fn within(document: &Span, error: yaml::Error) -> Self {
-        Self { cause: error.cause, remedy: error.remedy, span: document.at(error.position) }
+impl<R> Subject<R> {
+    /// Where a field of its request is written, or else the nearest field around it, or its name.
+    pub fn span(&self, field: &FieldPath) -> &Span {
+        field.ancestors().find_map(|field| self.spans.get(&field)).unwrap_or(&self.name.span)
     }
-}
-
-/// Something that depends on where a node pool is.
-#[derive(Debug, Clone)]
-pub(crate) struct Pin {
-    /// Unset if it may be any zone of the list.
-    pub(crate) zone: Option<String>,
-    pub(crate) cause: String,
-}
-
-/// Why a list of zones is left as it is.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum NotFixable {
-    /// The zones come from elsewhere, or the format is not one that people edit.
-    #[error("its zones are not a list in the file that can be edited")]
-    NoList,
-    /// Something else depends on a zone that would go. The text says what.
-    #[error("{0}")]
-    Pinned(String),
-    /// The list cannot take the edit.
-    #[error(transparent)]
-    NotEditable(#[from] NotEditable),
 }
 
 impl Subject {
@@ -131,15 +109,10 @@ impl Subject {
         Some(check)
     }
 
-    /// Where a field of its request is written, or else the nearest field around it, or its name.
-    pub fn span(&self, field: &FieldPath) -> &Span {
-        field.ancestors().find_map(|field| self.spans.get(&field)).unwrap_or(&self.name.span)
-    }
-
     /// The zones that the file lists for `existing[i].zones`, or for `planned_subnets`: those of the
     /// cluster itself, as in eksctl's `availabilityZones`.
     pub fn zone_list(&self, field: &FieldPath) -> Option<&ZoneList> {
-        self.zone_lists.get(field).map(|(list, _)| list)
+        self.zone_lists.get(field)
     }
 
     /// The edit that makes the [`zone_list`](Self::zone_list) of `field` hold `zones`.
@@ -149,11 +122,6 @@ impl Subject {
         field: &FieldPath,
         zones: &[String],
     ) -> Result<Edit, NotFixable> {
-        let (list, pins) = self.zone_lists.get(field).ok_or(NotFixable::NoList)?;
-        let stays = |pinned: &String| zones.iter().any(|zone| zone.eq_ignore_ascii_case(pinned));
-        if let Some(pin) = pins.iter().find(|pin| !pin.zone.as_ref().is_some_and(stays)) {
-            return Err(NotFixable::Pinned(pin.cause.clone()));
-        }
-        Ok(editor.set_zones(list, zones)?)
+        editor.set_zones(self.zone_list(field).ok_or(NotFixable::NoList)?, zones)
     }
 }

@@ -1,9 +1,9 @@
 //! What `az aks show` and `az aks list` print, and the resource behind them.
 
-use zoneplan_core::{FieldPath, NodeConfig, NodePoolRequest, Platform, ZoneSource};
+use zoneplan_core::{FieldPath, NodeConfig, Platform, ZoneSource};
 
 use super::defaults;
-use crate::builder::{ClusterBuilder, EachDocument};
+use crate::builder::ClusterBuilder;
 use crate::format::{Document, Format};
 use crate::position::Text;
 use crate::yaml::{Field, Spelling};
@@ -18,7 +18,8 @@ pub(super) static FORMAT: Format = Format {
     telling_words: &["agentPoolProfiles"],
     kind: None,
     spelling: Spelling::AnyCase,
-    start: |_| Box::new(EachDocument { format: &FORMAT, claims, read }),
+    claims,
+    read: |document, _| vec![read(document).finish()],
 };
 
 fn claims(document: Document<'_>) -> bool {
@@ -46,7 +47,8 @@ fn read(document: Document<'_>) -> ClusterBuilder {
     }
     let region = document.region(location);
     let provider = Text::new("azure", region.position);
-    let mut cluster = ClusterBuilder::of(document, [root.get("name").required(), provider, region]);
+    let name = root.get("name").required();
+    let mut cluster = ClusterBuilder::of(&FORMAT, document, [name, provider, region]);
     cluster.request.platform = Some(Platform::Aks);
     cluster.target.subscription = root.get("id").text().and_then(|id| subscription(&id.value));
     read_pod_network(properties(root).optional().get("networkProfile"), &mut cluster);
@@ -105,45 +107,29 @@ fn read_node_pool(
     if zones.entries.iter().any(|zone| zone.is("auto")) {
         node_pool.zone_source = ZoneSource::Unknown;
     } else {
-        node_pool.zones = cluster.texts(path.key("zones"), zones.entries.clone());
-        cluster.allow_edits(path.key("zones"), zones, Vec::new());
+        node_pool.zones = cluster.zones(&path, zones);
     }
 
-    let nodes = cluster.field(&path, "nodes", counts.get("count")).number();
-    let mut bound =
-        |field, key| cluster.field(&path, field, counts.get(key)).number().or(nodes).unwrap_or(0);
-    (node_pool.nodes.min_nodes, node_pool.nodes.max_nodes) =
-        (bound("min_nodes", "minCount"), bound("max_nodes", "maxCount"));
-    node_pool.running_nodes = nodes;
-    node_pool.nodes.spot = cluster.field(&path, "spot", profile.get("scaleSetPriority")).is("spot");
-    node_pool.nodes.config = node_config(profile.optional(), &path.key("node_config"), cluster);
+    let (nodes, details) = (&mut node_pool.nodes, profile.optional());
+    let running = cluster.field(&path, "nodes", counts.get("count")).number();
+    let mut bound = |field, key| cluster.field(&path, field, counts.get(key)).number().or(running);
+    nodes.min_nodes = bound("min_nodes", "minCount").unwrap_or(0);
+    nodes.max_nodes = bound("max_nodes", "maxCount").unwrap_or(0);
+    nodes.spot = cluster.field(&path, "spot", profile.get("scaleSetPriority")).is("spot");
+    nodes.config = node_config(details, &path.key("node_config"), cluster);
     // A spot pool is upgraded without surge.
-    if !node_pool.nodes.spot {
-        let surge = cluster.field(
-            &path,
-            "max_surge",
-            profile.optional().get("upgradeSettings").get("maxSurge"),
-        );
-        node_pool.nodes.max_surge =
-            defaults::max_surge(surge, nodes.unwrap_or(node_pool.nodes.min_nodes));
+    if !nodes.spot {
+        let surge =
+            cluster.field(&path, "max_surge", details.get("upgradeSettings").get("maxSurge"));
+        nodes.max_surge = defaults::max_surge(surge, running.unwrap_or(nodes.min_nodes));
     }
-    read_subnets(profile.optional(), &path, &mut node_pool, cluster);
-    cluster.request.existing.push(node_pool);
-}
+    node_pool.running_nodes = running;
 
-fn read_subnets(
-    profile: Field<'_>,
-    path: &FieldPath,
-    node_pool: &mut NodePoolRequest,
-    cluster: &mut ClusterBuilder,
-) {
-    let nodes = Vec::from_iter(profile.get("vnetSubnetId").text());
-    node_pool.subnets = cluster.texts(path.key("subnets"), nodes);
-    node_pool.pod_subnet = cluster
-        .field(path, "pod_subnet", profile.get("podSubnetId"))
-        .text()
-        .unwrap_or_default()
-        .value;
+    let subnet = Vec::from_iter(details.get("vnetSubnetId").text());
+    node_pool.subnets = cluster.texts(path.key("subnets"), subnet);
+    let pod_subnet = cluster.field(&path, "pod_subnet", details.get("podSubnetId"));
+    node_pool.pod_subnet = pod_subnet.text().unwrap_or_default().value;
+    cluster.request.existing.push(node_pool);
 }
 
 fn read_pod_network(profile: Field<'_>, cluster: &mut ClusterBuilder) {
@@ -161,8 +147,8 @@ fn read_pod_network(profile: Field<'_>, cluster: &mut ClusterBuilder) {
 }
 
 fn node_config(profile: Field<'_>, path: &FieldPath, cluster: &mut ClusterBuilder) -> NodeConfig {
-    let mut config = NodeConfig::default();
-    config.system = cluster.field(path, "system", profile.get("mode")).is("system");
+    let system = cluster.field(path, "system", profile.get("mode")).is("system");
+    let mut config = NodeConfig { system, ..NodeConfig::default() };
     // AKS chooses a managed disk's tier to suit the size, so only an ephemeral disk can fail to fit.
     if cluster.field(path, "disk_type", profile.get("osDiskType")).is("ephemeral") {
         config.disk_type = "Ephemeral".to_owned();

@@ -13,8 +13,7 @@ const AKS_POD_RANGE: &str = "10.244.0.0/16";
 pub(super) fn vpc_cni(configuration: &str) -> Option<PodNetwork> {
     let (values, diagnostics) = (yaml::parse(configuration).ok()?, Diagnostics::default());
     let env = Field::root(&values, &diagnostics).get("env");
-    let mut network = PodNetwork::default();
-    network.is_assumed = values.is_null();
+    let mut network = PodNetwork { is_assumed: values.is_null(), ..PodNetwork::default() };
     // With custom networking, pods take from subnets that only the cluster knows.
     if !env.get("AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG").is_true() {
         let has_prefixes = env.get("ENABLE_PREFIX_DELEGATION").is_true();
@@ -31,9 +30,8 @@ pub(super) fn aks_pod_network(plugin: &str, mode: &str, range: &str) -> PodNetwo
     if plugin.eq_ignore_ascii_case("kubenet") || mode.eq_ignore_ascii_case("overlay") {
         return pod_range(if range.is_empty() { AKS_POD_RANGE } else { range }, 24);
     }
-    let mut network = PodNetwork::default();
-    network.addressing = plugin.eq_ignore_ascii_case("azure").then_some(PodAddressing::Subnet);
-    network
+    let addressing = plugin.eq_ignore_ascii_case("azure").then_some(PodAddressing::Subnet);
+    PodNetwork { addressing, ..PodNetwork::default() }
 }
 
 /// Pods in a range of their own. An IPv6 range is never short, so it is not counted.
@@ -76,6 +74,11 @@ pub(super) fn max_surge(field: Field<'_>, nodes: u32) -> u32 {
 /// On GCP, only N1 takes added accelerators. Files name the built-in ones of other series too.
 pub(super) fn takes_accelerators(machine_type: &str) -> bool {
     machine_type.starts_with("n1-") || machine_type.starts_with("custom-")
+}
+
+/// Whether a family of images, such as `WINDOWS_CORE_2022_x86_64`, is Windows.
+pub(super) fn is_windows(family: &str) -> bool {
+    family.to_ascii_lowercase().starts_with("windows")
 }
 
 /// `us-west-2` for `us-west-2a`, and for the Local Zone `us-west-2-lax-1a`.

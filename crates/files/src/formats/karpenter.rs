@@ -9,10 +9,11 @@ use zoneplan_core::{
 
 use super::defaults;
 use crate::file::{Located, Span};
-use crate::format::{Collector, Document, Format, Sink};
+use crate::format::{Document, Format, Options};
 use crate::kind::ObjectKind;
 use crate::position::Text;
-use crate::subject::{Found, ReadNotice, Request, Subject, Target};
+use crate::request::Request;
+use crate::subject::{Found, ReadNotice, Subject};
 use crate::yaml::{Field, Spelling};
 
 const KIND: ObjectKind = ObjectKind {
@@ -35,27 +36,18 @@ pub(super) static FORMAT: Format = Format {
     telling_words: &["karpenter.sh/v1"],
     kind: Some(KIND),
     spelling: Spelling::Exact("Kubernetes"),
-    start: |options| {
-        Box::new(Reader { default_region: options.region.clone(), ..Reader::default() })
-    },
+    claims: |document| KIND.matches(document.identity) || class_kind(document).is_some(),
+    read: |document, pending| Vec::from_iter(pending.karpenter.add(document).map(Found::Notice)),
 };
 
-#[derive(Default)]
-struct Reader {
-    default_region: Option<String>,
-    pools: Vec<Pool>,
-    classes: HashMap<(Karpenter, String), Vec<Class>>,
-}
+type Pool = Subject<KarpenterRequest>;
 
-/// A NodePool that waits for its class.
-struct Pool {
-    name: Located,
-    provider: Located,
-    class: Located,
-    region: Option<Located>,
-    request: KarpenterRequest,
-    spans: BTreeMap<FieldPath, Span>,
-    document: Span,
+/// The NodePools and classes of a run.
+#[derive(Default)]
+pub(crate) struct Objects {
+    /// Each with the name of the class that it waits for.
+    pools: Vec<(Pool, Located)>,
+    classes: HashMap<(Karpenter, String), Vec<Class>>,
 }
 
 struct Class {
@@ -68,33 +60,64 @@ struct Class {
     zone_ids: BTreeMap<String, String>,
 }
 
-impl Collector for Reader {
-    fn claims(&self, document: Document<'_>) -> bool {
-        KIND.matches(document.identity) || class_kind(document).is_some()
-    }
-
-    fn read(&mut self, document: Document<'_>, sink: &mut Sink) {
-        let name = document.root.get("metadata").get("name").required();
+impl Objects {
+    /// Keeps a NodePool or a class, or else says why not.
+    fn add(&mut self, document: Document<'_>) -> Option<ReadNotice> {
+        let (root, start) = (document.root, document.start);
+        let name = root.get("metadata").get("name").required();
         if let Some(karpenter) = class_kind(document) {
             self.classes.entry((karpenter, name.value)).or_default().push(Class::read(document));
-        } else {
-            match Pool::read(document, name) {
-                Ok(pool) => self.pools.extend(Some(pool).filter(|_| !document.root.has_errors())),
-                Err(notice) => sink.notice(notice),
-            }
+            return None;
         }
+        let class = root.get("spec").get("template").get("spec").get("nodeClassRef");
+        // Before v1, the group was part of `apiVersion`.
+        let group = class.get("group").peek().or(class.get("apiVersion").peek());
+        let group = group.and_then(|group| group.split('/').next());
+        let found = CLASSES.iter().find(|(_, known, kind, _)| {
+            group.map_or_else(|| class.get("kind").is(kind), |group| group == *known)
+        });
+        let Some(&(karpenter, .., cloud)) = found else {
+            let cause = format!(
+                "NodePool {name} was not checked: its nodeClassRef is none of Karpenter on AWS, EKS Auto Mode and AKS"
+            );
+            return Some(ReadNotice::new(Rule::FormatNotRead, start.at(class.position), cause));
+        };
+        let provider = start.locate(Text::new(cloud, class.position));
+        let mut pool = Pool::new(&FORMAT, start.clone(), start.locate(name), provider);
+        (pool.request.name, pool.request.karpenter) = (pool.name.value.clone(), karpenter);
+        let class = start.locate(class.get("name").required());
+        pool.read_spec(root.get("spec"));
+        if !root.has_errors() {
+            self.pools.push((pool, class));
+        }
+        None
     }
 
-    fn finish(self: Box<Self>, sink: &mut Sink) {
-        let Self { default_region, pools, classes } = *self;
-        if pools.is_empty() {
-            sink.found.extend(classes.values().flatten().map(|_| Found::Skipped));
+    pub(crate) fn finish(self, options: &Options) -> Vec<Found> {
+        if self.pools.is_empty() {
+            return self.classes.values().flatten().map(|_| Found::Skipped).collect();
         }
-        for pool in pools {
-            let namesakes = classes.get(&(pool.request.karpenter, pool.class.value.clone()));
-            let class = nearest(&pool.document, namesakes.map_or(&[], Vec::as_slice));
-            sink.subject(pool.with(class, default_region.as_deref()));
-        }
+        let join = |(mut pool, class): (Pool, Located)| {
+            let karpenter = pool.request.karpenter;
+            let namesakes = self.classes.get(&(karpenter, class.value.clone()));
+            match nearest(&pool.document, namesakes.map_or(&[], Vec::as_slice)) {
+                Ok(class) => pool.take(class),
+                // EKS makes that class itself, and picks its image.
+                Err(_) if karpenter == Karpenter::AutoMode && class.value == "default" => {}
+                Err(why) => {
+                    let cause = format!(
+                        "NodePool {} was not checked against its class's image and subnets: {class} {why}",
+                        pool.name
+                    );
+                    pool.notices.push(ReadNotice::new(Rule::ClassNotFound, class.span, cause));
+                }
+            }
+            if let (None, Some(value)) = (&pool.target.region, options.region.clone()) {
+                pool.set_region(Located { value, span: pool.name.span.clone() });
+            }
+            pool.found(Request::Karpenter)
+        };
+        self.pools.into_iter().map(join).collect()
     }
 }
 
@@ -120,69 +143,31 @@ fn nearest<'c>(pool: &Span, namesakes: &'c [Class]) -> Result<&'c Class, &'stati
 }
 
 impl Pool {
-    fn read(document: Document<'_>, name: Text) -> Result<Self, ReadNotice> {
-        let (spec, template) =
-            (document.root.get("spec"), document.root.get("spec").get("template"));
-        let class = template.get("spec").get("nodeClassRef");
-        // Before v1, the group was part of `apiVersion`.
-        let group = class
-            .get("group")
-            .peek()
-            .or(class.get("apiVersion").peek())
-            .and_then(|group| group.split('/').next());
-        let found = CLASSES.iter().find(|(_, known, kind, _)| {
-            group.map_or_else(|| class.get("kind").is(kind), |group| group == *known)
-        });
-        let Some(&(karpenter, .., cloud)) = found else {
-            let cause = format!(
-                "NodePool {name} was not checked: its nodeClassRef is none of Karpenter on AWS, EKS Auto Mode and AKS"
-            );
-            return Err(ReadNotice::new(
-                Rule::FormatNotRead,
-                document.start.at(class.position),
-                cause,
-            ));
-        };
-        let mut request = KarpenterRequest::default();
-        (request.name, request.karpenter) = (name.value.clone(), karpenter);
-        let mut pool = Self {
-            name: document.locate(name),
-            provider: document.locate(Text::new(cloud, class.position)),
-            class: document.locate(class.get("name").required()),
-            region: None,
-            request,
-            spans: BTreeMap::new(),
-            document: document.start.clone(),
-        };
+    fn read_spec(&mut self, spec: Field<'_>) {
+        let template = spec.get("template");
         for entry in template.get("spec").get("requirements").items() {
-            let (key, values) =
-                (entry.get("key").required(), entry.get("values").items().collect());
-            let path = pool.require(
-                key,
-                entry.get("operator").required().value,
-                values,
-                entry.get("minValues").number(),
-            );
-            for (field, key) in
-                [("operator", "operator"), ("values", "values"), ("min_values", "minValues")]
+            let (key, values) = (entry.get("key").required(), entry.get("values"));
+            let items = values.items().collect();
+            let (operator, least) = (entry.get("operator"), entry.get("minValues"));
+            if let Some(path) = self.require(key, operator.required().value, items, least.number())
             {
-                pool.spans.extend(
-                    path.iter()
-                        .map(|path| (path.key(field), document.start.at(entry.get(key).position))),
-                );
+                self.mark(path.key("operator"), operator.position);
+                self.mark(path.key("values"), values.position);
+                self.mark(path.key("min_values"), least.position);
             }
         }
         for (key, value) in template.get("metadata").get("labels").entries() {
-            pool.require(key, "In".to_owned(), vec![value], None);
+            self.require(key, "In".to_owned(), vec![value], None);
         }
         for (resource, amount) in spec.get("limits").entries() {
             if let Some(amount) = amount.optional().text() {
-                let path = FieldPath::new("limits").index(pool.request.limits.len());
-                pool.spans.insert(path, document.start.at(amount.position));
-                pool.request.limits.push((resource.value, amount.value));
+                self.mark(
+                    FieldPath::new("limits").index(self.request.limits.len()),
+                    amount.position,
+                );
+                self.request.limits.push((resource.value, amount.value));
             }
         }
-        Ok(pool)
     }
 
     /// Adds a requirement and gives its path, unless one of its values is a placeholder.
@@ -194,80 +179,39 @@ impl Pool {
         min_values: Option<u32>,
     ) -> Option<FieldPath> {
         // Bare metal has the empty string as its hypervisor.
-        let read = |value: Field<'_>| {
-            value
-                .optional()
-                .text()
-                .or_else(|| (value.peek() == Some("")).then(|| Text::new("", value.position)))
+        let read = |value: Field<'_>| match value.peek() {
+            Some("") => Some(Text::new("", value.position)),
+            _ => value.optional().text(),
         };
         let values: Vec<Text> = values.into_iter().map(read).collect::<Option<_>>()?;
+        if operator.eq_ignore_ascii_case("In")
+            && self.target.region.is_none()
+            && let Some(region) = named_region(&key.value, &values)
+        {
+            self.set_region(self.document.locate(Text::new(region, values[0].position)));
+        }
         let path = FieldPath::new("requirements").index(self.request.requirements.len());
-        self.spans.insert(path.clone(), self.document.at(key.position));
-        for (index, value) in values.iter().enumerate() {
-            self.spans.insert(path.key("values").index(index), self.document.at(value.position));
-        }
-        if operator.eq_ignore_ascii_case("In") && self.region.is_none() {
-            let region = named_region(&key.value, &values);
-            self.region =
-                region.map(|value| Located { value, span: self.document.at(values[0].position) });
-        }
-        let mut requirement = RequirementRequest::default();
-        (requirement.key, requirement.operator) = (key.value, operator);
-        requirement.values = values.into_iter().map(|value| value.value).collect();
-        requirement.min_values = min_values.unwrap_or(0);
-        self.request.requirements.push(requirement);
+        let (key, min_values) = (self.text(path.clone(), key), min_values.unwrap_or(0));
+        let marked = |(index, value)| self.text(path.key("values").index(index), value);
+        let values = values.into_iter().enumerate().map(marked).collect();
+        self.request.requirements.push(RequirementRequest { key, operator, values, min_values });
         Some(path)
     }
 
-    fn with(mut self, class: Result<&Class, &str>, default_region: Option<&str>) -> Subject {
-        let mut notices = Vec::new();
-        match class {
-            Ok(class) => self.take(class),
-            // EKS makes that class itself, and picks its image.
-            Err(_)
-                if self.request.karpenter == Karpenter::AutoMode
-                    && self.class.value == "default" => {}
-            Err(why) => {
-                let cause = format!(
-                    "NodePool {} was not checked against its class's image and subnets: {} {why}",
-                    self.name, self.class
-                );
-                notices.push(ReadNotice::new(Rule::ClassNotFound, self.class.span.clone(), cause));
-            }
-        }
-        let Self { name, provider, region, request, mut spans, document, .. } = self;
-        let region = region.or_else(|| {
-            Some(Located { value: default_region?.to_owned(), span: name.span.clone() })
-        });
-        spans.extend(region.iter().map(|region| (FieldPath::new("region"), region.span.clone())));
-        let target = Target { provider, region, account: None, subscription: None };
-        let request = Request::Karpenter(request);
-        Subject {
-            format: &FORMAT,
-            name,
-            target,
-            request,
-            document,
-            notices,
-            spans,
-            zone_lists: BTreeMap::new(),
-        }
-    }
-
     fn take(&mut self, class: &Class) {
-        let request = &mut self.request;
-        request.is_windows = class.image.as_ref().map(|(is_windows, _)| *is_windows);
-        request.subnets.clone_from(&class.selectors);
-        request.subnet_zones = class.zones.iter().map(|zone| zone.value.clone()).collect();
-        request.zone_ids.clone_from(&class.zone_ids);
-        self.spans.insert(FieldPath::new("subnets"), class.subnets.clone());
-        self.spans
-            .extend(class.image.iter().map(|(_, span)| (FieldPath::new("image"), span.clone())));
+        self.request.subnets.clone_from(&class.selectors);
+        self.request.subnet_zones = class.zones.iter().map(|zone| zone.value.clone()).collect();
+        self.request.zone_ids.clone_from(&class.zone_ids);
+        self.locate(FieldPath::new("subnets"), class.subnets.clone());
+        if let Some((is_windows, span)) = &class.image {
+            self.request.is_windows = Some(*is_windows);
+            self.locate(FieldPath::new("image"), span.clone());
+        }
         // A running class tells where the cluster is, whatever the requirements name.
-        if let Some((zone, region)) =
-            class.zones.first().and_then(|zone| Some((zone, defaults::aws_region_of(&zone.value)?)))
+        if let Some(zone) = class.zones.first()
+            && let Some(region) = defaults::aws_region_of(&zone.value)
         {
-            self.region = Some(Located { value: region.to_owned(), span: zone.span.clone() });
+            self.set_region(Located { value: region.to_owned(), span: zone.span.clone() });
         }
     }
 }
@@ -302,17 +246,11 @@ impl Class {
         for subnet in document.root.get("status").get("subnets").items() {
             let Some(zone) = subnet.get("zone").text() else { continue };
             zone_ids.extend(subnet.get("zoneID").text().map(|id| (zone.value.clone(), id.value)));
-            zones.push(document.locate(zone));
+            zones.push(document.start.locate(zone));
         }
         let selectors = terms.items().map(selector).collect::<Option<_>>().unwrap_or_default();
-        Self {
-            document: document.start.clone(),
-            image,
-            subnets: document.start.at(terms.position),
-            selectors,
-            zones,
-            zone_ids,
-        }
+        let subnets = document.start.at(terms.position);
+        Self { document: document.start.clone(), image, subnets, selectors, zones, zone_ids }
     }
 }
 
@@ -324,11 +262,7 @@ fn selector(term: Field<'_>) -> Option<SubnetSelector> {
     if term.get("id").is_present() {
         return Some(SubnetSelector::Id(plain(term.get("id"))?.parse().ok()?));
     }
-    let tags = term
-        .get("tags")
-        .optional()
-        .entries()
-        .into_iter()
-        .map(|(key, value)| Some((key.value, plain(value)?)));
+    let entries = term.get("tags").optional().entries();
+    let tags = entries.into_iter().map(|(key, value)| Some((key.value, plain(value)?)));
     SubnetTags::new(tags.collect::<Option<_>>()?).ok().map(SubnetSelector::Tags)
 }

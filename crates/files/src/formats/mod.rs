@@ -7,13 +7,13 @@ mod gardener;
 mod karpenter;
 mod nodes;
 mod pins;
-mod terraform;
+pub(crate) mod terraform;
 pub(crate) mod unread;
 mod zoneplan;
 
 use crate::format::Format;
 
-/// Every format. A file or a document goes to the first that claims it.
+/// Every format. A document goes to the first that claims it.
 pub static FORMATS: &[&Format] = &[
     &eksctl::FORMAT,
     &gardener::SHOOT,
@@ -25,6 +25,15 @@ pub static FORMATS: &[&Format] = &[
     &zoneplan::CLUSTER,
     &zoneplan::REQUEST,
 ];
+
+/// What has been read, and waits for other documents.
+#[derive(Default)]
+pub(crate) struct Pending {
+    /// Until their list ends.
+    pub(crate) nodes: nodes::NodeList,
+    /// Until every file has been seen.
+    pub(crate) karpenter: karpenter::Objects,
+}
 
 /// Whether text that cannot be parsed may have been meant to describe a cluster.
 pub fn mentions_a_cluster(text: &str) -> bool {

@@ -9,11 +9,11 @@ use zoneplan_core::{
 use super::{aks, defaults};
 use crate::builder::ClusterBuilder;
 use crate::file::{Located, Span};
-use crate::format::{Collector, Document, Format, Sink};
+use crate::format::{Document, Format};
 use crate::kind::ObjectKind;
 use crate::limits;
 use crate::position::Text;
-use crate::subject::{ReadError, ReadNotice};
+use crate::subject::{Found, ReadError, ReadNotice};
 use crate::yaml::{Field, Spelling};
 
 /// Gardener's comes first, since its nodes may have a cloud's labels too.
@@ -58,12 +58,16 @@ pub(super) static FORMAT: Format = Format {
     telling_words: &["providerID", "\"Node\"", "kind: Node\n", "kind: Node\r"],
     kind: Some(KIND),
     spelling: Spelling::Unwatched,
-    start: |_| Box::<NodeList>::default(),
+    claims: |document| KIND.matches(document.identity),
+    read: |document, pending| {
+        pending.nodes.add(document);
+        Vec::new()
+    },
 };
 
 /// The nodes of the list that is being read.
 #[derive(Default)]
-struct NodeList {
+pub(crate) struct NodeList {
     /// By provider and region.
     clusters: BTreeMap<(String, String), Nodes>,
     on_no_cloud: LeftOut,
@@ -88,12 +92,8 @@ struct NodePool {
     zones: BTreeMap<String, (Span, u32)>,
 }
 
-impl Collector for NodeList {
-    fn claims(&self, document: Document<'_>) -> bool {
-        KIND.matches(document.identity)
-    }
-
-    fn read(&mut self, document: Document<'_>, _: &mut Sink) {
+impl NodeList {
+    fn add(&mut self, document: Document<'_>) {
         let node = document.root;
         let leave_out =
             |nodes: &mut LeftOut| nodes.get_or_insert((document.start.clone(), 0)).1 += 1;
@@ -116,8 +116,8 @@ impl Collector for NodeList {
         let nodes = self.clusters.entry(key).or_insert_with(|| {
             let name =
                 label(node, &NAME_LABELS).unwrap_or_else(|| Text::new("nodes", region.position));
-            let mut cluster =
-                ClusterBuilder::of(document, [name, Text::new(provider, id.position), region]);
+            let provider = Text::new(provider, id.position);
+            let mut cluster = ClusterBuilder::of(&FORMAT, document, [name, provider, region]);
             cluster.target.subscription = aks::subscription(&id.value);
             cluster.request.control_plane = ControlPlane::Unknown;
             Nodes { cluster, node_pools: BTreeMap::new() }
@@ -125,33 +125,28 @@ impl Collector for NodeList {
         nodes.add(document);
     }
 
-    fn end_list(&mut self, is_whole: bool, sink: &mut Sink) {
-        let Self { clusters, on_no_cloud, of_hyperpod } = std::mem::take(self);
-        // Some of a cluster's nodes would pass for the whole cluster.
-        if !is_whole {
-            return;
-        }
+    pub(crate) fn finish(self) -> Vec<Found> {
+        let Self { clusters, on_no_cloud, of_hyperpod } = self;
         if let Some((span, _)) = on_no_cloud.clone().filter(|_| clusters.is_empty()) {
             let cause = format!("no node has {CLOUD_FIELDS}");
-            return sink.error(ReadError { cause, remedy: None, span });
+            return vec![Found::Error(ReadError { cause, remedy: None, span })];
         }
         let notice = |nodes: LeftOut, why: &str| {
             let (span, count) = nodes?;
             let cause = format!("{count} of the nodes could not be checked: {why}");
             Some(ReadNotice::new(Rule::NodesUnchecked, span, cause))
         };
-        let mut notices =
-            Vec::from_iter(notice(on_no_cloud, &format!("a node needs {CLOUD_FIELDS}")));
-        notices.extend(notice(
-            of_hyperpod,
-            "SageMaker HyperPod's are no EC2 instances of the account",
-        ));
-        for nodes in clusters.into_values() {
-            let mut cluster = nodes.finish();
-            cluster.notices.append(&mut notices);
-            sink.subject(cluster.finish(&FORMAT));
+        let notices = [
+            notice(on_no_cloud, &format!("a node needs {CLOUD_FIELDS}")),
+            notice(of_hyperpod, "SageMaker HyperPod's are no EC2 instances of the account"),
+        ];
+        let (mut found, mut notices) = (Vec::new(), notices.into_iter().flatten());
+        for mut cluster in clusters.into_values().map(Nodes::finish) {
+            cluster.notices.extend(&mut notices);
+            found.push(cluster.finish());
         }
-        notices.into_iter().for_each(|notice| sink.notice(notice));
+        found.extend(notices.map(Found::Notice));
+        found
     }
 }
 
@@ -184,10 +179,10 @@ impl Nodes {
                 label(node, &SPOT_LABELS).is_some_and(|capacity| capacity.is("spot"));
             request.nodes.accelerator =
                 defaults::takes_accelerators(&type_name).then(|| accelerator(node)).flatten();
+            let name = name.unwrap_or_else(|| Text::new("unlabelled", node.position));
             NodePool {
-                name: document
-                    .locate(name.unwrap_or_else(|| Text::new("unlabelled", node.position))),
-                machine_type: machine_type.map(|name| document.locate(name)),
+                name: document.start.locate(name),
+                machine_type: machine_type.map(|name| document.start.locate(name)),
                 platform: platform.flatten(),
                 request,
                 zones: BTreeMap::new(),
@@ -195,7 +190,8 @@ impl Nodes {
         });
         node_pool.request.nodes.min_nodes += 1;
 
-        let Some(Located { value: zone, span }) = zone.map(|zone| document.locate(zone)) else {
+        let Some(Located { value: zone, span }) = zone.map(|zone| document.start.locate(zone))
+        else {
             return;
         };
         // One zone past the limit is enough for the check to refuse the list.
@@ -248,8 +244,8 @@ impl NodePool {
         let (path, mut request) =
             (FieldPath::node_pool(cluster.request.existing.len()), self.request);
         request.name = self.name.value;
-        (request.nodes.max_nodes, request.running_nodes) =
-            (request.nodes.min_nodes, Some(request.nodes.min_nodes));
+        request.nodes.max_nodes = request.nodes.min_nodes;
+        request.running_nodes = Some(request.nodes.min_nodes);
         if let Some(Located { value, span }) = self.machine_type {
             request.nodes.machine_types.push(value);
             cluster.locate(path.key("machine_types"), span);

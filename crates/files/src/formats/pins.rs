@@ -2,8 +2,7 @@
 
 use zoneplan_core::ZONE_ID_LABEL;
 
-use crate::edit::ZoneList;
-use crate::subject::Pin;
+use crate::edit::{Pin, ZoneList};
 use crate::yaml::Field;
 
 /// A node pool's own name and zones, on which nothing else depends.
@@ -24,11 +23,8 @@ pub(super) fn by_name(node_pool: Field<'_>, zones: &ZoneList, region: &str) -> V
     }
     let (mut settings, mut bytes) = (Vec::new(), 0);
     for (key, value) in node_pool.node.entries() {
-        let Some(name) =
-            key.text().filter(|_| !PLACEMENT_KEYS.iter().any(|known| key.is_key(known)))
-        else {
-            continue;
-        };
+        let is_placement = PLACEMENT_KEYS.iter().any(|known| key.is_key(known));
+        let Some(name) = key.text().filter(|_| !is_placement) else { continue };
         value.visit_texts(&mut |text| {
             bytes += text.len();
             // Every zone's name has a dash.

@@ -1,9 +1,6 @@
 //! The documents of cluster tools that are not read, so that none passes for checked.
 
-use zoneplan_core::Rule;
-
-use crate::format::Document;
-use crate::subject::ReadNotice;
+use crate::yaml::{Field, Identity};
 
 /// Each tool, with an API group in which it describes clusters. Subgroups count too.
 const GROUPS: [(&str, &str); 14] = [
@@ -23,13 +20,8 @@ const GROUPS: [(&str, &str); 14] = [
     ("Crossplane", "container.gcp.upbound.io"),
 ];
 
-pub(crate) fn notice(document: Document<'_>) -> Option<ReadNotice> {
-    let cause = format!("{} is not read, so nothing in it was checked", describe(document)?);
-    Some(ReadNotice::new(Rule::FormatNotRead, document.start.clone(), cause))
-}
-
-fn describe(document: Document<'_>) -> Option<String> {
-    let Document { root, identity, .. } = document;
+/// What a document is, to start a sentence with.
+pub(crate) fn describe(root: Field<'_>, identity: &Identity) -> Option<String> {
     let is_within = |group: &str| {
         identity.group.strip_suffix(group).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
     };
@@ -43,10 +35,8 @@ fn describe(document: Document<'_>) -> Option<String> {
     let has_resource = |wanted: &str| {
         root.get("resources").node.children().any(|resource| {
             let entry = resource.entries().find(|(key, _)| key.is_key("type"));
-            let given = entry.and_then(|(_, value)| value.text());
-            given
-                .and_then(|given| given.get(..wanted.len()))
-                .is_some_and(|start| start.eq_ignore_ascii_case(wanted))
+            let start = entry.and_then(|(_, value)| value.text()?.get(..wanted.len()));
+            start.is_some_and(|start| start.eq_ignore_ascii_case(wanted))
         })
     };
     let description = if has("baseDomain") && has("platform") && has("apiVersion") {

@@ -4,8 +4,8 @@
 use zoneplan_core::FieldPath;
 
 use crate::builder::ClusterBuilder;
-use crate::format::{Collector, Document, Format, Sink};
-use crate::subject::ReadError;
+use crate::format::{Document, Format};
+use crate::subject::Found;
 use crate::yaml::{Diagnostics, Field, Node, Spelling, is_near};
 
 pub(super) static CLUSTER: Format = Format {
@@ -15,7 +15,8 @@ pub(super) static CLUSTER: Format = Format {
     telling_words: &["pools:", "\"pools\"", "existing:", "\"existing\""],
     kind: None,
     spelling: Spelling::Unwatched,
-    start: |_| Box::new(Clusters { format: &CLUSTER, find: |root| root }),
+    claims: |document| is_cluster(document.root),
+    read: |document, _| read(&CLUSTER, document, |root| root),
 };
 
 pub(super) static REQUEST: Format = Format {
@@ -25,56 +26,51 @@ pub(super) static REQUEST: Format = Format {
     telling_words: &[],
     kind: None,
     spelling: Spelling::Unwatched,
-    start: |_| Box::new(Clusters { format: &REQUEST, find: |root| root.get("cluster") }),
+    claims: |document| is_cluster(document.root.get("cluster")),
+    read: |document, _| read(&REQUEST, document, |root| root.get("cluster")),
 };
 
-struct Clusters {
-    format: &'static Format,
-    /// Where in a document its cluster is.
-    find: fn(Field<'_>) -> Field<'_>,
+/// A request to find regions has pools too, but neither an ID nor a region.
+fn is_cluster(cluster: Field<'_>) -> bool {
+    let keys: Vec<&str> = cluster.node.entries().filter_map(|(key, _)| key.text()).collect();
+    let has = |wanted| keys.iter().any(|key| is_near(key, wanted));
+    let has_machine_types =
+        |key| cluster.get(key).items().any(|pool| pool.get("machineTypes").is_present());
+    (has("region") || has("id"))
+        && ((has("provider") && (has("pools") || has("existing")))
+            || has_machine_types("pools")
+            || has_machine_types("existing"))
 }
 
-impl Collector for Clusters {
-    /// A request to find regions has pools too, but neither an ID nor a region.
-    fn claims(&self, document: Document<'_>) -> bool {
-        let cluster = (self.find)(document.root);
-        let keys: Vec<&str> = cluster.node.entries().filter_map(|(key, _)| key.text()).collect();
-        let has = |wanted| keys.iter().any(|key| is_near(key, wanted));
-        let has_machine_types =
-            |key| cluster.get(key).items().any(|pool| pool.get("machineTypes").is_present());
-        (has("region") || has("id"))
-            && ((has("provider") && (has("pools") || has("existing")))
-                || has_machine_types("pools")
-                || has_machine_types("existing"))
-    }
+/// `find` tells where in the document its cluster is.
+fn read(
+    format: &'static Format,
+    document: Document<'_>,
+    find: fn(Field<'_>) -> Field<'_>,
+) -> Vec<Found> {
+    let node = document.root.node;
+    // The schema's parser reports what is wrong with the fields.
+    let unrecorded = Diagnostics::default();
+    let fields = find(Field::root(node, &unrecorded));
+    let [name, provider] = ["id", "provider"].map(|key| fields.get(key).required());
+    let region = document.region(fields.get("region"));
+    let mut cluster = ClusterBuilder::of(format, document, [name, provider, region]);
+    cluster.set_account(fields.get("account").text());
+    mark_cluster(fields, &mut cluster);
 
-    fn read(&mut self, document: Document<'_>, sink: &mut Sink) {
-        let node = document.root.node;
-        // The schema's parser reports what is wrong with the fields.
-        let unrecorded = Diagnostics::default();
-        let fields = (self.find)(Field::root(node, &unrecorded));
-        let [name, provider] = ["id", "provider"].map(|key| fields.get(key).required());
-        let mut cluster =
-            ClusterBuilder::of(document, [name, provider, document.region(fields.get("region"))]);
-        cluster.set_account(fields.get("account").text());
-        mark_cluster(fields, &mut cluster);
-
-        match document.options.parse_request.map(|parse| parse(node)) {
-            Some(Ok(mut parsed)) => {
-                if parsed.request.region.is_empty() {
-                    parsed.request.region = cluster.request.region;
-                }
-                (cluster.request, cluster.replacements) = (parsed.request, parsed.replacements);
-                (self.find)(document.root).get("provider").required();
+    match document.options.parse_request.map(|parse| parse(node)) {
+        Some(Ok(mut parsed)) => {
+            if parsed.request.region.is_empty() {
+                parsed.request.region = cluster.request.region;
             }
-            Some(Err(errors)) => {
-                return errors
-                    .into_iter()
-                    .for_each(|error| sink.error(ReadError::within(document.start, error)));
-            }
-            None => {}
+            cluster.request = parsed.request;
+            find(document.root).get("provider").required();
+            vec![cluster.finish_with(parsed.replacements)]
         }
-        sink.subject(cluster.finish(self.format));
+        Some(Err(errors)) => {
+            errors.into_iter().map(|error| Found::error(document.start, error)).collect()
+        }
+        None => vec![cluster.finish()],
     }
 }
 

@@ -15,24 +15,21 @@ pub fn parse(text: &str) -> Result<Node<'static>, Error> {
     let mut root = None;
     for piece in Stream::of_documents(text) {
         let Piece::Object(object) = piece? else { continue };
-        let start = object.extent.position();
+        let start = object.extent;
         if root.is_some() {
             return Err(Error::new("a second document starts here, and only one is read", start));
         } else if object.aliased_values > ALIASED_VALUES {
-            return Err(past_limit(
-                format_args!("{ALIASED_VALUES} values repeated through aliases"),
-                start,
-            ));
+            return past_limit(ALIASED_VALUES, "values repeated through aliases", start);
         } else if object.is_too_large {
-            return Err(past_limit(format_args!("{VALUES} values"), start));
+            return past_limit(VALUES, "values", start);
         }
         root = Some(object.root.detach()?);
     }
     Ok(root.unwrap_or(Node::NULL))
 }
 
-fn past_limit(limit: std::fmt::Arguments<'_>, position: Position) -> Error {
-    Error::new(format_args!("it has more than the limit of {limit}"), position)
+fn past_limit<T>(limit: usize, unit: &str, position: Position) -> Result<T, Error> {
+    Err(Error::new(format_args!("it has more than the limit of {limit} {unit}"), position))
 }
 
 impl Node<'_> {
@@ -54,14 +51,11 @@ impl Copier {
         let (position, text) = (node.position, node.scalar().unwrap_or_default());
         (self.values, self.bytes) = (self.values + 1, self.bytes + text.len());
         if self.values > VALUES {
-            return Err(past_limit(format_args!("{VALUES} values"), position));
+            return past_limit(VALUES, "values", position);
         } else if self.bytes > TEXT_MIB << 20 {
-            return Err(past_limit(
-                format_args!("{TEXT_MIB} MiB of text, with its aliases expanded"),
-                position,
-            ));
+            return past_limit(TEXT_MIB, "MiB of text, with its aliases expanded", position);
         } else if depth > DEPTH {
-            return Err(past_limit(format_args!("{DEPTH} levels"), position));
+            return past_limit(DEPTH, "levels", position);
         }
         let value = match node.value {
             Value::Null => Value::Null,
@@ -87,11 +81,8 @@ impl Copier {
                 let cause = format!("this key is given twice: it is also on line {line}");
                 return Err(Error::new(cause, key.position));
             }
-            entries.push(Entry {
-                key: self.copy(key, depth)?,
-                value: self.copy(value, depth)?,
-                is_merged: false,
-            });
+            let (key, value) = (self.copy(key, depth)?, self.copy(value, depth)?);
+            entries.push(Entry { key, value, is_merged: false });
         }
         Ok(entries)
     }

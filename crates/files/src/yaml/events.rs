@@ -1,78 +1,42 @@
-//! The parser's events, with positions and errors in this crate's terms.
+//! The YAML parser's events, as tokens with positions and errors in this crate's terms.
 
-use granit_parser::{ErrorKind, Event, Marker, Parser, ScanError, Span, StrInput};
+use granit_parser::{ErrorKind, Event, Marker, ScalarStyle, ScanError, Span, StructureStyle};
 
-use super::Error;
-use crate::limits;
+use super::tokens::{Placed, Token};
+use super::{Error, ListStyle};
 use crate::position::Position;
 
-pub(crate) struct Events<'a> {
-    parser: Parser<'a, StrInput<'a>>,
-    last: Position,
-    /// The parser gave an error, and has yet to be moved past it.
-    is_stuck: bool,
-    is_done: bool,
+pub(super) fn placed(next: Result<(Event<'_>, Span), ScanError>) -> Result<Placed<'_>, Error> {
+    let (event, Span { start, end, .. }) = next.map_err(|error| explain(&error))?;
+    Ok(Placed { anchor: event.anchor_id(), token: token(event), position: locate(&start, &end) })
 }
 
-impl<'a> Events<'a> {
-    pub(crate) fn new(text: &'a str) -> Self {
-        Self::with_comments(text, false)
-    }
-
-    pub(crate) fn with_comments(text: &'a str, emit_comments: bool) -> Self {
-        let options = granit_parser::options! {
-            emit_comments: emit_comments,
-            flow_nesting_limit: limits::DEPTH,
-            block_nesting_limit: limits::DEPTH,
-        };
-        Self {
-            parser: Parser::new_from_str_with_options(text, options),
-            last: Position::default(),
-            is_stuck: false,
-            is_done: false,
+fn token(event: Event<'_>) -> Token<'_> {
+    let has_anchor = event.anchor_id().is_some();
+    match event {
+        Event::Alias { anchor_id, .. } => Token::Alias(anchor_id),
+        Event::Scalar { value, style: ScalarStyle::Plain { .. }, ref tag, .. }
+            if tag.as_ref().is_none_or(|tag| tag.suffix() == "null")
+                && matches!(&*value, "" | "~" | "null" | "Null" | "NULL") =>
+        {
+            Token::Null
         }
-    }
-
-    /// The last token that was read.
-    pub(crate) fn last(&self) -> Position {
-        self.last
-    }
-
-    pub(crate) fn is_done(&self) -> bool {
-        self.is_done
-    }
-
-    pub(crate) fn next(&mut self) -> Result<(Event<'a>, Position), Error> {
-        match self.parser.next_event() {
-            Some(Ok((event, Span { start, end, .. }))) => {
-                let position = locate(&start, &end);
-                if position.end > position.start {
-                    self.last = position;
-                }
-                self.is_done = matches!(event, Event::StreamEnd { .. });
-                Ok((event, position))
-            }
-            Some(Err(error)) => {
-                self.is_stuck = true;
-                Err(explain(&error))
-            }
-            None => {
-                self.is_done = true;
-                Err(Error::new("the file ends early", self.last))
-            }
+        Event::Scalar { value, style, tag, .. } => {
+            let is_inline =
+                !matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
+            Token::Scalar { text: value, is_editable: is_inline && tag.is_none() && !has_anchor }
         }
-    }
-
-    /// Goes on to the start of the next document.
-    pub(crate) fn skip_document(&mut self) {
-        while !self.is_stuck && !self.is_done {
-            if let Ok((Event::DocumentEnd { .. }, _)) = self.next() {
-                return;
-            }
+        Event::SequenceStart { style: StructureStyle::Flow, .. } => {
+            Token::ListStart(ListStyle::Brackets)
         }
-        if std::mem::take(&mut self.is_stuck) {
-            self.is_done = !self.parser.proceed_next_document().unwrap_or(false);
-        }
+        Event::SequenceStart { .. } => Token::ListStart(ListStyle::Dashes),
+        Event::SequenceEnd { .. } => Token::ListEnd,
+        Event::MappingStart { .. } => Token::MapStart,
+        Event::MappingEnd { .. } => Token::MapEnd,
+        Event::Comment { value, .. } => Token::Comment(value),
+        Event::DocumentEnd { .. } => Token::DocumentEnd,
+        Event::StreamEnd { .. } => Token::End,
+        _ => Token::Start,
     }
 }
 

@@ -114,14 +114,21 @@ impl<'t> Field<'t> {
         self.check(text.ok_or("must be a single value, not a list or a map"))
     }
 
-    /// A whole number, which must not be left blank.
+    /// A whole number, which must not be left blank. Some tools write `3.0`.
     pub fn as_number(self) -> Option<u32> {
-        self.check(self.node.number().ok_or("must be a whole number, zero or more"))
+        let text = self.node.text().unwrap_or_default();
+        let number = text.strip_suffix(".0").unwrap_or(text).parse().ok();
+        self.check(number.ok_or("must be a whole number, zero or more"))
     }
 
-    /// True or false, which must not be left blank.
+    /// True or false, which must not be left blank. Kubernetes' tools read YAML 1.1, which has
+    /// more words for them.
     pub fn as_flag(self) -> Option<bool> {
-        self.check(self.node.flag().ok_or("must be true or false"))
+        let text = self.node.text().unwrap_or_default();
+        let is_among = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+        let is_true = is_among(["true", "yes", "y", "on"]);
+        let flag = (is_true || is_among(["false", "no", "n", "off"])).then_some(is_true);
+        self.check(flag.ok_or("must be true or false"))
     }
 
     /// Its text, as a `T`.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-use super::tokens::Token;
+use super::tokens::{Placed, Token};
 use super::{Error, ListStyle};
 use crate::limits;
 use crate::position::Position;
@@ -16,8 +16,6 @@ pub(super) struct JsonTokens<'a> {
     line: u32,
     column: u32,
     depth: usize,
-    pub(super) last: Position,
-    pub(super) is_done: bool,
 }
 
 impl<'a> JsonTokens<'a> {
@@ -25,30 +23,26 @@ impl<'a> JsonTokens<'a> {
     pub(super) fn new(text: &'a str) -> Option<Self> {
         let is_json = text.trim_ascii_start().starts_with(['{', '['])
             && serde_json::from_str::<IgnoredAny>(text).is_ok();
-        let last = Position::default();
-        is_json.then_some(Self { text, at: 0, line: 1, column: 1, depth: 0, last, is_done: false })
+        is_json.then_some(Self { text, at: 0, line: 1, column: 1, depth: 0 })
     }
 
-    pub(super) fn next(&mut self) -> Result<(Token<'a>, Position), Error> {
+    pub(super) fn next(&mut self) -> Result<Placed<'a>, Error> {
         self.skip_separators();
         let rest = &self.text[self.at..];
         let length = match rest.as_bytes() {
-            [] => {
-                self.is_done = true;
-                return Ok((Token::Boundary, self.last));
-            }
+            [] => 0,
             [b'{' | b'}' | b'[' | b']', ..] => 1,
             [b'"', ..] => quoted_length(rest.as_bytes()),
             _ => rest.find([',', ']', '}', ' ', '\t', '\r', '\n']).unwrap_or(rest.len()),
         };
         let (written, start) = (&rest[..length], self.at as u32);
         // The limit on a file's size keeps each of these within 32 bits.
-        self.last =
+        let position =
             Position { line: self.line, column: self.column, start, end: start + length as u32 };
         self.at += length;
         self.column += if written.is_ascii() { length } else { written.chars().count() } as u32;
-        let token = self.token(written).map_err(|cause| Error::unreadable(&cause, self.last))?;
-        Ok((token, self.last))
+        let token = self.token(written).map_err(|cause| Error::unreadable(&cause, position))?;
+        Ok(Placed { token, position, anchor: None })
     }
 
     /// The text is valid, so commas and colons tell nothing.
@@ -73,6 +67,7 @@ impl<'a> JsonTokens<'a> {
     fn token(&mut self, written: &'a str) -> Result<Token<'a>, String> {
         let scalar = |text| Token::Scalar { text, is_editable: true };
         let token = match written.as_bytes() {
+            b"" => Token::End,
             b"{" => Token::MapStart,
             b"}" => Token::MapEnd,
             b"[" => Token::ListStart(ListStyle::Brackets),

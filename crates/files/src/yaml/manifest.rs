@@ -83,7 +83,7 @@ impl<'t> Field<'t> {
                 .then_some(*style),
             _ => None,
         };
-        ZoneList { entries, style }
+        ZoneList { entries, style, pins: Vec::new() }
     }
 
     /// What it says, if it is a single value. Records no error.

@@ -13,16 +13,15 @@ mod manifest;
 mod stream;
 mod tokens;
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
 pub(crate) use diagnostics::{Diagnostics, Spelling, is_near};
 pub use document::parse;
-pub(crate) use events::Events;
 pub use field::{Field, Recorder};
 pub(crate) use identity::Identity;
 pub(crate) use stream::{Object, Piece, Stream};
+pub(crate) use tokens::{Placed, Token, Tokens};
 
 use crate::limits;
 use crate::position::Position;
@@ -117,20 +116,6 @@ impl Node<'_> {
         self.scalar().map(str::trim)
     }
 
-    /// A whole number, zero or more. Some tools write `3.0`.
-    fn number(&self) -> Option<u32> {
-        let text = self.text()?;
-        text.strip_suffix(".0").unwrap_or(text).parse().ok()
-    }
-
-    /// True or false. Kubernetes' tools read YAML 1.1, which has more words for them.
-    fn flag(&self) -> Option<bool> {
-        let text = self.text()?;
-        let is_among = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-        let is_true = is_among(["true", "yes", "y", "on"]);
-        (is_true || is_among(["false", "no", "n", "off"])).then_some(is_true)
-    }
-
     /// The items of a list.
     pub fn items(&self) -> Option<&[Self]> {
         match &self.value {
@@ -184,13 +169,4 @@ pub fn fold(key: &str) -> String {
 
 fn letters(key: &str) -> impl Iterator<Item = u8> {
     key.bytes().filter(|byte| !matches!(byte, b'-' | b'_')).map(|byte| byte.to_ascii_lowercase())
-}
-
-impl<'a> From<Cow<'a, str>> for Str<'a> {
-    fn from(text: Cow<'a, str>) -> Self {
-        match text {
-            Cow::Borrowed(text) => Self::Borrowed(text),
-            Cow::Owned(text) => Self::Shared(text.into()),
-        }
-    }
 }

@@ -1,11 +1,12 @@
 //! Builds trees from tokens, one object at a time, so that a fleet is never held whole.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::tokens::{Placed, Token, Tokens};
-use super::{Entry, Error, Identity, ListStyle, Node, Value};
+use super::{Entry, Error, Identity, ListStyle, Node, Str, Value};
 use crate::limits;
-use crate::position::{Extent, Position};
+use crate::position::Position;
 
 /// An object that is too large keeps this many keys, which tell whether it is a cluster.
 const KEYS_ALWAYS_KEPT: usize = 100;
@@ -21,7 +22,8 @@ pub(crate) enum Piece<'a> {
 pub(crate) struct Object<'a> {
     pub(crate) root: Node<'a>,
     pub(crate) identity: Identity,
-    pub(crate) extent: Extent,
+    /// Where it starts, with all of its bytes.
+    pub(crate) extent: Position,
     /// Values past the limit were dropped.
     pub(crate) is_too_large: bool,
     /// How many of its values are there through aliases.
@@ -61,7 +63,7 @@ impl<'a> Stream<'a> {
     pub(super) fn of_documents(text: &'a str) -> Self {
         Self {
             text,
-            tokens: Tokens::new(text),
+            tokens: Tokens::new(text, false),
             splits_lists: false,
             lists: Vec::new(),
             list_identities: None,
@@ -76,15 +78,15 @@ impl<'a> Stream<'a> {
 
     /// The last token that was read.
     pub(crate) fn last(&self) -> Position {
-        self.tokens.last()
+        self.tokens.last
     }
 
     fn piece(&mut self) -> Result<Option<Piece<'a>>, Error> {
-        while !self.tokens.is_done() {
+        while !self.tokens.is_done {
             (self.values, self.aliased_values) = (0, 0);
             let next = self.tokens.next()?;
             match next.token {
-                Token::Boundary => {
+                Token::Start | Token::DocumentEnd | Token::End => {
                     self.anchors.clear();
                     self.anchored_values = 0;
                 }
@@ -110,7 +112,7 @@ impl<'a> Stream<'a> {
                 _ => Identity::default(),
             },
             root,
-            extent: Extent(Position { end: self.tokens.last().end, ..start }),
+            extent: Position { end: self.tokens.last.end, ..start },
             is_too_large: self.is_too_large(),
             aliased_values: self.aliased_values,
         }
@@ -152,15 +154,19 @@ impl<'a> Stream<'a> {
         let value = match token {
             Token::Alias(anchor) => return Ok(self.alias(anchor, position)),
             Token::Null => Value::Null,
-            Token::Scalar { text, is_editable } => Value::Scalar { text: text.into(), is_editable },
+            Token::Scalar { text, is_editable } => {
+                let text = match text {
+                    Cow::Borrowed(text) => Str::Borrowed(text),
+                    Cow::Owned(text) => Str::Shared(text.into()),
+                };
+                Value::Scalar { text, is_editable }
+            }
             Token::ListStart(style) => self.list(style)?,
             Token::MapStart => {
                 let level = if is_root { Level::Root } else { Level::Inner };
                 self.map(self.entries.len(), position, level)?
             }
-            Token::Boundary | Token::ListEnd | Token::MapEnd => {
-                return Err(Error::new("a value is missing", position));
-            }
+            _ => return Err(Error::new("a value is missing", position)),
         };
         let node = Node { position, value };
         if let Some(anchor) = anchor {

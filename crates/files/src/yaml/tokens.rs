@@ -2,17 +2,21 @@
 
 use std::borrow::Cow;
 
-use granit_parser::{Event, ScalarStyle, StructureStyle};
+use granit_parser::{Parser, StrInput};
 
-use super::events::Events;
 use super::json::JsonTokens;
-use super::{Error, ListStyle};
+use super::{Error, ListStyle, events};
+use crate::limits;
 use crate::position::Position;
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Token<'a> {
-    /// The start or the end of a document or of the whole text.
-    Boundary,
+pub(crate) enum Token<'a> {
+    /// The start of a document or of the whole text.
+    Start,
+    DocumentEnd,
+    End,
+    /// Only if comments were asked for.
+    Comment(Cow<'a, str>),
     Null,
     Scalar {
         text: Cow<'a, str>,
@@ -27,139 +31,82 @@ pub(super) enum Token<'a> {
 
 /// A token, with its place and the anchor that it defines.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Placed<'a> {
-    pub(super) token: Token<'a>,
-    pub(super) position: Position,
-    pub(super) anchor: Option<usize>,
+pub(crate) struct Placed<'a> {
+    pub(crate) token: Token<'a>,
+    pub(crate) position: Position,
+    pub(crate) anchor: Option<usize>,
 }
 
-pub(super) enum Tokens<'a> {
-    Yaml(Box<Events<'a>>),
+pub(crate) struct Tokens<'a> {
+    source: Source<'a>,
+    /// The last token that was read.
+    pub(super) last: Position,
+    /// The parser gave an error, and has yet to be moved past it.
+    is_stuck: bool,
+    pub(crate) is_done: bool,
+}
+
+enum Source<'a> {
+    Yaml(Box<Parser<'a, StrInput<'a>>>),
     /// Large dumps are JSON, which the YAML parser reads several times slower than it need be.
     Json(JsonTokens<'a>),
 }
 
 impl<'a> Tokens<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
-        JsonTokens::new(text).map_or_else(|| Self::Yaml(Box::new(Events::new(text))), Self::Json)
+    pub(crate) fn new(text: &'a str, emit_comments: bool) -> Self {
+        let source = match JsonTokens::new(text) {
+            Some(tokens) => Source::Json(tokens),
+            None => Source::yaml(text, emit_comments),
+        };
+        Self { source, last: Position::default(), is_stuck: false, is_done: false }
     }
 
-    /// The last token that was read.
-    pub(super) fn last(&self) -> Position {
-        match self {
-            Self::Yaml(events) => events.last(),
-            Self::Json(tokens) => tokens.last,
+    pub(crate) fn next(&mut self) -> Result<Placed<'a>, Error> {
+        let next = match &mut self.source {
+            Source::Json(tokens) => tokens.next(),
+            Source::Yaml(parser) => match parser.next_event() {
+                Some(event) => events::placed(event),
+                None => {
+                    self.is_done = true;
+                    return Err(Error::new("the file ends early", self.last));
+                }
+            },
+        };
+        match &next {
+            Ok(Placed { token: Token::End, .. }) => self.is_done = true,
+            Ok(Placed { position, .. }) if position.end > position.start => self.last = *position,
+            Ok(_) => {}
+            Err(_) => self.is_stuck = true,
         }
-    }
-
-    pub(super) fn is_done(&self) -> bool {
-        match self {
-            Self::Yaml(events) => events.is_done(),
-            Self::Json(tokens) => tokens.is_done,
-        }
-    }
-
-    pub(super) fn next(&mut self) -> Result<Placed<'a>, Error> {
-        match self {
-            Self::Yaml(events) => events.next().map(|(event, position)| Placed {
-                anchor: event.anchor_id(),
-                token: token(event),
-                position,
-            }),
-            Self::Json(tokens) => {
-                tokens.next().map(|(token, position)| Placed { token, position, anchor: None })
-            }
-        }
+        next
     }
 
     /// Goes on to the start of the next document.
-    pub(super) fn skip_document(&mut self) {
-        match self {
-            Self::Yaml(events) => events.skip_document(),
-            Self::Json(tokens) => tokens.is_done = true,
+    pub(crate) fn skip_document(&mut self) {
+        while !self.is_stuck && !self.is_done {
+            if let Ok(Placed { token: Token::DocumentEnd, .. }) = self.next() {
+                return;
+            }
+        }
+        if std::mem::take(&mut self.is_stuck) {
+            self.is_done = match &mut self.source {
+                Source::Yaml(parser) => !parser.proceed_next_document().unwrap_or(false),
+                Source::Json(_) => true,
+            };
         }
     }
 }
 
-fn token(event: Event<'_>) -> Token<'_> {
-    let has_anchor = event.anchor_id().is_some();
-    match event {
-        Event::Alias { anchor_id, .. } => Token::Alias(anchor_id),
-        Event::Scalar { value, style: ScalarStyle::Plain { .. }, ref tag, .. }
-            if tag.as_ref().is_none_or(|tag| tag.suffix() == "null")
-                && matches!(&*value, "" | "~" | "null" | "Null" | "NULL") =>
-        {
-            Token::Null
-        }
-        Event::Scalar { value, style, tag, .. } => {
-            let is_inline =
-                !matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
-            Token::Scalar { text: value, is_editable: is_inline && tag.is_none() && !has_anchor }
-        }
-        Event::SequenceStart { style: StructureStyle::Flow, .. } => {
-            Token::ListStart(ListStyle::Brackets)
-        }
-        Event::SequenceStart { .. } => Token::ListStart(ListStyle::Dashes),
-        Event::SequenceEnd { .. } => Token::ListEnd,
-        Event::MappingStart { .. } => Token::MapStart,
-        Event::MappingEnd { .. } => Token::MapEnd,
-        _ => Token::Boundary,
+impl<'a> Source<'a> {
+    fn yaml(text: &'a str, emit_comments: bool) -> Self {
+        let options = granit_parser::options! {
+            emit_comments: emit_comments,
+            flow_nesting_limit: limits::DEPTH,
+            block_nesting_limit: limits::DEPTH,
+        };
+        Self::Yaml(Box::new(Parser::new_from_str_with_options(text, options)))
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed, TestRunner};
-    use serde_json::Value;
-
-    use super::*;
-
-    fn all(mut tokens: Tokens<'_>) -> Vec<(Placed<'_>, Position)> {
-        let mut read = Vec::new();
-        while !tokens.is_done() {
-            let next = tokens.next().unwrap();
-            read.extend((next.token != Token::Boundary).then(|| (next, tokens.last())));
-        }
-        read
-    }
-
-    #[test]
-    fn both_parsers_read_json_alike() {
-        let text = "[a-zé界😀\"\\\\/\n\t :,#\\[\\]{}-]{0,6}";
-        let leaf = prop_oneof![
-            Just(Value::Null),
-            any::<bool>().prop_map(Value::from),
-            any::<i32>().prop_map(Value::from),
-            text.prop_map(Value::from)
-        ];
-        let value = leaf.prop_recursive(4, 24, 4, move |inner| {
-            prop_oneof![
-                prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
-                prop::collection::vec((text, inner), 0..4).prop_map(Value::from_iter),
-            ]
-        });
-        let config = Config {
-            cases: 300,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::default()
-        };
-        let run = TestRunner::new(config).run(&value, |value| {
-            let (line, pretty) =
-                (format!("[{value}]"), format!("{:#}\n", serde_json::json!({"a": value})));
-            for text in [line, pretty.replace('\n', "\r\n"), pretty.replace('\n', "\r"), pretty] {
-                let json = Tokens::new(&text);
-                prop_assert!(matches!(json, Tokens::Json(_)));
-                prop_assert_eq!(
-                    all(json),
-                    all(Tokens::Yaml(Box::new(Events::new(&text)))),
-                    "{}",
-                    text
-                );
-            }
-            Ok(())
-        });
-        run.unwrap();
-    }
-}
+mod tests;

@@ -2,22 +2,19 @@ use proptest::prelude::*;
 use proptest::sample::subsequence;
 use proptest::test_runner::{Config, RngSeed};
 use zoneplan_core::FieldPath;
-use zoneplan_files::{Editor, NotEditable, NotFixable};
+use zoneplan_files::{Editor, NotFixable};
 
 use crate::{eksctl, request, subject};
 
 const GROUP: &str = "nodeGroups:\n- name: a\n  availabilityZones:";
 
 /// Gives the first node group `zones`.
-fn edit(text: &str, zones: &str) -> Result<String, NotEditable> {
+fn edit(text: &str, zones: &str) -> Result<String, NotFixable> {
     let subject = subject(text);
     let zones: Vec<String> = zones.split_whitespace().map(str::to_owned).collect();
     let editor = Editor::for_file(subject.document.file());
-    match subject.edit_zones(&editor, &FieldPath::node_pool(0).key("zones"), &zones) {
-        Ok(edit) => Ok(editor.apply([edit])),
-        Err(NotFixable::NotEditable(refusal)) => Err(refusal),
-        Err(other) => panic!("{other}"),
-    }
+    let edit = subject.edit_zones(&editor, &FieldPath::node_pool(0).key("zones"), &zones)?;
+    Ok(editor.apply([edit]))
 }
 
 #[test]
@@ -41,17 +38,17 @@ fn an_edit_that_would_reach_further_is_refused() {
     let refusal = |rest: &str, zones| edit(&eksctl(rest), zones).err();
     let first = "nodeGroups:\n- &a {name: a, availabilityZones: &zones [a]}\n";
     for (rest, expected) in [
-        ("- {name: b, availabilityZones: *zones}", Some(NotEditable::Shared)),
-        ("- {<<: *a, name: b}", Some(NotEditable::Shared)),
-        ("availabilityZones: *zones", Some(NotEditable::Shared)),
+        ("- {name: b, availabilityZones: *zones}", Some(NotFixable::Shared)),
+        ("- {<<: *a, name: b}", Some(NotFixable::Shared)),
+        ("availabilityZones: *zones", Some(NotFixable::Shared)),
         ("- {<<: *a, name: b, availabilityZones: [a]}", None),
     ] {
         assert_eq!(refusal(&format!("{first}{rest}"), "x"), expected, "{rest}");
     }
-    assert_eq!(refusal(&format!("{GROUP} [&a a]"), "x"), Some(NotEditable::Layout));
-    assert_eq!(refusal(first, "x y"), Some(NotEditable::Count));
-    assert_eq!(refusal(first, ""), Some(NotEditable::Count));
-    assert_eq!(refusal(first, "x]"), Some(NotEditable::Name));
+    assert_eq!(refusal(&format!("{GROUP} [&a a]"), "x"), Some(NotFixable::Layout));
+    assert_eq!(refusal(first, "x y"), Some(NotFixable::Count));
+    assert_eq!(refusal(first, ""), Some(NotFixable::Count));
+    assert_eq!(refusal(first, "x]"), Some(NotFixable::Name));
 }
 
 proptest! {

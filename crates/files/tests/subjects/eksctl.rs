@@ -179,7 +179,7 @@ fn pods_take_addresses_as_the_cni_is_set_up() {
     }
     let unreadable =
         subject(&eksctl(&format!("nodeGroups: [{{}}]\n{}", cni("env: {WARM_IP_TARGET: $N}"))));
-    assert_eq!(unreadable.notices[0].rule.name(), "value-unchecked");
+    assert_eq!(unreadable.notices[0].finding.rule.name(), "value-unchecked");
     assert_eq!(unreadable.cluster().unwrap().request.pod_network.addressing, Some(Other));
 }
 
@@ -200,7 +200,10 @@ fn beside_windows_nodes_the_addresses_of_pods_are_named_as_unchecked() {
         let subject = subject(&eksctl(&format!("nodeGroups: [{{amiFamily: {family}}}]")));
         let is_counted =
             subject.cluster().unwrap().request.pod_network.addressing != Some(PodAddressing::Other);
-        (is_counted, Vec::from_iter(subject.notices.iter().map(|notice| notice.rule.name())))
+        (
+            is_counted,
+            Vec::from_iter(subject.notices.iter().map(|notice| notice.finding.rule.name())),
+        )
     };
     assert_eq!(found("Bottlerocket"), (true, vec![]));
     assert_eq!(found("WindowsServer2022CoreContainer"), (false, vec!["value-unchecked"]));

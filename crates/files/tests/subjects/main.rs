@@ -37,7 +37,7 @@ fn read(text: &str) -> Vec<Found> {
 /// Each subject's name and then its notices, each other notice, each error, or `skipped`.
 fn describe(found: Vec<Found>) -> Vec<String> {
     let notice = |notice: &zoneplan_files::ReadNotice| {
-        format!("{}: {}: {}", notice.span, notice.rule, notice.cause)
+        format!("{}: {}: {}", notice.span, notice.finding.rule, notice.finding.cause)
     };
     let lines = |found| match found {
         Found::Subject(subject) => [subject.name.to_string()]

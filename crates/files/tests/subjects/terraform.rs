@@ -107,7 +107,7 @@ impl Plan {
         self.subject()
             .notices
             .iter()
-            .map(|notice| format!("{}: {}", notice.rule, notice.cause))
+            .map(|notice| format!("{}: {}", notice.finding.rule, notice.finding.cause))
             .collect()
     }
 }

@@ -4,14 +4,16 @@ mod network;
 mod pods;
 
 use network::Network;
-use zoneplan_core::{FieldPath, NodePoolRequest, Platform, Purchase, State, Tool};
+use zoneplan_core::{
+    FieldPath, NodeConfig, NodePoolRequest, Nodes, Platform, Purchase, State, Tool,
+};
 
-use super::pins;
-use crate::builder::{ClusterBuilder, EachDocument};
+use super::{defaults, pins};
+use crate::builder::ClusterBuilder;
+use crate::edit::Pin;
 use crate::format::{Document, Format};
 use crate::kind::ObjectKind;
 use crate::position::{Position, Text};
-use crate::subject::Pin;
 use crate::yaml::{Field, Spelling};
 
 const DEFAULT_TYPE: &str = "m5.large";
@@ -32,13 +34,8 @@ pub(super) static FORMAT: Format = Format {
     telling_words: &["eksctl.io/"],
     kind: Some(KIND),
     spelling: Spelling::Exact("eksctl"),
-    start: |_| {
-        Box::new(EachDocument {
-            format: &FORMAT,
-            claims: |document| KIND.matches(document.identity),
-            read,
-        })
-    },
+    claims: |document| KIND.matches(document.identity),
+    read: |document, _| vec![read(document).finish()],
 };
 
 /// A node group, with what its cluster says of it.
@@ -53,16 +50,15 @@ fn read(document: Document<'_>) -> ClusterBuilder {
     let (root, metadata) = (document.root, document.root.get("metadata"));
     let region = document.region(metadata.get("region"));
     let provider = Text::new("aws", region.position);
-    let mut cluster =
-        ClusterBuilder::of(document, [metadata.get("name").required(), provider, region]);
+    let name = metadata.get("name").required();
+    let mut cluster = ClusterBuilder::of(&FORMAT, document, [name, provider, region]);
     cluster.request.platform = Some(Platform::Eks);
     cluster.request.tool = Some(&Tool::EKSCTL);
     cluster.request.state = State::MaybeNew;
 
-    let zones = root.get("availabilityZones").zones();
+    let mut zones = root.get("availabilityZones").zones();
     let network = Network::read(root, &zones.entries, &mut cluster);
     cluster.request.pod_network = pods::network(root, &mut cluster);
-    let mut cluster_pins = Vec::new();
     for (key, is_managed) in [("nodeGroups", false), ("managedNodeGroups", true)] {
         for fields in root.get(key).items() {
             let is_on_outpost = network.is_on_outpost || fields.get("outpostARN").is_present();
@@ -71,7 +67,7 @@ fn read(document: Document<'_>) -> ClusterBuilder {
             // A group with no zones of its own moves with the cluster's.
             if node_pool.zones.is_empty() {
                 let pins = group.pins().chain(pins::by_name(fields, &zones, ""));
-                cluster_pins.extend(pins.map(|Pin { zone, cause }| Pin {
+                zones.pins.extend(pins.map(|Pin { zone, cause }| Pin {
                     zone,
                     cause: format!("node group {} would move, and {cause}", node_pool.name),
                 }));
@@ -79,7 +75,7 @@ fn read(document: Document<'_>) -> ClusterBuilder {
             cluster.request.existing.push(node_pool);
         }
     }
-    cluster.allow_edits(FieldPath::new("planned_subnets"), zones, cluster_pins);
+    cluster.allow_edits(FieldPath::new("planned_subnets"), zones);
     cluster
 }
 
@@ -98,14 +94,13 @@ impl Group<'_> {
         node_pool.traits.needs_every_type = true;
         node_pool.traits.self_managed = !self.is_managed;
         node_pool.nodes.machine_types = cluster.texts(path.key("machine_types"), types);
-        self.read_sizes(&path, &mut node_pool, cluster);
-        self.read_purchase(&path, &mut node_pool, cluster);
-        self.read_node_config(&path, &mut node_pool, cluster);
+        node_pool.running_nodes = Some(self.read_sizes(&path, &mut node_pool.nodes, cluster));
+        self.read_purchase(&path, &mut node_pool.nodes, cluster);
+        node_pool.nodes.config = self.node_config(&path.key("node_config"), cluster);
 
-        let zones = network.place(self, &path, &mut node_pool, cluster);
-        let pins = self.pins().chain(pins::by_name(fields, &zones, "")).collect();
-        node_pool.zones = cluster.texts(path.key("zones"), zones.entries.clone());
-        cluster.allow_edits(path.key("zones"), zones, pins);
+        let mut zones = network.place(self, &path, &mut node_pool, cluster);
+        zones.pins = self.pins().chain(pins::by_name(fields, &zones, "")).collect();
+        node_pool.zones = cluster.zones(&path, zones);
         node_pool
     }
 
@@ -126,70 +121,54 @@ impl Group<'_> {
         }
     }
 
-    fn read_sizes(
-        self,
-        path: &FieldPath,
-        node_pool: &mut NodePoolRequest,
-        cluster: &mut ClusterBuilder,
-    ) {
+    /// Sets the bounds, and gives how many nodes run.
+    fn read_sizes(self, path: &FieldPath, nodes: &mut Nodes, cluster: &mut ClusterBuilder) -> u32 {
         let group = self.fields;
-        for pair in
-            [["minSize", "maxSize"], ["minSize", "desiredCapacity"], ["desiredCapacity", "maxSize"]]
-        {
-            group.require_order(pair);
-        }
+        group.require_order(["minSize", "maxSize"]);
+        group.require_order(["minSize", "desiredCapacity"]);
+        group.require_order(["desiredCapacity", "maxSize"]);
         let min = cluster.field(path, "min_nodes", group.get("minSize")).number();
         let max = cluster.field(path, "max_nodes", group.get("maxSize")).number();
         let desired = cluster.field(path, "nodes", group.get("desiredCapacity")).number();
-        let nodes = desired.or(min).unwrap_or(DEFAULT_NODES.min(max.unwrap_or(DEFAULT_NODES)));
-        node_pool.running_nodes = Some(nodes);
-        node_pool.nodes.min_nodes = min.unwrap_or(nodes);
-        node_pool.nodes.max_nodes = max.unwrap_or(nodes);
+        let running = desired.or(min).unwrap_or(DEFAULT_NODES.min(max.unwrap_or(DEFAULT_NODES)));
+        (nodes.min_nodes, nodes.max_nodes) = (min.unwrap_or(running), max.unwrap_or(running));
+        running
     }
 
-    fn read_purchase(
-        self,
-        path: &FieldPath,
-        node_pool: &mut NodePoolRequest,
-        cluster: &mut ClusterBuilder,
-    ) {
+    fn read_purchase(self, path: &FieldPath, nodes: &mut Nodes, cluster: &mut ClusterBuilder) {
         let (group, distribution) = (self.fields, self.fields.get("instancesDistribution"));
-        node_pool.nodes.spot = cluster.field(path, "spot", group.get("spot")).is_true();
+        nodes.spot = cluster.field(path, "spot", group.get("spot")).is_true();
         let base = distribution.optional().get("onDemandBaseCapacity").number().unwrap_or(0);
         let percent = distribution.get("onDemandPercentageAboveBaseCapacity");
         match (base, cluster.field(path, "spot", percent).number().unwrap_or(100)) {
             (_, 100) => {}
             (_, 101..) => percent.error("must be at most 100"),
-            (0, 0) => node_pool.nodes.spot = true,
+            (0, 0) => nodes.spot = true,
             (on_demand_base, on_demand_percent) => {
-                node_pool.nodes.purchase =
-                    Some(Purchase::Mixed { on_demand_base, on_demand_percent });
+                nodes.purchase = Some(Purchase::Mixed { on_demand_base, on_demand_percent });
             }
         }
         if group.optional().get("instanceMarketOptions").get("marketType").is("capacity-block") {
-            node_pool.nodes.purchase = Some(Purchase::Reserved);
+            nodes.purchase = Some(Purchase::Reserved);
         }
     }
 
-    fn read_node_config(
-        self,
-        path: &FieldPath,
-        node_pool: &mut NodePoolRequest,
-        cluster: &mut ClusterBuilder,
-    ) {
-        let (group, path, config) =
-            (self.fields.optional(), path.key("node_config"), &mut node_pool.nodes.config);
+    fn node_config(self, path: &FieldPath, cluster: &mut ClusterBuilder) -> NodeConfig {
+        let (group, mut config) = (self.fields.optional(), NodeConfig::default());
         let mut flag = |name, key| {
-            let field = cluster.field(&path, name, group.get(key));
+            let field = cluster.field(path, name, group.get(key));
             if field.is_present() { field.flag() } else { Some(false) }
         };
         let flags = [flag("efa", "efaEnabled"), flag("ebs_optimized", "ebsOptimized")];
         config.is_stated = flags.iter().all(Option::is_some);
         [config.efa, config.ebs_optimized] = flags.map(Option::unwrap_or_default);
         config.max_pods =
-            cluster.field(&path, "max_pods", group.get("maxPodsPerNode")).number().unwrap_or(0);
+            cluster.field(path, "max_pods", group.get("maxPodsPerNode")).number().unwrap_or(0);
         let image = group.get("amiFamily");
-        cluster.note_eks_image(image.peek().unwrap_or_default(), cluster.span(image.position));
+        if image.peek().is_some_and(defaults::is_windows) {
+            cluster.note_windows(cluster.document.at(image.position));
+        }
+        config
     }
 
     fn pins(self) -> impl Iterator<Item = Pin> {

@@ -80,7 +80,8 @@ impl Network {
             let all = cluster.request.planned_subnets.iter().enumerate();
             let used = all.filter(|(_, subnet)| groups.contains(&subnet.group));
             subnets.extend(used.map(|(index, subnet)| {
-                Text::new(&subnet.name, cluster.position(&FieldPath::subnet(index).key("zone")))
+                let zone = cluster.span(&FieldPath::subnet(index).key("zone"));
+                Text::new(&subnet.name, zone.position().unwrap_or_default())
             }));
         }
         if self.is_on_outpost {
@@ -152,11 +153,8 @@ impl Network {
 
 /// The subnet that a node group names by its key or its ID. Both sides may have the same key.
 fn find<'c>(cluster: &'c ClusterBuilder, side: &Side, name: &Text) -> Option<&'c PlannedSubnet> {
-    let listed = cluster
-        .request
-        .planned_subnets
-        .iter()
-        .filter(|subnet| [Some(PRIVATE.listed), Some(PUBLIC.listed)].contains(&subnet.group));
+    let groups = [Some(PRIVATE.listed), Some(PUBLIC.listed)];
+    let listed = cluster.request.planned_subnets.iter().filter(|it| groups.contains(&it.group));
     let is_named =
         |key: &str| name.is(key) || key.strip_prefix("public/").is_some_and(|key| name.is(key));
     let named = listed.filter(|subnet| is_named(&subnet.name) || name.is(&subnet.id));
@@ -203,11 +201,8 @@ fn add_created(
         side.picked_names(picked).for_each(|name| add(Text::new(name, cidr.position), None, None));
         let ordinary = zones.iter().map(|zone| (zone, side.created));
         for (zone, group) in ordinary.chain(local_zones.iter().map(|zone| (zone, side.local))) {
-            add(
-                Text::new(format!("{}/{zone}", side.key), zone.position),
-                Some(zone.clone()),
-                Some(group),
-            );
+            let name = Text::new(format!("{}/{zone}", side.key), zone.position);
+            add(name, Some(zone.clone()), Some(group));
         }
     }
 }

@@ -4,6 +4,7 @@ use zoneplan_core::{FieldPath, PodNetwork, Rule};
 
 use crate::builder::ClusterBuilder;
 use crate::formats::defaults;
+use crate::subject::ReadNotice;
 use crate::yaml::Field;
 
 /// Cilium's guide has each node group keep pods off until Cilium runs.
@@ -23,9 +24,8 @@ pub(super) fn network(root: Field<'_>, cluster: &mut ClusterBuilder) -> PodNetwo
     if is_ipv6(root) || (addon.is_none() && has_no_defaults) || expects_cilium(root) {
         return PodNetwork::default();
     }
-    let Some(values) =
-        addon.map(|addon| addon.get("configurationValues")).filter(|values| values.is_present())
-    else {
+    let values = addon.map(|addon| addon.get("configurationValues"));
+    let Some(values) = values.filter(|values| values.is_present()) else {
         return defaults::vpc_cni("").unwrap_or_default();
     };
     cluster.mark(FieldPath::new("pod_network"), values.position);
@@ -33,7 +33,8 @@ pub(super) fn network(root: Field<'_>, cluster: &mut ClusterBuilder) -> PodNetwo
         let cause =
             "The VPC CNI's settings cannot be read, so its pods' addresses were not counted";
         let remedy = "Write them as text that holds JSON or YAML, with no placeholders";
-        cluster.notice(Rule::ValueUnchecked, values.position, cause, remedy);
+        let span = cluster.document.at(values.position);
+        cluster.notices.push(ReadNotice::new(Rule::ValueUnchecked, span, cause).remedy(remedy));
         PodNetwork::default()
     })
 }

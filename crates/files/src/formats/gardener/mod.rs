@@ -5,7 +5,7 @@ mod network;
 use zoneplan_core::{Accelerator, Architecture, FieldPath, NodeConfig, Platform, State, Tool};
 
 use super::{defaults, pins};
-use crate::builder::{ClusterBuilder, EachDocument};
+use crate::builder::ClusterBuilder;
 use crate::format::{Document, Format};
 use crate::kind::ObjectKind;
 use crate::yaml::{Field, Spelling};
@@ -28,13 +28,8 @@ pub(super) static SHOOT: Format = Format {
     telling_words: &["core.gardener.cloud/"],
     kind: Some(SHOOT_KIND),
     spelling: Spelling::Exact("Gardener"),
-    start: |_| {
-        Box::new(EachDocument {
-            format: &SHOOT,
-            claims: |document| SHOOT_KIND.matches(document.identity),
-            read: read_shoot,
-        })
-    },
+    claims: |document| SHOOT_KIND.matches(document.identity),
+    read: |document, _| vec![read_shoot(document).finish()],
 };
 
 pub(super) static RUNTIME: Format = Format {
@@ -44,20 +39,15 @@ pub(super) static RUNTIME: Format = Format {
     telling_words: &["infrastructuremanager.kyma-project.io/"],
     kind: Some(RUNTIME_KIND),
     spelling: Spelling::Exact("Kyma"),
-    start: |_| {
-        Box::new(EachDocument {
-            format: &RUNTIME,
-            claims: |document| RUNTIME_KIND.matches(document.identity),
-            read: read_runtime,
-        })
-    },
+    claims: |document| RUNTIME_KIND.matches(document.identity),
+    read: |document, _| vec![read_runtime(document).finish()],
 };
 
 fn read_shoot(document: Document<'_>) -> ClusterBuilder {
     let (metadata, spec) = (document.root.get("metadata"), document.root.get("spec"));
     let (name, generated) = (metadata.get("name"), metadata.get("generateName"));
     let name = if !name.is_present() && generated.is_present() { generated } else { name };
-    let mut cluster = read_spec(document, name, spec);
+    let mut cluster = read_spec(&SHOOT, document, name, spec);
     let infrastructure = spec.get("provider").get("infrastructureConfig");
     if infrastructure.is_present() {
         network::read_infrastructure(infrastructure, &mut cluster);
@@ -67,17 +57,22 @@ fn read_shoot(document: Document<'_>) -> ClusterBuilder {
 
 fn read_runtime(document: Document<'_>) -> ClusterBuilder {
     let spec = document.root.get("spec").get("shoot");
-    let mut cluster = read_spec(document, spec.get("name"), spec);
+    let mut cluster = read_spec(&RUNTIME, document, spec.get("name"), spec);
     cluster.request.tool = Some(&Tool::KYMA);
     network::read_nodes_range(spec, &mut cluster);
     cluster
 }
 
 /// What a Shoot's `spec` and a Runtime's `spec.shoot` have in common.
-fn read_spec(document: Document<'_>, name: Field<'_>, spec: Field<'_>) -> ClusterBuilder {
+fn read_spec(
+    format: &'static Format,
+    document: Document<'_>,
+    name: Field<'_>,
+    spec: Field<'_>,
+) -> ClusterBuilder {
     let provider = spec.get("provider");
     let (cloud, region) = (provider.get("type").required(), document.region(spec.get("region")));
-    let mut cluster = ClusterBuilder::of(document, [name.required(), cloud, region]);
+    let mut cluster = ClusterBuilder::of(format, document, [name.required(), cloud, region]);
     cluster.request.platform = Some(Platform::Gardener);
     cluster.set_account(
         spec.get("credentialsBindingName").text().or_else(|| spec.get("secretBindingName").text()),
@@ -96,40 +91,37 @@ fn read_spec(document: Document<'_>, name: Field<'_>, spec: Field<'_>) -> Cluste
 fn read_worker(worker: Field<'_>, spec: Field<'_>, cluster: &mut ClusterBuilder) {
     let (path, mut node_pool) = cluster.node_pool(worker.get("name").required());
     let machine_type = Vec::from_iter(worker.get("machine").get("type").text());
-    node_pool.nodes.machine_types = cluster.texts(path.key("machine_types"), machine_type);
+    let (nodes, traits) = (&mut node_pool.nodes, &mut node_pool.traits);
+    nodes.machine_types = cluster.texts(path.key("machine_types"), machine_type);
     worker.require_order(["minimum", "maximum"]);
-    node_pool.nodes.min_nodes =
+    nodes.min_nodes =
         cluster.field(&path, "min_nodes", worker.get("minimum")).number().unwrap_or(0);
-    node_pool.nodes.max_nodes =
+    nodes.max_nodes =
         cluster.field(&path, "max_nodes", worker.get("maximum")).number().unwrap_or(0);
-    node_pool.nodes.config = node_config(worker, spec, &path.key("node_config"), cluster);
+    nodes.config = node_config(worker, spec, &path.key("node_config"), cluster);
 
     let details = worker.optional();
-    node_pool.traits.no_system_components =
+    traits.no_system_components =
         details.get("systemComponents").get("allow").flag() == Some(false);
-    node_pool.traits.updates_in_place = details
-        .get("updateStrategy")
-        .peek()
-        .is_some_and(|strategy| strategy.ends_with("InPlaceUpdate"));
+    let strategy = details.get("updateStrategy").peek().unwrap_or_default();
+    traits.updates_in_place = strategy.ends_with("InPlaceUpdate");
     let surge = cluster.field(&path, "max_surge", details.get("maxSurge"));
-    if !node_pool.traits.updates_in_place {
-        node_pool.nodes.max_surge = defaults::max_surge(surge, node_pool.nodes.min_nodes);
+    if !traits.updates_in_place {
+        nodes.max_surge = defaults::max_surge(surge, nodes.min_nodes);
     }
     if cluster.is_on("gcp")
-        && node_pool.nodes.machine_types.iter().any(|name| defaults::takes_accelerators(name))
+        && nodes.machine_types.iter().any(|name| defaults::takes_accelerators(name))
     {
         let gpu = cluster.field(&path, "accelerator", details.get("providerConfig").get("gpu"));
         let accelerator = gpu.get("acceleratorType").text().zip(gpu.get("count").number());
-        node_pool.nodes.accelerator =
-            accelerator.map(|(model, count)| Accelerator::new(&model.value, count));
+        nodes.accelerator = accelerator.map(|(model, count)| Accelerator::new(&model.value, count));
     }
 
-    let zones = worker.get("zones").zones();
-    node_pool.zones = cluster.texts(path.key("zones"), zones.entries.clone());
-    let mut pins = pins::by_name(worker, &zones, &cluster.request.region);
+    let mut zones = worker.get("zones").zones();
+    zones.pins = pins::by_name(worker, &zones, &cluster.request.region);
     let reservation = details.get("providerConfig").get("capacityReservation");
-    pins.extend(pins::on_any_zone(reservation, "capacity reservation"));
-    cluster.allow_edits(path.key("zones"), zones, pins);
+    zones.pins.extend(pins::on_any_zone(reservation, "capacity reservation"));
+    node_pool.zones = cluster.zones(&path, zones);
     cluster.request.existing.push(node_pool);
 }
 

@@ -25,12 +25,8 @@ pub(super) fn read_pods(spec: Field<'_>, cluster: &mut ClusterBuilder) {
         cluster.field(&path, "node_prefix_length", mask).number().filter(|&length| length <= 32);
     let shared =
         kubernetes.get("kubelet").get("maxPods").number().unwrap_or(defaults::DEFAULT_MAX_PODS);
-    let most_pods = cluster
-        .request
-        .existing
-        .iter()
-        .map(|worker| worker.nodes.config.max_pods)
-        .fold(shared, u32::max);
+    let workers = cluster.request.existing.iter();
+    let most_pods = workers.map(|worker| worker.nodes.config.max_pods).fold(shared, u32::max);
     let length = given.unwrap_or_else(|| defaults::node_prefix_length(most_pods));
     cluster.request.pod_network = defaults::pod_range(&range.value, length);
 }
@@ -40,23 +36,15 @@ pub(super) fn read_infrastructure(infrastructure: Field<'_>, cluster: &mut Clust
     let networks = infrastructure.get("networks");
     let zones: Vec<Field<'_>> = networks.get("zones").items().collect();
     for network in networks.get("zones").at_most(&zones) {
-        let (name, range) =
-            (network.get("name").required(), workers_range(*network, ["workers", "cidr"]));
-        cluster.add_subnet(Subnet {
-            zone: Some(name.clone()),
-            name,
-            id: None,
-            range,
-            group: Some(NETWORKS),
-        });
+        let name = network.get("name").required();
+        let (zone, range) = (Some(name.clone()), workers_range(*network, ["workers", "cidr"]));
+        cluster.add_subnet(Subnet { name, zone, id: None, range, group: Some(NETWORKS) });
     }
     // AWS needs a network for each zone. The other clouds do only where the file lists any.
     if !zones.is_empty() || cluster.is_on("aws") {
-        cluster
-            .request
-            .existing
-            .iter_mut()
-            .for_each(|worker| worker.traits.subnet_group = Some(NETWORKS));
+        for worker in &mut cluster.request.existing {
+            worker.traits.subnet_group = Some(NETWORKS);
+        }
     } else if let Some(range) = workers_range(networks, ["workers", "worker"]) {
         add_regional(range, cluster);
     }
@@ -72,11 +60,8 @@ pub(super) fn read_nodes_range(spec: Field<'_>, cluster: &mut ClusterBuilder) {
     let Some(range) = workers_range(spec.get("networking"), ["nodes"]) else { return };
     let workers = &cluster.request.existing;
     let zones: BTreeSet<String> = workers.iter().flat_map(network_names).collect();
-    let eighths = range
-        .value
-        .parse()
-        .ok()
-        .and_then(|all: Ipv4Net| all.trunc().subnets(all.prefix_len() + 3).ok());
+    let all = range.value.parse::<Ipv4Net>().ok();
+    let eighths = all.and_then(|all| all.trunc().subnets(all.prefix_len() + 3).ok());
     let is_zonal =
         (cluster.is_on("aws") || cluster.is_on("azure")) && (1..=8).contains(&zones.len());
     let Some(eighths) = eighths.filter(|_| is_zonal) else { return add_regional(range, cluster) };
@@ -84,7 +69,7 @@ pub(super) fn read_nodes_range(spec: Field<'_>, cluster: &mut ClusterBuilder) {
     // They are given no zone, since Kyma would make a network in any zone that a worker moved to.
     for (name, part) in zones.into_iter().zip(eighths) {
         let [name, range] = [name, part.to_string()].map(|value| Text::new(value, range.position));
-        cluster.add_subnet(Subnet { name, zone: None, id: None, range: Some(range), group: None });
+        cluster.add_subnet(Subnet { name, range: Some(range), ..Subnet::default() });
     }
     for worker in &mut cluster.request.existing {
         worker.subnets = network_names(worker).collect();
@@ -105,5 +90,5 @@ fn workers_range<const N: usize>(network: Field<'_>, keys: [&'static str; N]) ->
 fn add_regional(range: Text, cluster: &mut ClusterBuilder) {
     let name = Text::new("workers", range.position);
     cluster.request.existing.iter_mut().for_each(|worker| worker.subnets = vec![name.to_string()]);
-    cluster.add_subnet(Subnet { name, zone: None, id: None, range: Some(range), group: None });
+    cluster.add_subnet(Subnet { name, range: Some(range), ..Subnet::default() });
 }

@@ -3,7 +3,7 @@
 use zoneplan_core::{NodePoolRequest, PlannedSubnet, Platform, Replacement, ZoneSource};
 
 use super::arguments::Arguments;
-use super::clusters::{Change, Cluster, Clusters, Identity};
+use super::clusters::{Change, Cluster, Clusters};
 use super::plan::{Plan, Resource, Side};
 use crate::formats::{aks, defaults};
 
@@ -24,8 +24,8 @@ pub(super) fn read<'p>(plan: &'p Plan<'p>, clusters: &mut Clusters<'p>) {
         in_plan(resource, clusters).add(change, node_pool);
     }
     for resource in plan.managed(NODE_POOL) {
-        let name = resource.latest().get("name").text().unwrap_or_else(|| resource.short_name());
-        let change = Change::new(name, ROTATION, |side| Arguments::of(plan, resource, side));
+        let change =
+            Change::new(resource.own_name(), ROTATION, |side| Arguments::of(plan, resource, side));
         let Some(arguments) = change.latest() else { continue };
         let cluster = match arguments.target("kubernetes_cluster_id", CLUSTER) {
             Some(cluster) => in_plan(cluster, clusters),
@@ -37,39 +37,27 @@ pub(super) fn read<'p>(plan: &'p Plan<'p>, clusters: &mut Clusters<'p>) {
 
 fn in_plan<'p, 'c>(resource: &'p Resource<'p>, clusters: &'c mut Clusters<'p>) -> &'c mut Cluster {
     let values = resource.latest();
-    let name = values.get("name").text().unwrap_or_else(|| resource.short_name());
     // A location may be written as people read it: `West Europe`.
     let region =
         values.get("location").text().map(|location| location.replace(' ', "").to_lowercase());
-    let cluster = clusters
-        .entry(Identity { cloud: "azure", name, region, address: resource.address }, resource);
+    let cluster = clusters.entry("azure", resource, values.get("name").text(), region);
     describe(cluster, values.get("id").text());
 
     let network = values.block("network_profile");
     let text = |key| network.get(key).text().unwrap_or_default();
     if network.is_set() {
-        cluster.builder.request.pod_network = defaults::aks_pod_network(
-            &text("network_plugin"),
-            &text("network_plugin_mode"),
-            &text("pod_cidr"),
-        );
+        let (plugin, mode) = (text("network_plugin"), text("network_plugin_mode"));
+        cluster.builder.request.pod_network =
+            defaults::aks_pod_network(&plugin, &mode, &text("pod_cidr"));
     }
     cluster
 }
 
 /// The ID of a cluster holds its name, and not its region.
-fn outside_plan<'p, 'c>(
-    node_pool: &Arguments<'p>,
-    clusters: &'c mut Clusters<'p>,
-) -> &'c mut Cluster {
-    let (resource, id) = (node_pool.resource, node_pool.get("kubernetes_cluster_id").text());
-    let name = id
-        .as_ref()
-        .and_then(|id| id.rsplit('/').next())
-        .map_or_else(|| resource.short_name(), str::to_owned);
-    let address = node_pool.plan.provider_of(resource);
-    let cluster =
-        clusters.entry(Identity { cloud: "azure", name, region: None, address }, resource);
+fn outside_plan<'p, 'c>(pool: &Arguments<'p>, clusters: &'c mut Clusters<'p>) -> &'c mut Cluster {
+    let id = pool.get("kubernetes_cluster_id").text();
+    let name = id.as_ref().and_then(|id| id.rsplit('/').next()).map(str::to_owned);
+    let cluster = clusters.entry("azure", pool.resource, name, None);
     describe(cluster, id);
     cluster
 }
@@ -93,18 +81,17 @@ fn node_pool(arguments: &Arguments<'_>, cluster: &mut Cluster) -> NodePoolReques
     // Provider 3 spells it the second way.
     let scales = ["auto_scaling_enabled", "enable_auto_scaling"]
         .into_iter()
-        .any(|key| arguments.get(key).flag() == Some(true));
-    let nodes =
-        if scales { arguments.get("node_count") } else { arguments.needed("node_count") }.number();
-    let bound = |key| if scales { arguments.needed(key).number() } else { nodes }.unwrap_or(0);
-    (node_pool.nodes.min_nodes, node_pool.nodes.max_nodes, node_pool.running_nodes) =
-        (bound("min_count"), bound("max_count"), nodes);
+        .any(|key| arguments.get(key).is_true());
+    let count = if scales { arguments.get("node_count") } else { arguments.needed("node_count") };
+    let (nodes, running) = (&mut node_pool.nodes, count.number());
+    node_pool.running_nodes = running;
+    let bound = |key| if scales { arguments.needed(key).number() } else { running }.unwrap_or(0);
+    (nodes.min_nodes, nodes.max_nodes) = (bound("min_count"), bound("max_count"));
     if let Some(surge) = arguments.block("upgrade_settings").get("max_surge").text() {
-        node_pool.nodes.max_surge =
-            defaults::surge(&surge, nodes.unwrap_or(node_pool.nodes.min_nodes)).unwrap_or(0);
+        nodes.max_surge = defaults::surge(&surge, running.unwrap_or(nodes.min_nodes)).unwrap_or(0);
     }
 
-    let config = &mut node_pool.nodes.config;
+    let config = &mut nodes.config;
     config.system = arguments.resource.kind == CLUSTER || arguments.needed("mode").is("System");
     config.max_pods = arguments.get("max_pods").number().unwrap_or(0);
     if arguments.needed("os_disk_type").is("Ephemeral") {
@@ -118,11 +105,10 @@ fn node_pool(arguments: &Arguments<'_>, cluster: &mut Cluster) -> NodePoolReques
 fn subnet(arguments: &Arguments<'_>, key: &'static str, cluster: &mut Cluster) -> Option<String> {
     let Some(resource) = arguments.target(key, SUBNET) else { return arguments.needed(key).text() };
     let values = resource.at(arguments.side).or_else(|| resource.at(Side::Before))?;
-    let mut subnet = PlannedSubnet::default();
-    subnet.id = values.get("id").text().unwrap_or_default();
+    let id = values.get("id").text().unwrap_or_default();
     // A subnet with several IPv4 ranges has more room than any one of them tells.
     let mut ranges = values.get("address_prefixes").texts().unwrap_or_default();
     ranges.retain(|range| !defaults::is_ipv6(range));
-    subnet.range = ranges.pop().filter(|_| ranges.is_empty()).unwrap_or_default();
-    Some(cluster.subnet(resource, subnet))
+    let range = ranges.pop().filter(|_| ranges.is_empty()).unwrap_or_default();
+    Some(cluster.subnet(resource, PlannedSubnet { id, range, ..PlannedSubnet::default() }))
 }

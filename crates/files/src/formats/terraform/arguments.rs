@@ -27,16 +27,9 @@ pub(super) struct Arguments<'p> {
 impl<'p> Arguments<'p> {
     /// Unset if the resource does not exist on that side.
     pub(super) fn of(plan: &'p Plan<'p>, resource: &'p Resource<'p>, side: Side) -> Option<Self> {
+        let (values, hidden) = (resource.at(side)?, Rc::default());
         let expressions = plan.block_of(resource).map(ResourceBlock::arguments);
-        Some(Self {
-            plan,
-            resource,
-            side,
-            is_nested: false,
-            values: resource.at(side)?,
-            expressions,
-            hidden: Rc::default(),
-        })
+        Some(Self { plan, resource, side, is_nested: false, values, expressions, hidden })
     }
 
     /// Those of a resource that this one uses, such as its launch template.
@@ -116,7 +109,8 @@ impl<'p> Arguments<'p> {
             .min_by_key(|other| (other.is_data, !is_traced(other)))
     }
 
-    pub(super) fn hidden(&self) -> BTreeMap<&'static str, Hidden> {
-        self.hidden.borrow().clone()
+    /// The needed arguments that could not be read for this reason.
+    pub(super) fn hidden(&self, why: Hidden) -> Vec<&'static str> {
+        self.hidden.borrow().iter().filter(|(_, it)| **it == why).map(|(key, _)| *key).collect()
     }
 }

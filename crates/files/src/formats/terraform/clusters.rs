@@ -5,37 +5,40 @@ use std::sync::Arc;
 
 use zoneplan_core::{FieldPath, NodePoolRequest, PlannedSubnet, Replacement, Rule, State, Tool};
 
+use super::FORMAT;
 use super::arguments::Arguments;
-use super::plan::{Resource, Side};
+use super::plan::{Plan, Resource, Side};
 use super::value::Hidden;
 use crate::builder::ClusterBuilder;
 use crate::file::{File, Located, Span};
-use crate::format::{Format, Sink};
-use crate::subject::{ReadError, ReadNotice};
+use crate::format::Options;
+use crate::subject::{Found, ReadError, ReadNotice};
 
 /// What tells one cluster of a plan from another.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Identity<'p> {
-    pub(super) cloud: &'static str,
-    pub(super) name: String,
+struct Identity<'p> {
+    cloud: &'static str,
+    name: String,
     /// Unset if the plan does not tell.
-    pub(super) region: Option<String>,
+    region: Option<String>,
     /// Its own resource's, or for a cluster outside the plan, the key of its provider.
-    pub(super) address: &'p str,
+    address: &'p str,
 }
 
 pub(super) struct Clusters<'p> {
+    plan: &'p Plan<'p>,
     file: &'p Arc<File>,
-    default_region: Option<&'p str>,
+    options: &'p Options,
     all: BTreeMap<Identity<'p>, Cluster>,
 }
 
 pub(super) struct Cluster {
     pub(super) builder: ClusterBuilder,
-    file: Arc<File>,
+    /// The first EKS node group that asks for Windows.
+    pub(super) windows_group: Option<Span>,
     running: Vec<NodePoolRequest>,
     is_created: bool,
-    node_pool_names: HashSet<String>,
+    pub(super) node_pool_names: HashSet<String>,
     subnet_names: HashSet<String>,
 }
 
@@ -65,39 +68,50 @@ impl<'p> Change<'p> {
 }
 
 impl<'p> Clusters<'p> {
-    pub(super) fn new(file: &'p Arc<File>, default_region: Option<&'p str>) -> Self {
-        Self { file, default_region, all: BTreeMap::new() }
+    pub(super) fn new(plan: &'p Plan<'p>, file: &'p Arc<File>, options: &'p Options) -> Self {
+        Self { plan, file, options, all: BTreeMap::new() }
     }
 
-    /// The cluster of that identity. `resource` is its own, or else that of one of its node pools.
+    /// The cluster of `resource`, which is its own, or else that of one of its node pools.
     pub(super) fn entry(
         &mut self,
-        mut identity: Identity<'p>,
-        resource: &Resource<'_>,
+        cloud: &'static str,
+        resource: &Resource<'p>,
+        name: Option<String>,
+        region: Option<String>,
     ) -> &mut Cluster {
-        identity.region = identity.region.or(self.default_region.map(str::to_owned));
-        self.all.entry(identity).or_insert_with_key(|Identity { cloud, name, region, address }| {
+        let is_own = resource.kind.ends_with("_cluster");
+        let identity = Identity {
+            cloud,
+            name: name.unwrap_or_else(|| resource.short_name()),
+            region: region.or(self.options.region.clone()),
+            address: if is_own { resource.address } else { self.plan.provider_of(resource) },
+        };
+        self.all.entry(identity).or_insert_with_key(|Identity { name, region, .. }| {
             let span = Span::of_address(self.file, resource.address);
             let values = [&**name, cloud, region.as_deref().unwrap_or_default()];
-            let values =
-                values.map(|value| Located { value: value.to_owned(), span: span.clone() });
+            let values = values.map(|value| Located { value: value.into(), span: span.clone() });
             Cluster {
-                builder: ClusterBuilder::new(span, values),
-                file: self.file.clone(),
+                builder: ClusterBuilder::at(&FORMAT, span, values),
+                windows_group: None,
                 running: Vec::new(),
-                is_created: *address == resource.address && resource.is_created(),
+                is_created: is_own && resource.is_created(),
                 node_pool_names: HashSet::new(),
                 subnet_names: HashSet::new(),
             }
         })
     }
 
-    pub(super) fn finish(self, format: &'static Format, is_state: bool, sink: &mut Sink) {
-        for (Identity { name, region, .. }, Cluster { mut builder, running, is_created, .. }) in
-            self.all
-        {
+    pub(super) fn finish(self) -> impl Iterator<Item = Found> {
+        self.all.into_iter().map(|(Identity { name, region, .. }, cluster)| {
+            let Cluster { mut builder, windows_group, running, is_created, .. } = cluster;
+            if region.is_none() {
+                let cause = format!("the plan does not tell the region of cluster {name}");
+                let remedy = Some("Pass --region".to_owned());
+                return Found::Error(ReadError { cause, remedy, span: builder.document });
+            }
             builder.request.tool = Some(&Tool::TERRAFORM);
-            builder.request.state = if is_state {
+            builder.request.state = if self.plan.document.values.is_some() {
                 State::Running
             } else if is_created && running.is_empty() {
                 State::New
@@ -106,37 +120,21 @@ impl<'p> Clusters<'p> {
                 before.existing = running;
                 State::Changed(Arc::new(before))
             };
-            let subject = builder.finish(format);
-            match region {
-                Some(_) => sink.subject(subject),
-                None => sink.error(ReadError {
-                    cause: format!("the plan does not tell the region of cluster {name}"),
-                    remedy: Some("Pass --region".to_owned()),
-                    span: subject.document,
-                }),
+            if let Some(span) = windows_group {
+                builder.note_windows(span);
             }
-        }
+            builder.finish()
+        })
     }
 }
 
 impl Cluster {
     pub(super) fn span(&self, resource: &Resource<'_>) -> Span {
-        Span::of_address(&self.file, resource.address)
+        Span::of_address(self.builder.document.file(), resource.address)
     }
 
-    pub(super) fn note(
-        &mut self,
-        rule: Rule,
-        resource: &Resource<'_>,
-        cause: String,
-        remedy: Option<&str>,
-    ) {
-        let notice = ReadNotice::new(rule, self.span(resource), cause);
-        self.builder.notices.push(remedy.into_iter().fold(notice, ReadNotice::remedy));
-    }
-
-    pub(super) fn has_node_pool(&self, name: &str) -> bool {
-        self.node_pool_names.contains(name)
+    pub(super) fn note(&mut self, rule: Rule, resource: &Resource<'_>, cause: String) {
+        self.builder.notices.push(ReadNotice::new(rule, self.span(resource), cause));
     }
 
     /// Declares one of the plan's subnets, and gives the name by which node pools list it.
@@ -145,9 +143,10 @@ impl Cluster {
         if self.subnet_names.insert(name.clone()) {
             let path = FieldPath::subnet(self.builder.request.planned_subnets.len());
             self.builder.locate(path, self.span(resource));
-            let mut subnet = subnet;
-            subnet.name.clone_from(&name);
-            self.builder.request.planned_subnets.push(subnet);
+            self.builder
+                .request
+                .planned_subnets
+                .push(PlannedSubnet { name: name.clone(), ..subnet });
         }
         name
     }
@@ -178,13 +177,10 @@ impl Cluster {
                 // An AKS node pool changes its mode in place.
                 let mut config = running.nodes.config.clone();
                 config.system = wanted.nodes.config.system;
-                (&running.nodes.machine_types, &running.zones, &running.subnets, &config)
-                    != (
-                        &wanted.nodes.machine_types,
-                        &wanted.zones,
-                        &wanted.subnets,
-                        &wanted.nodes.config,
-                    )
+                running.nodes.machine_types != wanted.nodes.machine_types
+                    || running.zones != wanted.zones
+                    || running.subnets != wanted.subnets
+                    || config != wanted.nodes.config
             };
             wanted.traits.replacement = running.as_ref().and_then(|running| {
                 resource.replacement.or(is_exchanged(running).then_some(on_update))
@@ -199,19 +195,14 @@ impl Cluster {
 
     fn note_hidden(&mut self, node_pool: &str, arguments: &Arguments<'_>) {
         for why in [Hidden::Unknown, Hidden::Sensitive] {
-            let keys: Vec<&str> = arguments
-                .hidden()
-                .into_iter()
-                .filter(|(_, hidden)| *hidden == why)
-                .map(|(key, _)| key)
-                .collect();
+            let keys = arguments.hidden(why);
             if !keys.is_empty() {
                 let verb = if keys.len() == 1 { "is" } else { "are" };
                 let cause = format!(
                     "Node pool {node_pool} was checked without its {}, which {verb} {why}",
                     keys.join(" and ")
                 );
-                self.note(Rule::HiddenInPlan, arguments.resource, cause, None);
+                self.note(Rule::HiddenInPlan, arguments.resource, cause);
             }
         }
     }

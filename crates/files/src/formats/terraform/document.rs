@@ -12,8 +12,8 @@ use super::value::{Entries, parse};
 #[derive(Deserialize, Default)]
 #[serde(default)]
 pub(super) struct Document<'a> {
-    format_version: Option<&'a str>,
-    terraform_version: Option<&'a str>,
+    pub(super) format_version: Option<&'a str>,
+    pub(super) terraform_version: Option<&'a str>,
     pub(super) errored: bool,
     /// False if some changes are deferred, or `-target` left them out.
     pub(super) complete: Option<bool>,
@@ -30,12 +30,6 @@ pub(super) struct Document<'a> {
 pub(super) struct Versions<'a> {
     pub(super) format_version: Option<&'a str>,
     pub(super) terraform_version: Option<&'a str>,
-}
-
-impl<'a> Document<'a> {
-    pub(super) fn versions(&self) -> Versions<'a> {
-        Versions { format_version: self.format_version, terraform_version: self.terraform_version }
-    }
 }
 
 #[derive(Deserialize)]

@@ -1,9 +1,9 @@
 //! GKE clusters and their node pools.
 
-use zoneplan_core::{Accelerator, NodePoolRequest, PodNetwork, Replacement, ZoneSource};
+use zoneplan_core::{Accelerator, NodePoolRequest, Nodes, PodNetwork, Replacement, ZoneSource};
 
 use super::arguments::Arguments;
-use super::clusters::{Change, Cluster, Clusters, Identity};
+use super::clusters::{Change, Cluster, Clusters};
 use super::plan::{Plan, Resource, Side};
 use crate::formats::defaults;
 
@@ -23,47 +23,46 @@ const ROLLING: Replacement = Replacement::AfterRemoval;
 
 pub(super) fn read<'p>(plan: &'p Plan<'p>, clusters: &mut Clusters<'p>) {
     for resource in plan.managed(CLUSTER) {
-        let cluster = Owner { plan, cluster: Some(resource), member: resource }.entry(clusters);
+        let cluster = entry(plan, resource, clusters);
         let range = Arguments::of(plan, resource, Side::After).as_ref().and_then(pod_range);
         cluster.builder.request.pod_network = defaults::pod_range(&range.unwrap_or_default(), 0);
     }
     for resource in plan.managed(NODE_POOL) {
-        let name = resource.latest().get("name").text().unwrap_or_else(|| resource.short_name());
-        let change = Change::new(name, ROLLING, |side| Arguments::of(plan, resource, side));
+        let change =
+            Change::new(resource.own_name(), ROLLING, |side| Arguments::of(plan, resource, side));
         let location = resource.latest().get("location").text();
         let is_there =
             |cluster: &&Resource<'_>| location.is_none() || location_of(plan, cluster) == location;
         let cluster =
             change.latest().and_then(|pool| pool.target("cluster", CLUSTER)).filter(is_there);
-        Owner { plan, cluster, member: resource }.add(change, clusters);
+        add(plan, cluster.unwrap_or(resource), change, clusters);
     }
     for resource in plan.managed(CLUSTER) {
-        read_own_node_pools(Owner { plan, cluster: Some(resource), member: resource }, clusters);
+        read_own_node_pools(plan, resource, clusters);
     }
 }
 
 /// The node pools that a cluster's own resource makes. Autopilot's are not the user's to choose.
-fn read_own_node_pools<'p>(owner: Owner<'p>, clusters: &mut Clusters<'p>) {
-    let Owner { plan, member: resource, .. } = owner;
-    if resource.latest().get("enable_autopilot").flag() == Some(true) {
+fn read_own_node_pools<'p>(
+    plan: &'p Plan<'p>,
+    resource: &'p Resource<'p>,
+    clusters: &mut Clusters<'p>,
+) {
+    if resource.latest().get("enable_autopilot").is_true() {
         return;
     }
     let side = |side| Arguments::of(plan, resource, side);
-    let listed = resource.latest().blocks("node_pool").enumerate();
-    let names: Vec<(usize, Option<String>)> =
-        listed.map(|(index, pool)| (index, pool.get("name").text())).collect();
+    let listed = resource.latest().blocks("node_pool");
+    let names: Vec<Option<String>> = listed.map(|pool| pool.get("name").text()).collect();
     if names.is_empty() && resource.is_created() {
-        let change = Change {
-            name: "default-pool".to_owned(),
-            before: None,
-            after: side(Side::After),
-            on_update: ROLLING,
-        };
-        return owner.add(change, clusters);
+        let (name, after) = ("default-pool".to_owned(), side(Side::After));
+        let change = Change { name, before: None, after, on_update: ROLLING };
+        return add(plan, resource, change, clusters);
     }
-    for (index, name) in names {
+    for (index, name) in names.into_iter().enumerate() {
         // A cluster that runs also lists the node pools that have resources of their own.
-        if !name.as_ref().is_some_and(|name| owner.entry(clusters).has_node_pool(name)) {
+        let is_known = |name| entry(plan, resource, clusters).node_pool_names.contains(name);
+        if !name.as_ref().is_some_and(is_known) {
             let find = |which| {
                 let mut pools = side(which)?.blocks("node_pool").into_iter();
                 match &name {
@@ -72,107 +71,87 @@ fn read_own_node_pools<'p>(owner: Owner<'p>, clusters: &mut Clusters<'p>) {
                 }
             };
             let name = name.clone().unwrap_or_else(|| format!("node_pool[{index}]"));
-            owner.add(Change::new(name, ROLLING, find), clusters);
+            add(plan, resource, Change::new(name, ROLLING, find), clusters);
         }
     }
 }
 
-/// The cluster of a resource, which the plan may lack.
-#[derive(Clone, Copy)]
-struct Owner<'p> {
-    plan: &'p Plan<'p>,
-    cluster: Option<&'p Resource<'p>>,
-    member: &'p Resource<'p>,
+/// The cluster of `owner`, which is its own resource, or a node pool's if the plan lacks that.
+fn entry<'p, 'c>(
+    plan: &Plan<'p>,
+    owner: &Resource<'p>,
+    all: &'c mut Clusters<'p>,
+) -> &'c mut Cluster {
+    let values = owner.latest();
+    let name = values.get(if owner.kind == CLUSTER { "name" } else { "cluster" }).text();
+    let name = name.as_ref().and_then(|path| path.rsplit('/').next()).map(str::to_owned);
+    let region = location_of(plan, owner).map(|location| region_of(&location).to_owned());
+    let cluster = all.entry("gcp", owner, name, region);
+    cluster.builder.target.subscription = values.get("project").text();
+    cluster
 }
 
-impl<'p> Owner<'p> {
-    fn resource(self) -> &'p Resource<'p> {
-        self.cluster.unwrap_or(self.member)
-    }
-
-    fn entry<'c>(self, clusters: &'c mut Clusters<'p>) -> &'c mut Cluster {
-        let (plan, resource) = (self.plan, self.resource());
-        let values = resource.latest();
-        let name = values.get(if self.cluster.is_some() { "name" } else { "cluster" }).text();
-        let name = name.as_ref().and_then(|path| path.rsplit('/').next());
-        let identity = Identity {
-            cloud: "gcp",
-            name: name.map_or_else(|| resource.short_name(), str::to_owned),
-            region: location_of(plan, resource).map(|location| region_of(&location).to_owned()),
-            address: self.cluster.map_or(plan.provider_of(resource), |cluster| cluster.address),
-        };
-        let cluster = clusters.entry(identity, resource);
-        cluster.builder.target.subscription = values.get("project").text();
-        cluster
-    }
-
-    fn add(self, change: Change<'p>, clusters: &mut Clusters<'p>) {
-        self.entry(clusters).add(change, |pool, cluster| {
-            let owner = self.cluster.and_then(|cluster| pool.of_other(cluster, pool.side));
-            let node_pool = self.node_pool(pool, owner.as_ref());
-            if pool.side == Side::After {
-                take_part(&mut cluster.builder.request.pod_network, pool, owner.as_ref());
-            }
-            node_pool
-        });
-    }
-
-    /// A node pool's zones, with how many there are at least if it is unknown which.
-    fn zones(
-        self,
-        pool: &Arguments<'p>,
-        cluster: Option<&Arguments<'p>>,
-    ) -> Result<Vec<String>, u32> {
-        let listed = |arguments: &Arguments<'p>| match arguments.get("node_locations").texts() {
-            Err(_) if !arguments.is_left_out("node_locations") => Err(1_u32),
-            zones => Ok(zones.unwrap_or_default()),
-        };
-        // The default node pool's arguments are the cluster's.
-        let zones = if pool.resource.kind == CLUSTER && !pool.is_nested {
-            Vec::new()
-        } else {
-            listed(pool)?
-        };
-        if !zones.is_empty() {
-            return Ok(zones);
+fn add<'p>(plan: &Plan<'p>, owner: &'p Resource<'p>, change: Change<'p>, all: &mut Clusters<'p>) {
+    entry(plan, owner, all).add(change, |pool, cluster| {
+        let own = (owner.kind == CLUSTER).then(|| pool.of_other(owner, pool.side)).flatten();
+        if pool.side == Side::After {
+            take_part(&mut cluster.builder.request.pod_network, pool, own.as_ref());
         }
-        let mut zones = cluster.map_or(Ok(Vec::new()), listed)?;
-        // A zonal cluster's list leaves out its own zone.
-        let home = location_of(self.plan, self.resource())
-            .filter(|location| region_of(location) != location);
-        zones.extend(home.filter(|zone| !zones.contains(zone)));
-        if zones.is_empty() {
-            Err(if cluster.is_some() { PICKED_ZONES } else { 1 })
-        } else {
-            Ok(zones)
-        }
-    }
+        node_pool(pool, own.as_ref(), zones(pool, own.as_ref(), owner))
+    });
+}
 
-    fn node_pool(self, pool: &Arguments<'p>, cluster: Option<&Arguments<'p>>) -> NodePoolRequest {
-        let mut node_pool = machines(&pool.block("node_config"));
-        let zone_count = match self.zones(pool, cluster) {
-            Ok(zones) => {
-                node_pool.zones = zones;
-                u32::try_from(node_pool.zones.len()).unwrap_or(u32::MAX)
-            }
-            Err(count) => {
-                node_pool.zone_source = ZoneSource::Unknown;
-                count
-            }
-        };
-        let is_private = |block: Arguments<'p>| {
-            let flag = block.get("enable_private_nodes");
-            flag.flag() == Some(true)
-                || (flag.hidden().is_some() && !block.is_left_out("enable_private_nodes"))
-        };
-        node_pool.nodes.config.public_address = !is_private(pool.block("network_config"))
-            && cluster.is_some_and(|cluster| !is_private(cluster.block("private_cluster_config")));
-        // It is gone before the other node pools come, so its nodes must not be added to theirs.
-        if pool.get("remove_default_node_pool").flag() != Some(true) {
-            set_counts(pool, zone_count, &mut node_pool);
-        }
-        node_pool
+/// A node pool's zones, with how many there are at least if it is unknown which.
+fn zones<'p>(
+    pool: &Arguments<'p>,
+    cluster: Option<&Arguments<'p>>,
+    owner: &Resource<'p>,
+) -> Result<Vec<String>, u32> {
+    let listed = |arguments: &Arguments<'_>| match arguments.get("node_locations").texts() {
+        Err(_) if !arguments.is_left_out("node_locations") => Err(1_u32),
+        zones => Ok(zones.unwrap_or_default()),
+    };
+    // The default node pool's arguments are the cluster's.
+    let zones =
+        if pool.resource.kind == CLUSTER && !pool.is_nested { Vec::new() } else { listed(pool)? };
+    if !zones.is_empty() {
+        return Ok(zones);
     }
+    let mut zones = cluster.map_or(Ok(Vec::new()), listed)?;
+    // A zonal cluster's list leaves out its own zone.
+    let home = location_of(pool.plan, owner).filter(|location| region_of(location) != location);
+    zones.extend(home.filter(|zone| !zones.contains(zone)));
+    if zones.is_empty() { Err(if cluster.is_some() { PICKED_ZONES } else { 1 }) } else { Ok(zones) }
+}
+
+fn node_pool(
+    pool: &Arguments<'_>,
+    cluster: Option<&Arguments<'_>>,
+    zones: Result<Vec<String>, u32>,
+) -> NodePoolRequest {
+    let nodes = machines(&pool.block("node_config"));
+    let mut node_pool = NodePoolRequest { nodes, ..NodePoolRequest::default() };
+    let zone_count = match zones {
+        Ok(zones) => {
+            node_pool.zones = zones;
+            u32::try_from(node_pool.zones.len()).unwrap_or(u32::MAX)
+        }
+        Err(count) => {
+            node_pool.zone_source = ZoneSource::Unknown;
+            count
+        }
+    };
+    let is_private = |block: Arguments<'_>| {
+        let flag = block.get("enable_private_nodes");
+        flag.is_true() || (flag.hidden().is_some() && !block.is_left_out("enable_private_nodes"))
+    };
+    node_pool.nodes.config.public_address = !is_private(pool.block("network_config"))
+        && cluster.is_some_and(|cluster| !is_private(cluster.block("private_cluster_config")));
+    // It is gone before the other node pools come, so its nodes must not be added to theirs.
+    if !pool.get("remove_default_node_pool").is_true() {
+        set_counts(pool, zone_count, &mut node_pool);
+    }
+    node_pool
 }
 
 /// A zone or a region.
@@ -195,23 +174,21 @@ fn region_of(location: &str) -> &str {
     location.match_indices('-').nth(1).map_or(location, |(dash, _)| &location[..dash])
 }
 
-fn machines(config: &Arguments<'_>) -> NodePoolRequest {
-    let mut node_pool = NodePoolRequest::default();
+fn machines(config: &Arguments<'_>) -> Nodes {
+    let mut nodes = Nodes::default();
     let machine_type = config.get("machine_type");
     let default = || {
         (machine_type.hidden().is_none() || config.is_left_out("machine_type"))
             .then(|| DEFAULT_TYPE.to_owned())
     };
-    node_pool.nodes.machine_types = Vec::from_iter(machine_type.text().or_else(default));
-    node_pool.nodes.spot =
-        ["spot", "preemptible"].into_iter().any(|key| config.needed(key).flag() == Some(true));
+    nodes.machine_types = Vec::from_iter(machine_type.text().or_else(default));
+    nodes.spot = ["spot", "preemptible"].into_iter().any(|key| config.needed(key).is_true());
 
     let accelerator = config.block("guest_accelerator");
     let (model, count) = (accelerator.get("type").text(), accelerator.get("count").number());
-    let is_added =
-        node_pool.nodes.machine_types.iter().any(|name| defaults::takes_accelerators(name));
+    let is_added = nodes.machine_types.iter().any(|name| defaults::takes_accelerators(name));
     let added = model.zip(count).filter(|(_, count)| is_added && *count > 0);
-    node_pool.nodes.accelerator = added.map(|(model, count)| Accelerator::new(&model, count));
+    nodes.accelerator = added.map(|(model, count)| Accelerator::new(&model, count));
 
     let disk = |key| {
         Some(config.get(key)).filter(|value| value.text().is_some() || value.number().is_some())
@@ -220,10 +197,10 @@ fn machines(config: &Arguments<'_>) -> NodePoolRequest {
     if let Some(disk_type) = disk("disk_type").unwrap_or(boot_disk.get("disk_type")).text() {
         let size = disk("disk_size_gb").unwrap_or(boot_disk.get("size_gb")).number();
         let default = config.is_left_out("disk_size_gb").then_some(DEFAULT_DISK_GIB);
-        node_pool.nodes.config.disk_type = disk_type;
-        node_pool.nodes.config.disk_gib = size.or(default).unwrap_or(0);
+        nodes.config.disk_type = disk_type;
+        nodes.config.disk_gib = size.or(default).unwrap_or(0);
     }
-    node_pool
+    nodes
 }
 
 /// GKE counts nodes for each zone, but for the two totals.
@@ -253,11 +230,8 @@ fn pod_range(cluster: &Arguments<'_>) -> Option<String> {
             cluster.target("subnetwork", SUBNET)?.latest().blocks("secondary_ip_range");
         ranges.find(|range| range.get("range_name").is(&name))?.get("ip_cidr_range").text()
     };
-    let range = policy
-        .get("cluster_ipv4_cidr_block")
-        .text()
-        .or_else(|| cluster.get("cluster_ipv4_cidr").text())
-        .or_else(of_subnet);
+    let block = policy.get("cluster_ipv4_cidr_block").text();
+    let range = block.or_else(|| cluster.get("cluster_ipv4_cidr").text()).or_else(of_subnet);
     let has_more = ["additional_pod_ranges_config", "additional_ip_ranges_config"]
         .into_iter()
         .any(|key| policy.block(key).is_set());
@@ -270,18 +244,12 @@ fn pod_range(cluster: &Arguments<'_>) -> Option<String> {
 fn take_part(network: &mut PodNetwork, pool: &Arguments<'_>, cluster: Option<&Arguments<'_>>) {
     let Some(cluster) = cluster.filter(|_| network.addressing.is_some()) else { return };
     let (own, policy) = (pool.block("network_config"), cluster.block("ip_allocation_policy"));
-    let has_own_range = own.get("create_pod_range").flag() == Some(true)
-        || own
-            .get("pod_range")
-            .text()
-            .is_some_and(|name| !policy.get("cluster_secondary_range_name").is(&name));
-    if has_own_range {
+    let is_other = |name: String| !policy.get("cluster_secondary_range_name").is(&name);
+    if own.get("create_pod_range").is_true() || own.get("pod_range").text().is_some_and(is_other) {
         *network = PodNetwork::default();
     } else {
-        let max_pods = pool
-            .get("max_pods_per_node")
-            .number()
-            .or(cluster.get("default_max_pods_per_node").number());
+        let shared = cluster.get("default_max_pods_per_node").number();
+        let max_pods = pool.get("max_pods_per_node").number().or(shared);
         let length = defaults::node_prefix_length(max_pods.unwrap_or(defaults::DEFAULT_MAX_PODS));
         network.node_prefix_length = network.node_prefix_length.max(length);
     }

@@ -22,7 +22,7 @@ use serde_json::error::Category;
 use zoneplan_core::Rule;
 
 use crate::file::{File, Span};
-use crate::format::{self, Collector, Format, Sink};
+use crate::format::{Format, Options};
 use crate::subject::{Found, ReadError, ReadNotice};
 use crate::yaml::Spelling;
 
@@ -33,7 +33,9 @@ pub(super) static FORMAT: Format = Format {
     telling_words: &[],
     kind: None,
     spelling: Spelling::AnyCase,
-    start: |options| Box::new(Plans { default_region: options.region.clone() }),
+    // A plan is read as a whole file.
+    claims: |_| false,
+    read: |_, _| Vec::new(),
 };
 
 const SHOW_PLAN: &str = "Pass what `terraform show -json PLAN` or `tofu show -json PLAN` prints";
@@ -46,53 +48,41 @@ const UNWRAP: &str = "Pass only what `show -json` prints, without a wrapper's lo
 /// How `show -json` starts its one line.
 const START: &str = "{\"format_version\":";
 
-struct Plans {
-    default_region: Option<String>,
-}
-
 /// Why a file that is Terraform's cannot be read, and what to pass instead.
 struct Refusal(String, &'static str);
 
-impl Collector for Plans {
-    fn read_file(&mut self, file: &Arc<File>, sink: &mut Sink) -> bool {
-        let error = |Refusal(cause, remedy)| ReadError {
+/// What a file holds. Unset if it is none of Terraform's.
+pub(crate) fn read(file: &Arc<File>, options: &Options) -> Option<Vec<Found>> {
+    let error = |Refusal(cause, remedy)| {
+        Found::Error(ReadError {
             cause,
             remedy: Some(remedy.to_owned()),
             span: Span::of_file(file),
-        };
-        let document = match parse(file.text()) {
-            None => return false,
-            Some(Ok(document)) => document,
-            Some(Err(refusal)) => {
-                sink.error(error(refusal));
-                return true;
-            }
-        };
-        if document.errored {
-            let cause = "planning failed, so the plan lacks some of its resources".to_owned();
-            sink.error(error(Refusal(cause, "Fix what `plan` reported, and plan again")));
-        } else if document.complete == Some(false) {
-            let cause = "The plan leaves some resources for later, and those were not checked";
-            sink.notice(ReadNotice::new(Rule::HiddenInPlan, Span::of_file(file), cause));
-        }
-
-        let plan = Plan::new(&document, &[aws::KINDS, aks::KINDS, gke::KINDS].concat());
-        let mut clusters = Clusters::new(file, self.default_region.as_deref());
-        for read in [aws::read, aks::read, gke::read] {
-            read(&plan, &mut clusters);
-        }
-        clusters.finish(&FORMAT, document.values.is_some(), sink);
-        if sink.found.is_empty() {
-            sink.found.push_back(Found::Skipped);
-        }
-        true
+        })
+    };
+    let document = match parse(file.text())? {
+        Ok(document) => document,
+        Err(refusal) => return Some(vec![error(refusal)]),
+    };
+    let mut found = Vec::new();
+    if document.errored {
+        let cause = "planning failed, so the plan lacks some of its resources".to_owned();
+        found.push(error(Refusal(cause, "Fix what `plan` reported, and plan again")));
+    } else if document.complete == Some(false) {
+        let cause = "The plan leaves some resources for later, and those were not checked";
+        found.push(Found::Notice(ReadNotice::new(Rule::HiddenInPlan, Span::of_file(file), cause)));
     }
 
-    fn claims(&self, _: format::Document<'_>) -> bool {
-        false
+    let plan = Plan::new(&document, &[aws::KINDS, aks::KINDS, gke::KINDS].concat());
+    let mut clusters = Clusters::new(&plan, file, options);
+    for read in [aws::read, aks::read, gke::read] {
+        read(&plan, &mut clusters);
     }
-
-    fn read(&mut self, _: format::Document<'_>, _: &mut Sink) {}
+    found.extend(clusters.finish());
+    if found.is_empty() {
+        found.push(Found::Skipped);
+    }
+    Some(found)
 }
 
 /// Unset if the text is none of Terraform's.
@@ -106,9 +96,12 @@ fn parse(text: &str) -> Option<Result<Document<'_>, Refusal>> {
     }
     let parsed = serde_json::from_str::<Document<'_>>(text);
     // Another major version may have another shape.
-    let versions = parsed
-        .as_ref()
-        .map_or_else(|_| serde_json::from_str(text).ok(), |document| Some(document.versions()));
+    let versions = match parsed {
+        Ok(Document { format_version, terraform_version, .. }) => {
+            Some(Versions { format_version, terraform_version })
+        }
+        Err(_) => serde_json::from_str(text).ok(),
+    };
     let Some(Versions { format_version, terraform_version }) = versions else {
         let error = parsed.err().filter(|_| text.contains("\"format_version\""))?;
         return Some(Err(malformed(&error)));
@@ -149,8 +142,6 @@ fn malformed(error: &serde_json::Error) -> Refusal {
         Category::Data => "has a value of the wrong type",
         Category::Syntax | Category::Io => "is not one JSON document",
     };
-    Refusal(
-        format!("the plan {what}, at line {}, column {}", error.line(), error.column()),
-        SHOW_PLAN,
-    )
+    let (line, column) = (error.line(), error.column());
+    Refusal(format!("the plan {what}, at line {line}, column {column}"), SHOW_PLAN)
 }

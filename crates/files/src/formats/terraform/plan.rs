@@ -88,6 +88,11 @@ impl<'a> Resource<'a> {
         !self.is_data && (self.before.is_none() || self.replacement.is_some())
     }
 
+    /// Its `name`, or else one made of its address.
+    pub(super) fn own_name(&self) -> String {
+        self.latest().get("name").text().unwrap_or_else(|| self.short_name())
+    }
+
     /// A name that stays the same from plan to plan: `web[0]`, or the key of the module that
     /// makes one resource of its kind, as `gpu` for `module.group["gpu"].aws_eks_node_group.this[0]`.
     pub(super) fn short_name(&self) -> String {
@@ -115,12 +120,8 @@ impl<'a> Plan<'a> {
                 if is_wanted && kinds.contains(&entry.kind) && entry.deposed_key.is_none() {
                     let (value, sensitive) = (entry.values, entry.sensitive_values);
                     let values = Some(Attribute { value, unknown: None, sensitive });
-                    let resource = Resource::new(&entry.address, entry.kind);
-                    resources.extend(resource.map(|bare| Resource {
-                        before: values,
-                        after: values,
-                        ..bare
-                    }));
+                    let with_values = |bare| Resource { before: values, after: values, ..bare };
+                    resources.extend(Resource::new(&entry.address, entry.kind).map(with_values));
                 }
             }
         }
@@ -138,11 +139,8 @@ impl<'a> Plan<'a> {
     }
 
     fn find(&self, kind: &'a str, key: Key) -> impl Iterator<Item = &Resource<'a>> + use<'_, 'a> {
-        self.index
-            .get(&(kind, key))
-            .into_iter()
-            .flatten()
-            .map(|&position| &self.resources[position])
+        let positions = self.index.get(&(kind, key)).into_iter().flatten();
+        positions.map(|&position| &self.resources[position])
     }
 
     /// With the data sources of that kind.
@@ -221,17 +219,9 @@ impl<'a> Plan<'a> {
             [only] if !key.contains(':') => only.strip_prefix("var."),
             _ => None,
         };
-        let is_plain = |name: &&str| {
-            configuration
-                .root_module
-                .variables
-                .get(name)
-                .is_some_and(|declared| !declared.sensitive)
-        };
-        parse(
-            constant_value
-                .or_else(|| self.document.variables.get(variable.filter(is_plain)?)?.value),
-        )
+        let declared = &configuration.root_module.variables;
+        let plain = variable.filter(|name| declared.get(name).is_some_and(|it| !it.sensitive));
+        parse(constant_value.or_else(|| self.document.variables.get(plain?)?.value))
     }
 }
 

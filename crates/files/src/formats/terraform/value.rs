@@ -73,6 +73,10 @@ impl<'a> Attribute<'a> {
         self.read().or_else(|| self.text()?.parse().ok())
     }
 
+    pub(super) fn is_true(self) -> bool {
+        self.flag() == Some(true)
+    }
+
     pub(super) fn is(self, text: &str) -> bool {
         self.text().is_some_and(|value| value.eq_ignore_ascii_case(text))
     }

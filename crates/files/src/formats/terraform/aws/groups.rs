@@ -1,20 +1,20 @@
 //! A managed node group or an Auto Scaling group, as a node pool.
 
-use zoneplan_core::{Architecture, NodePoolRequest, Purchase, Rule};
+use zoneplan_core::{Architecture, NodePoolRequest, Purchase, Rule, ZoneSource};
 
-use super::subnets::Subnets;
-use super::templates;
+use super::{subnets, templates};
+use crate::formats::defaults;
 use crate::formats::terraform::arguments::Arguments;
 use crate::formats::terraform::clusters::Cluster;
 use crate::formats::terraform::plan::Side;
+use crate::subject::ReadNotice;
 
 /// What EKS takes if neither a group nor its template gives a type.
 const DEFAULT_TYPE: &str = "t3.medium";
 
 pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePoolRequest {
-    let mut node_pool = NodePoolRequest::default();
-
-    Subnets::of(group, "subnet_ids", cluster).place(&mut node_pool);
+    let (zone_source, subnets) = subnets::of(group, "subnet_ids", cluster);
+    let mut node_pool = NodePoolRequest { zone_source, subnets, ..NodePoolRequest::default() };
     let capacity = group.needed("capacity_type");
     node_pool.nodes.spot = capacity.is("SPOT");
     node_pool.nodes.purchase = capacity.is("CAPACITY_BLOCK").then_some(Purchase::Reserved);
@@ -24,7 +24,7 @@ pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePo
     let blocks = group.get("launch_template");
     let has_template = blocks.hidden().is_some() || !blocks.entries().is_empty();
     let template = has_template.then(|| templates::named_by(&reference, ["id", "name"])).flatten();
-    template.iter().for_each(|template| templates::apply(template, &mut node_pool));
+    template.iter().for_each(|template| templates::apply(template, &mut node_pool.nodes));
     // Whether the plan shows that no template gives this argument.
     let lacks = |key| match &template {
         Some(template) => template.get(key).texts().is_ok_and(|texts| texts.is_empty()),
@@ -32,22 +32,17 @@ pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePo
     };
 
     let listed = group.get("instance_types").texts().unwrap_or_default();
-    node_pool.nodes.machine_types = match template
-        .as_ref()
-        .and_then(|template| template.get("instance_type").text())
-    {
+    let from_template = template.as_ref().and_then(|template| template.get("instance_type").text());
+    node_pool.nodes.machine_types = match from_template {
         Some(from_template) => {
             if !listed.is_empty() && group.side == Side::After && group.resource.is_created() {
                 let cause = format!(
                     "Node pool {} has instance_types, and its launch template has an instance_type too",
                     group.resource.short_name()
                 );
-                cluster.note(
-                    Rule::TypeGivenTwice,
-                    group.resource,
-                    cause,
-                    Some("Take one of the two out"),
-                );
+                let notice =
+                    ReadNotice::new(Rule::TypeGivenTwice, cluster.span(group.resource), cause);
+                cluster.builder.notices.push(notice.remedy("Take one of the two out"));
             }
             vec![from_template]
         }
@@ -57,8 +52,9 @@ pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePo
         None => listed,
     };
     let image = group.needed("ami_type").text();
-    let span = cluster.span(group.resource);
-    cluster.builder.note_eks_image(image.as_deref().unwrap_or_default(), span);
+    if cluster.windows_group.is_none() && image.as_deref().is_some_and(defaults::is_windows) {
+        cluster.windows_group = Some(cluster.span(group.resource));
+    }
     node_pool.nodes.config.architecture = match image {
         Some(image) if image.contains("ARM_64") => Some(Architecture::Arm64),
         Some(image) => image.contains("x86_64").then_some(Architecture::Amd64),
@@ -71,12 +67,10 @@ pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePo
 pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePoolRequest {
     let mut node_pool = NodePoolRequest::default();
     node_pool.traits.self_managed = true;
-    match (
-        Subnets::of(group, "vpc_zone_identifier", cluster),
-        group.get("availability_zones").texts(),
-    ) {
-        (Subnets::Unknown, Ok(zones)) if !zones.is_empty() => node_pool.zones = zones,
-        (subnets, _) => subnets.place(&mut node_pool),
+    let zones = group.get("availability_zones").texts().unwrap_or_default();
+    match subnets::of(group, "vpc_zone_identifier", cluster) {
+        (ZoneSource::Unknown, _) if !zones.is_empty() => node_pool.zones = zones,
+        subnets => (node_pool.zone_source, node_pool.subnets) = subnets,
     }
 
     let policy = group.block("mixed_instances_policy");
@@ -95,16 +89,14 @@ pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster) -> Nod
             distribution.needed("on_demand_percentage_above_base_capacity").number().unwrap_or(100);
         node_pool.nodes.purchase = Some(Purchase::Mixed { on_demand_base, on_demand_percent });
     }
-    template.iter().for_each(|template| templates::apply(template, &mut node_pool));
+    template.iter().for_each(|template| templates::apply(template, &mut node_pool.nodes));
 
     let overrides = mixed.blocks("override");
     let sources = if overrides.is_empty() { template.as_slice() } else { &overrides };
     // With a type unknown, or one on an image of its own, nothing is certain about the others.
     let types = sources.iter().map(|source| {
-        source
-            .get("instance_type")
-            .text()
-            .filter(|_| !source.block("launch_template_specification").is_set())
+        let has_own_template = source.block("launch_template_specification").is_set();
+        source.get("instance_type").text().filter(|_| !has_own_template)
     });
     node_pool.nodes.machine_types = types.collect::<Option<_>>().unwrap_or_default();
 
@@ -115,7 +107,7 @@ pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster) -> Nod
             "Node pool {} counts in units of weight, so its quotas and addresses were checked only for the fewest nodes that it can have",
             group.resource.short_name()
         );
-        cluster.note(Rule::QuotaUnchecked, group.resource, cause, None);
+        cluster.note(Rule::QuotaUnchecked, group.resource, cause);
     }
     set_counts(group, "desired_capacity", weight, &mut node_pool);
     node_pool

@@ -1,22 +1,29 @@
 //! EKS clusters, their managed node groups, and the Auto Scaling groups that are tagged for one.
 
 mod groups;
-mod kinds;
 mod locations;
 mod subnets;
 mod templates;
 
-pub(super) use kinds::KINDS;
-use kinds::{ADD_ON, CLUSTER, NODE_GROUP, SCALING_GROUP};
 use locations::Locations;
-use subnets::Subnets;
-use zoneplan_core::{ControlPlane, FieldPath, Platform, Replacement, Rule};
+use zoneplan_core::{ControlPlane, FieldPath, Platform, Replacement, Rule, ZoneSource};
 
 use super::arguments::Arguments;
-use super::clusters::{Change, Cluster, Clusters, Identity};
+use super::clusters::{Change, Cluster, Clusters};
 use super::plan::{Plan, Resource, Side};
 use super::value::Hidden;
 use crate::formats::defaults;
+
+const CLUSTER: &str = "aws_eks_cluster";
+const ADD_ON: &str = "aws_eks_addon";
+const NODE_GROUP: &str = "aws_eks_node_group";
+const SCALING_GROUP: &str = "aws_autoscaling_group";
+const TEMPLATE: &str = "aws_launch_template";
+const SUBNET: &str = "aws_subnet";
+const ZONES: &str = "aws_availability_zones";
+
+pub(super) const KINDS: &[&str] =
+    &[CLUSTER, ADD_ON, NODE_GROUP, SCALING_GROUP, TEMPLATE, SUBNET, ZONES];
 
 pub(super) fn read<'p>(plan: &'p Plan<'p>, clusters: &mut Clusters<'p>) {
     let mut reader = Reader { plan, locations: Locations::new(plan), clusters };
@@ -33,22 +40,11 @@ struct Reader<'p, 'c> {
 }
 
 impl<'p> Reader<'p, '_> {
-    /// The cluster that has the resource `cluster`, or else the one outside the plan that `member` names.
-    fn cluster(
-        &mut self,
-        cluster: Option<&'p Resource<'p>>,
-        name: Option<String>,
-        member: &'p Resource<'p>,
-    ) -> &mut Cluster {
-        let resource = cluster.unwrap_or(member);
-        let name = cluster.and_then(|cluster| cluster.latest().get("name").text()).or(name);
-        let identity = Identity {
-            cloud: "aws",
-            name: name.unwrap_or_else(|| resource.short_name()),
-            region: self.locations.region(resource),
-            address: cluster.map_or(self.plan.provider_of(member), |cluster| cluster.address),
-        };
-        let entry = self.clusters.entry(identity, resource);
+    /// The cluster whose own resource this is, or else the one outside the plan that it calls `name`.
+    fn cluster(&mut self, resource: &'p Resource<'p>, name: Option<String>) -> &mut Cluster {
+        let own = (resource.kind == CLUSTER).then(|| resource.latest().get("name").text());
+        let (name, region) = (own.flatten().or(name), self.locations.region(resource));
+        let entry = self.clusters.entry("aws", resource, name, region);
         let request = &mut entry.builder.request;
         if request.control_plane == ControlPlane::AnySubnets {
             request.control_plane = ControlPlane::Unknown;
@@ -63,14 +59,14 @@ impl<'p> Reader<'p, '_> {
         // In terraform-aws-modules the name passes through a delay, which hides it until apply.
         let around = || self.plan.around(CLUSTER, member.resource).filter(|_| name.is_none());
         let cluster = member.target("cluster_name", CLUSTER).or_else(around);
-        let cluster = self.cluster(cluster, name, member.resource);
+        let cluster = self.cluster(cluster.unwrap_or(member.resource), name);
         cluster.builder.request.platform = Some(Platform::Eks);
         cluster
     }
 
     fn read_cluster(&mut self, resource: &'p Resource<'p>) {
         let arguments = Arguments::of(self.plan, resource, Side::After);
-        let cluster = self.cluster(Some(resource), None, resource);
+        let cluster = self.cluster(resource, None);
         cluster.builder.request.platform = Some(Platform::Eks);
         let Some(arguments) = arguments else { return };
 
@@ -80,16 +76,13 @@ impl<'p> Reader<'p, '_> {
         }
         if !arguments.block("outpost_config").is_set() {
             let vpc = arguments.block("vpc_config");
-            cluster.builder.request.control_plane = match Subnets::of(&vpc, "subnet_ids", cluster) {
+            let is_hidden = vpc.get("subnet_ids").hidden().is_some();
+            cluster.builder.request.control_plane = match subnets::of(&vpc, "subnet_ids", cluster) {
                 // EKS refuses a lone subnet at once, so there are literal IDs that the plan does not show.
-                Subnets::All(subnets)
-                    if subnets.len() == 1 && vpc.get("subnet_ids").hidden().is_some() =>
-                {
-                    ControlPlane::Unknown
-                }
-                Subnets::All(subnets) => ControlPlane::Subnets(subnets),
-                Subnets::SomeOf(subnets) => ControlPlane::SomeSubnets(subnets),
-                Subnets::Unknown => ControlPlane::Unknown,
+                (_, subnets) if subnets.len() == 1 && is_hidden => ControlPlane::Unknown,
+                (ZoneSource::Listed, subnets) => ControlPlane::Subnets(subnets),
+                (ZoneSource::SomeSubnets, subnets) => ControlPlane::SomeSubnets(subnets),
+                _ => ControlPlane::Unknown,
             };
             cluster.builder.locate(FieldPath::new("control_plane"), cluster.span(resource));
         }
@@ -146,18 +139,13 @@ impl<'p> Reader<'p, '_> {
             None => plan.around(CLUSTER, resource).filter(|_| is_hidden),
         };
         if cluster.is_some() || name.is_some() {
-            self.cluster(cluster, name, resource).add(change, groups::scaling_group);
+            self.cluster(cluster.unwrap_or(resource), name).add(change, groups::scaling_group);
         } else if let Some(cluster) = plan.managed(CLUSTER).next().filter(|_| is_hidden) {
             let cause = format!(
                 "Auto Scaling group {} was not checked: the plan does not show whether it is tagged for a cluster",
                 change.name
             );
-            self.cluster(Some(cluster), None, resource).note(
-                Rule::HiddenInPlan,
-                resource,
-                cause,
-                None,
-            );
+            self.cluster(cluster, None).note(Rule::HiddenInPlan, resource, cause);
         }
     }
 }

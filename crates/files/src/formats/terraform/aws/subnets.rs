@@ -1,8 +1,8 @@
 //! The subnets that a list of IDs stands for, before or after those IDs are known.
 
-use zoneplan_core::{NodePoolRequest, PlannedSubnet, ZoneSource, limits};
+use zoneplan_core::{PlannedSubnet, ZoneSource, limits};
 
-use super::kinds::SUBNET;
+use super::SUBNET;
 use crate::formats::terraform::arguments::Arguments;
 use crate::formats::terraform::clusters::Cluster;
 use crate::formats::terraform::plan::{Resource, Side};
@@ -12,62 +12,45 @@ use crate::formats::terraform::value::Block;
 /// terraform-aws-modules puts the control plane in these if they are given, and else with the nodes.
 const CONTROL_PLANE_VARIABLE: &str = "var.control_plane_subnet_ids";
 
-/// Subnets, by the names that they have in the cluster's request.
-pub(super) enum Subnets {
-    All(Vec<String>),
-    SomeOf(Vec<String>),
-    Unknown,
-}
-
-impl Subnets {
-    /// Those of the argument `key`. The cluster is told of each that the plan describes.
-    pub(super) fn of(arguments: &Arguments<'_>, key: &'static str, cluster: &mut Cluster) -> Self {
-        let plan = arguments.plan;
-        if let Ok(ids) = arguments.get(key).texts() {
-            for id in &ids {
-                for (subnet, values) in plan
-                    .called(SUBNET, id)
-                    .filter_map(|subnet| Some((subnet, with_id(subnet, id)?)))
-                {
+/// The subnets of the argument `key`, by their names in the cluster's request, and whether all or
+/// only some of them are used. The cluster is told of each that the plan describes.
+pub(super) fn of(
+    arguments: &Arguments<'_>,
+    key: &'static str,
+    cluster: &mut Cluster,
+) -> (ZoneSource, Vec<String>) {
+    let plan = arguments.plan;
+    if let Ok(ids) = arguments.get(key).texts() {
+        for id in &ids {
+            for subnet in plan.called(SUBNET, id) {
+                if let Some(values) = with_id(subnet, id) {
                     cluster.subnet(subnet, planned(&values));
                 }
             }
-            return if ids.is_empty() { Self::Unknown } else { Self::All(ids) };
         }
-
-        let Trace { mut found, is_exact, is_open, has_outsiders } = follow(arguments, key);
-        if is_open && !found.is_empty() {
-            let provider = plan.provider_of(arguments.resource);
-            let region = arguments.resource.latest().get("region").text();
-            let is_beside = |subnet: &&Resource<'_>| {
-                plan.provider_of(subnet) == provider
-                    && subnet
-                        .at(Side::After)
-                        .is_some_and(|values| values.get("region").text() == region)
-            };
-            found =
-                plan.all(SUBNET).filter(is_beside).take(limits::SUBNETS_IN_A_LIST + 1).collect();
-        }
-        // Where the way is open, a plan's only subnet is hardly the whole list.
-        let fewest = if is_open { 2 } else { 1 };
-        if has_outsiders || !(fewest..=limits::SUBNETS_IN_A_LIST).contains(&found.len()) {
-            return Self::Unknown;
-        }
-        let names = found.iter().map(|subnet| cluster.subnet(subnet, planned(&subnet.latest())));
-        if is_exact || found.len() == 1 {
-            Self::All(names.collect())
-        } else {
-            Self::SomeOf(names.collect())
-        }
+        return (if ids.is_empty() { ZoneSource::Unknown } else { ZoneSource::Listed }, ids);
     }
 
-    pub(super) fn place(self, node_pool: &mut NodePoolRequest) {
-        (node_pool.zone_source, node_pool.subnets) = match self {
-            Self::All(subnets) => (ZoneSource::Listed, subnets),
-            Self::SomeOf(subnets) => (ZoneSource::SomeSubnets, subnets),
-            Self::Unknown => (ZoneSource::Unknown, Vec::new()),
+    let Trace { mut found, is_exact, is_open, has_outsiders } = follow(arguments, key);
+    if is_open && !found.is_empty() {
+        let provider = plan.provider_of(arguments.resource);
+        let region = arguments.resource.latest().get("region").text();
+        let is_beside = |subnet: &&Resource<'_>| {
+            plan.provider_of(subnet) == provider
+                && subnet
+                    .at(Side::After)
+                    .is_some_and(|values| values.get("region").text() == region)
         };
+        found = plan.all(SUBNET).filter(is_beside).take(limits::SUBNETS_IN_A_LIST + 1).collect();
     }
+    // Where the way is open, a plan's only subnet is hardly the whole list.
+    let fewest = if is_open { 2 } else { 1 };
+    if has_outsiders || !(fewest..=limits::SUBNETS_IN_A_LIST).contains(&found.len()) {
+        return (ZoneSource::Unknown, Vec::new());
+    }
+    let names = found.iter().map(|subnet| cluster.subnet(subnet, planned(&subnet.latest())));
+    let uses_all = is_exact || found.len() == 1;
+    (if uses_all { ZoneSource::Listed } else { ZoneSource::SomeSubnets }, names.collect())
 }
 
 fn follow<'p>(arguments: &Arguments<'p>, key: &'static str) -> Trace<'p> {
@@ -86,10 +69,11 @@ fn with_id<'p>(subnet: &Resource<'p>, id: &str) -> Option<Block<'p>> {
 
 fn planned(values: &Block<'_>) -> PlannedSubnet {
     let text = |key| values.get(key).text();
-    let mut subnet = PlannedSubnet::default();
-    subnet.id = text("id").unwrap_or_default();
-    subnet.zone = text("availability_zone").or(text("availability_zone_id")).unwrap_or_default();
-    subnet.range = text("cidr_block").unwrap_or_default();
-    subnet.public_addresses = values.get("map_public_ip_on_launch").flag();
-    subnet
+    PlannedSubnet {
+        id: text("id").unwrap_or_default(),
+        zone: text("availability_zone").or(text("availability_zone_id")).unwrap_or_default(),
+        range: text("cidr_block").unwrap_or_default(),
+        public_addresses: values.get("map_public_ip_on_launch").flag(),
+        ..PlannedSubnet::default()
+    }
 }

@@ -1,8 +1,8 @@
 //! Launch templates: which version a group uses, and what it asks of a machine.
 
-use zoneplan_core::{NodePoolRequest, Purchase};
+use zoneplan_core::{Nodes, Purchase};
 
-use super::kinds::TEMPLATE;
+use super::TEMPLATE;
 use crate::formats::terraform::arguments::Arguments;
 use crate::formats::terraform::plan::{Resource, Side};
 
@@ -12,10 +12,8 @@ pub(super) fn named_by<'p>(
     reference: &Arguments<'p>,
     keys: [&'static str; 2],
 ) -> Option<Arguments<'p>> {
-    let template = keys
-        .into_iter()
-        .find_map(|key| reference.target(key, TEMPLATE))
-        .or_else(|| beside(reference, keys))?;
+    let named = keys.into_iter().find_map(|key| reference.target(key, TEMPLATE));
+    let template = named.or_else(|| beside(reference, keys))?;
     let current = reference.of_other(template, reference.side)?;
     let version = reference.get("version");
     let number = match version.text().as_deref() {
@@ -40,17 +38,17 @@ fn beside<'p>(reference: &Arguments<'p>, keys: [&'static str; 2]) -> Option<&'p 
 }
 
 /// Sets all that a template decides, but for the machine type.
-pub(super) fn apply(template: &Arguments<'_>, node_pool: &mut NodePoolRequest) {
+pub(super) fn apply(template: &Arguments<'_>, nodes: &mut Nodes) {
     let market = template.block("instance_market_options").needed("market_type");
     let reservation =
         template.block("capacity_reservation_specification").block("capacity_reservation_target");
-    node_pool.nodes.spot |= market.is("spot");
+    nodes.spot |= market.is("spot");
     if market.is("capacity-block") || reservation.is_set() {
-        node_pool.nodes.purchase = Some(Purchase::Reserved);
+        nodes.purchase = Some(Purchase::Reserved);
     }
     let mut interfaces = template.blocks("network_interfaces").into_iter();
-    node_pool.nodes.config.efa = interfaces.any(|interface| {
+    nodes.config.efa = interfaces.any(|interface| {
         ["efa", "efa-only"].iter().any(|kind| interface.get("interface_type").is(kind))
     });
-    node_pool.nodes.config.ebs_optimized = template.needed("ebs_optimized").flag() == Some(true);
+    nodes.config.ebs_optimized = template.needed("ebs_optimized").is_true();
 }
