@@ -50,7 +50,7 @@ impl<R: Default> Subject<R> {
         self.spans.insert(field, span);
     }
 
-    /// Says where in the cluster's own document a field is written.
+    /// Says where in its own document a field is written.
     pub(crate) fn mark(&mut self, field: FieldPath, position: Position) {
         self.locate(field, self.document.at(position));
     }

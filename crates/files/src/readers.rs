@@ -150,11 +150,8 @@ impl Reading<'_> {
             && self.unread_kinds.insert(what.clone())
         {
             let cause = format!("{what} is not read, so nothing in it was checked");
-            self.found.push_back(Found::Notice(ReadNotice::new(
-                Rule::FormatNotRead,
-                start.clone(),
-                cause,
-            )));
+            let notice = ReadNotice::new(Rule::FormatNotRead, start.clone(), cause);
+            self.found.push_back(Found::Notice(notice));
         } else {
             return false;
         }
@@ -201,11 +198,9 @@ impl Reading<'_> {
         for key in ["apiVersion", "kind", "items"].into_iter().filter(|_| object.root.is_map()) {
             Field::root(&object.root, &diagnostics).get(key);
         }
-        let Some(error) =
-            diagnostics.finish().0.into_iter().min_by_key(|error| error.position.line)
-        else {
-            return false;
-        };
+        let (errors, _) = diagnostics.finish();
+        let first = errors.into_iter().min_by_key(|error| error.position.line);
+        let Some(error) = first else { return false };
         let text = self.file.text().get(object.extent.bytes());
         let may_hide_a_cluster = text.is_none_or(formats::mentions_a_cluster);
         if may_hide_a_cluster {

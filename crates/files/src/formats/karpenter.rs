@@ -161,11 +161,9 @@ impl Pool {
         }
         for (resource, amount) in spec.get("limits").entries() {
             if let Some(amount) = amount.optional().text() {
-                self.mark(
-                    FieldPath::new("limits").index(self.request.limits.len()),
-                    amount.position,
-                );
-                self.request.limits.push((resource.value, amount.value));
+                let path = FieldPath::new("limits").index(self.request.limits.len());
+                let amount = self.text(path, amount);
+                self.request.limits.push((resource.value, amount));
             }
         }
     }
@@ -239,7 +237,7 @@ impl Class {
         let image = families
             .filter_map(|family| Some((family.peek()?.to_ascii_lowercase(), family.position)))
             .find(|(family, _)| family != "custom" && !family.contains(['$', '{']))
-            .map(|(family, position)| (family.starts_with("windows"), document.start.at(position)));
+            .map(|(family, position)| (defaults::is_windows(&family), document.start.at(position)));
 
         let (terms, mut zones, mut zone_ids) =
             (spec.get("subnetSelectorTerms"), Vec::new(), BTreeMap::new());

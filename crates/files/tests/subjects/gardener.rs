@@ -140,9 +140,11 @@ fn a_shoot_runs_once_it_has_a_status() {
 }
 
 fn conventions(cloud: &str) -> Conventions {
-    let mut conventions = Conventions::default();
-    conventions.zonal_subnets = cloud == "aws";
-    conventions.non_zonal_pools = cloud == "azure";
+    let mut conventions = Conventions {
+        zonal_subnets: cloud == "aws",
+        non_zonal_pools: cloud == "azure",
+        ..Conventions::default()
+    };
     if cloud == "gcp" {
         conventions.zone_names = ZoneNames::Dashed;
     }

@@ -4,7 +4,7 @@ use zoneplan_core::{NodePoolRequest, PlannedSubnet, Platform, Replacement, ZoneS
 
 use super::arguments::Arguments;
 use super::clusters::{Change, Cluster, Clusters};
-use super::plan::{Plan, Resource, Side};
+use super::plan::{Resource, Side};
 use crate::formats::{aks, defaults};
 
 const CLUSTER: &str = "azurerm_kubernetes_cluster";
@@ -16,7 +16,8 @@ pub(super) const KINDS: &[&str] = &[CLUSTER, NODE_POOL, SUBNET];
 /// The provider first makes a temporary node pool beside the one that it changes.
 const ROTATION: Replacement = Replacement::BeforeRemoval;
 
-pub(super) fn read<'p>(plan: &'p Plan<'p>, clusters: &mut Clusters<'p>) {
+pub(super) fn read(clusters: &mut Clusters<'_>) {
+    let plan = clusters.plan;
     for resource in plan.managed(CLUSTER) {
         let name = resource.latest().block("default_node_pool").get("name").text();
         let side = |side| Some(Arguments::of(plan, resource, side)?.block("default_node_pool"));

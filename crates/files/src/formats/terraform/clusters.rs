@@ -26,7 +26,7 @@ struct Identity<'p> {
 }
 
 pub(super) struct Clusters<'p> {
-    plan: &'p Plan<'p>,
+    pub(super) plan: &'p Plan<'p>,
     file: &'p Arc<File>,
     options: &'p Options,
     all: BTreeMap<Identity<'p>, Cluster>,

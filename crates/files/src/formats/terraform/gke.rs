@@ -21,9 +21,10 @@ const PICKED_ZONES: u32 = 3;
 /// An update rolls the nodes, and so never needs both sets at once.
 const ROLLING: Replacement = Replacement::AfterRemoval;
 
-pub(super) fn read<'p>(plan: &'p Plan<'p>, clusters: &mut Clusters<'p>) {
+pub(super) fn read(clusters: &mut Clusters<'_>) {
+    let plan = clusters.plan;
     for resource in plan.managed(CLUSTER) {
-        let cluster = entry(plan, resource, clusters);
+        let cluster = entry(resource, clusters);
         let range = Arguments::of(plan, resource, Side::After).as_ref().and_then(pod_range);
         cluster.builder.request.pod_network = defaults::pod_range(&range.unwrap_or_default(), 0);
     }
@@ -35,33 +36,30 @@ pub(super) fn read<'p>(plan: &'p Plan<'p>, clusters: &mut Clusters<'p>) {
             |cluster: &&Resource<'_>| location.is_none() || location_of(plan, cluster) == location;
         let cluster =
             change.latest().and_then(|pool| pool.target("cluster", CLUSTER)).filter(is_there);
-        add(plan, cluster.unwrap_or(resource), change, clusters);
+        add(cluster.unwrap_or(resource), change, clusters);
     }
     for resource in plan.managed(CLUSTER) {
-        read_own_node_pools(plan, resource, clusters);
+        read_own_node_pools(resource, clusters);
     }
 }
 
 /// The node pools that a cluster's own resource makes. Autopilot's are not the user's to choose.
-fn read_own_node_pools<'p>(
-    plan: &'p Plan<'p>,
-    resource: &'p Resource<'p>,
-    clusters: &mut Clusters<'p>,
-) {
+fn read_own_node_pools<'p>(resource: &'p Resource<'p>, clusters: &mut Clusters<'p>) {
     if resource.latest().get("enable_autopilot").is_true() {
         return;
     }
+    let plan = clusters.plan;
     let side = |side| Arguments::of(plan, resource, side);
     let listed = resource.latest().blocks("node_pool");
     let names: Vec<Option<String>> = listed.map(|pool| pool.get("name").text()).collect();
     if names.is_empty() && resource.is_created() {
         let (name, after) = ("default-pool".to_owned(), side(Side::After));
         let change = Change { name, before: None, after, on_update: ROLLING };
-        return add(plan, resource, change, clusters);
+        return add(resource, change, clusters);
     }
     for (index, name) in names.into_iter().enumerate() {
         // A cluster that runs also lists the node pools that have resources of their own.
-        let is_known = |name| entry(plan, resource, clusters).node_pool_names.contains(name);
+        let is_known = |name| entry(resource, clusters).node_pool_names.contains(name);
         if !name.as_ref().is_some_and(is_known) {
             let find = |which| {
                 let mut pools = side(which)?.blocks("node_pool").into_iter();
@@ -71,28 +69,24 @@ fn read_own_node_pools<'p>(
                 }
             };
             let name = name.clone().unwrap_or_else(|| format!("node_pool[{index}]"));
-            add(plan, resource, Change::new(name, ROLLING, find), clusters);
+            add(resource, Change::new(name, ROLLING, find), clusters);
         }
     }
 }
 
 /// The cluster of `owner`, which is its own resource, or a node pool's if the plan lacks that.
-fn entry<'p, 'c>(
-    plan: &Plan<'p>,
-    owner: &Resource<'p>,
-    all: &'c mut Clusters<'p>,
-) -> &'c mut Cluster {
+fn entry<'p, 'c>(owner: &Resource<'p>, clusters: &'c mut Clusters<'p>) -> &'c mut Cluster {
     let values = owner.latest();
     let name = values.get(if owner.kind == CLUSTER { "name" } else { "cluster" }).text();
     let name = name.as_ref().and_then(|path| path.rsplit('/').next()).map(str::to_owned);
-    let region = location_of(plan, owner).map(|location| region_of(&location).to_owned());
-    let cluster = all.entry("gcp", owner, name, region);
+    let region = location_of(clusters.plan, owner).map(|location| region_of(&location).to_owned());
+    let cluster = clusters.entry("gcp", owner, name, region);
     cluster.builder.target.subscription = values.get("project").text();
     cluster
 }
 
-fn add<'p>(plan: &Plan<'p>, owner: &'p Resource<'p>, change: Change<'p>, all: &mut Clusters<'p>) {
-    entry(plan, owner, all).add(change, |pool, cluster| {
+fn add<'p>(owner: &'p Resource<'p>, change: Change<'p>, clusters: &mut Clusters<'p>) {
+    entry(owner, clusters).add(change, |pool, cluster| {
         let own = (owner.kind == CLUSTER).then(|| pool.of_other(owner, pool.side)).flatten();
         if pool.side == Side::After {
             take_part(&mut cluster.builder.request.pod_network, pool, own.as_ref());

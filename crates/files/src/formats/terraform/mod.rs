@@ -75,9 +75,9 @@ pub(crate) fn read(file: &Arc<File>, options: &Options) -> Option<Vec<Found>> {
 
     let plan = Plan::new(&document, &[aws::KINDS, aks::KINDS, gke::KINDS].concat());
     let mut clusters = Clusters::new(&plan, file, options);
-    for read in [aws::read, aks::read, gke::read] {
-        read(&plan, &mut clusters);
-    }
+    aws::read(&mut clusters);
+    aks::read(&mut clusters);
+    gke::read(&mut clusters);
     found.extend(clusters.finish());
     if found.is_empty() {
         found.push(Found::Skipped);

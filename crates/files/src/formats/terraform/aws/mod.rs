@@ -25,7 +25,8 @@ const ZONES: &str = "aws_availability_zones";
 pub(super) const KINDS: &[&str] =
     &[CLUSTER, ADD_ON, NODE_GROUP, SCALING_GROUP, TEMPLATE, SUBNET, ZONES];
 
-pub(super) fn read<'p>(plan: &'p Plan<'p>, clusters: &mut Clusters<'p>) {
+pub(super) fn read(clusters: &mut Clusters<'_>) {
+    let plan = clusters.plan;
     let mut reader = Reader { plan, locations: Locations::new(plan), clusters };
     plan.managed(CLUSTER).for_each(|cluster| reader.read_cluster(cluster));
     plan.managed(NODE_GROUP).for_each(|group| reader.read_node_group(group));
