@@ -1,80 +1,58 @@
 //! Aliases of machine types, such as `mi.{size}` for `m7i.{size}`.
 
 use std::cmp::Reverse;
+use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 
 use crate::limits;
 use crate::names::{InvalidValue, MachineType};
 
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\w+\}").expect("it is valid"));
+
 /// A pattern of machine types, and the name that the cloud is asked about in their place.
 #[derive(Debug, Clone)]
 pub struct Alias {
-    source: Vec<Piece>,
+    /// In lower case.
+    pattern: String,
+    /// The pattern up to its first placeholder.
+    start: String,
     matcher: Regex,
-    /// The target, with `${n}` for the source's nth placeholder.
+    /// The target, with `${n}` for the pattern's nth placeholder.
     replacement: String,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-enum Piece {
-    Text(String),
-    Placeholder(String),
 }
 
 impl Alias {
     /// Reads a pattern and its target, in which `{name}` stands for letters and digits.
     pub fn new(pattern: &str, target: &str) -> Result<Self, InvalidValue> {
-        let source = pieces(pattern)?;
-        let mut placeholders: Vec<&str> = Vec::new();
-        let mut expression = String::from("(?i)^");
-        for piece in &source {
-            match piece {
-                Piece::Text(text) => expression += &regex_lite::escape(text),
-                Piece::Placeholder(name) if placeholders.contains(&name.as_str()) => {
-                    return Err(InvalidValue::because(
-                        pattern,
-                        format_args!("has {{{name}}} twice"),
-                    ));
-                }
-                Piece::Placeholder(name) => {
-                    placeholders.push(name);
-                    expression += "([a-z0-9]+)";
-                }
-            }
+        let names = placeholders(pattern)?;
+        if let Some(at) = (0..names.len()).find(|&at| names[..at].contains(&names[at])) {
+            return Err(InvalidValue::because(pattern, format_args!("has {} twice", names[at])));
         }
-        expression.push('$');
-
-        let mut replacement = String::new();
-        for piece in pieces(target)? {
-            match piece {
-                Piece::Text(text) => replacement += &text,
-                Piece::Placeholder(name) => {
-                    let index = placeholders.iter().position(|known| *known == name);
-                    let index = index.ok_or_else(|| {
-                        InvalidValue::because(
-                            target,
-                            format_args!("has {{{name}}}, which the alias lacks"),
-                        )
-                    })?;
-                    replacement += &format!("${{{}}}", index + 1);
-                }
-            }
+        if let Some(name) = placeholders(target)?.iter().find(|name| !names.contains(name)) {
+            return Err(InvalidValue::because(
+                target,
+                format!("has {name}, which the alias lacks"),
+            ));
         }
+        let replacement = PLACEHOLDER.replace_all(target.trim(), |found: &Captures<'_>| {
+            let earlier = names.iter().take_while(|name| !name.eq_ignore_ascii_case(&found[0]));
+            format!("${{{}}}", earlier.count() + 1)
+        });
 
-        let matcher =
-            Regex::new(&expression).map_err(|error| InvalidValue::because(pattern, error))?;
-        Ok(Self { source, matcher, replacement })
+        let folded = pattern.trim().to_ascii_lowercase();
+        let texts = Vec::from_iter(PLACEHOLDER.split(&folded).map(regex_lite::escape));
+        let matcher = Regex::new(&format!("(?i)^{}$", texts.join("([a-z0-9]+)")))
+            .map_err(|error| InvalidValue::because(pattern, error))?;
+        let start = folded.split('{').next().unwrap_or_default().to_owned();
+        Ok(Self { pattern: folded, start, matcher, replacement: replacement.into_owned() })
     }
 
     /// The target's name for `requested`, if this alias matches it.
     pub(crate) fn expand(&self, requested: &MachineType) -> Option<String> {
         // Most aliases are ruled out here, far more cheaply than by the matcher.
-        if matches!(&self.source[0], Piece::Text(start)
-            if !requested.as_str().get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start)))
-        {
-            return None;
-        }
+        requested.folded().strip_prefix(&self.start)?;
         let mut expanded = String::new();
         self.matcher.captures(requested.as_str())?.expand(&self.replacement, &mut expanded);
         Some(expanded)
@@ -82,49 +60,18 @@ impl Alias {
 
     /// Lower wins: fewest placeholders, then the most literal text, then the alphabet.
     pub(crate) fn precedence(&self) -> (usize, Reverse<usize>, String) {
-        let (mut placeholders, mut literal, mut spelling) = (0, 0, String::new());
-        for piece in &self.source {
-            match piece {
-                Piece::Text(text) => {
-                    literal += text.len();
-                    spelling += &text.to_ascii_lowercase();
-                }
-                Piece::Placeholder(name) => {
-                    placeholders += 1;
-                    spelling += &format!("{{{name}}}");
-                }
-            }
-        }
-        (placeholders, Reverse(literal), spelling)
+        let literal = PLACEHOLDER.split(&self.pattern).map(str::len).sum();
+        (self.matcher.captures_len(), Reverse(literal), self.pattern.clone())
     }
 }
 
-fn pieces(template: &str) -> Result<Vec<Piece>, InvalidValue> {
-    let malformed = || InvalidValue::because(template, "is not a machine type with {placeholders}");
-    let mut rest = template.trim();
-    if rest.len() > limits::NAME_BYTES {
-        return Err(malformed());
+/// Those of a well-formed template, in lower case and with their braces.
+fn placeholders(template: &str) -> Result<Vec<String>, InvalidValue> {
+    let text = template.trim();
+    if text.len() > limits::NAME_BYTES
+        || PLACEHOLDER.replace_all(text, "x").parse::<MachineType>().is_err()
+    {
+        return Err(InvalidValue::because(template, "is not a machine type with {placeholders}"));
     }
-    let mut pieces = Vec::new();
-    let mut example = String::new();
-    while !rest.is_empty() {
-        if let Some(opened) = rest.strip_prefix('{') {
-            let (name, after) = opened.split_once('}').ok_or_else(malformed)?;
-            if name.is_empty()
-                || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-            {
-                return Err(malformed());
-            }
-            pieces.push(Piece::Placeholder(name.to_ascii_lowercase()));
-            example.push('x');
-            rest = after;
-        } else {
-            let (text, after) = rest.split_at(rest.find('{').unwrap_or(rest.len()));
-            pieces.push(Piece::Text(text.to_owned()));
-            example += text;
-            rest = after;
-        }
-    }
-    example.parse::<MachineType>().map_err(|_| malformed())?;
-    Ok(pieces)
+    Ok(PLACEHOLDER.find_iter(text).map(|found| found.as_str().to_ascii_lowercase()).collect())
 }

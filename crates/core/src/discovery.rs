@@ -28,23 +28,11 @@ impl Discovery {
     ) -> Result<Self, Violations> {
         let mut violations = Violations::default();
         let region = violations.parse("region", region);
-        let mut table = MachineTable::new(settings);
-        table.add_all(
-            "machine_types",
-            machine_types,
-            Meaning::Asked,
-            limits::MACHINE_TYPES,
-            &mut violations,
-        );
-        let mut machines = table.machines;
-        for machine in &mut machines {
-            machine.wanted = true;
-        }
-        violations.finish(region.map(|region| Self {
-            region,
-            conventions: settings.conventions,
-            machines,
-        }))
+        let (mut table, most) = (MachineTable::new(settings), limits::MACHINE_TYPES);
+        table.add_all("machine_types", machine_types, Meaning::Asked, most, &mut violations);
+        table.machines.iter_mut().for_each(|machine| machine.wanted = true);
+        let region = violations.finish(region)?;
+        Ok(Self { region, conventions: settings.conventions, machines: table.machines })
     }
 
     /// The region to ask.

@@ -33,26 +33,17 @@ impl ZoneEntry {
 /// A machine type, or the start of one followed by `*`. Letter case makes no difference.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TypePattern {
-    /// Unset for `*` alone.
-    start: Option<MachineType>,
-    is_open: bool,
+    /// In lower case, and without the `*`.
+    pub(crate) start: String,
+    /// It ends in `*`.
+    pub(crate) is_open: bool,
 }
 
 impl TypePattern {
     /// Whether it stands for this type.
     pub fn matches(&self, machine_type: &MachineType) -> bool {
-        let rest = machine_type.folded().strip_prefix(self.start());
+        let rest = machine_type.folded().strip_prefix(&self.start);
         rest.is_some_and(|rest| self.is_open || rest.is_empty())
-    }
-
-    /// In lower case, and without the `*`.
-    pub(crate) fn start(&self) -> &str {
-        self.start.as_ref().map_or("", MachineType::folded)
-    }
-
-    /// Whether it ends in `*`.
-    pub(crate) fn is_open(&self) -> bool {
-        self.is_open
     }
 }
 
@@ -65,7 +56,10 @@ impl FromStr for TypePattern {
         if start.contains('*') {
             return Err(InvalidValue::because(text, "may have \"*\" only at its end"));
         }
-        let start = if is_open && start.is_empty() { None } else { Some(start.parse()?) };
+        let start = match start {
+            "" if is_open => String::new(),
+            _ => start.parse::<MachineType>()?.folded().to_owned(),
+        };
         Ok(Self { start, is_open })
     }
 }

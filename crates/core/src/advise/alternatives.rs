@@ -60,7 +60,7 @@ impl<'a> Alternatives<'a> {
         for finding in open.filter(|finding| is_about_types(finding)) {
             let Some(target) = Target::of(self.cluster, finding, budget) else { continue };
             let Some(originals) = target.originals(finding, facts) else { continue };
-            for (name, _) in originals.stand_ins_within(catalogue, budget) {
+            for (name, _) in originals.stand_ins(catalogue, budget) {
                 budget.spend(LIMITS_OF_A_TYPE);
                 let unread =
                     |id: &String| quotas.table.get(id).is_none_or(|quota| quota.limit.is_none());

@@ -138,7 +138,7 @@ impl<'a> Search<'a> {
         passes: impl Fn(&Finding, &Machine) -> bool,
     ) {
         let Trials { cluster, budget, .. } = self.trials;
-        for candidate in originals.stand_ins_within(catalogue, budget) {
+        for candidate in originals.stand_ins(catalogue, budget) {
             if self.has_enough(finding) || !budget.spend(CANDIDATE + cluster.machines.len() / 8) {
                 break;
             }

@@ -2,6 +2,7 @@
 
 use super::candidates::{Candidate, offering, permitted};
 use super::stand_in::Originals;
+use crate::budget::Budget;
 use crate::facts::{Catalogue, Facts, Needs};
 use crate::limits;
 use crate::names::{MachineType, Region, ZoneName};
@@ -12,7 +13,7 @@ use crate::outcome::PlanError;
 use crate::requirements::Asked;
 use crate::resolve::RegionIndex;
 use crate::settings::ProviderSettings;
-use crate::specification::{Architecture, Specification};
+use crate::specification::Architecture;
 use crate::violation::Violations;
 use crate::words::list;
 use crate::zone_entry::TypePattern;
@@ -106,10 +107,9 @@ impl TypeSearch {
 
     /// What to look up instead, if `like` turns out to be a type that the region lacks.
     pub fn further_needs(&self, facts: &Facts) -> Option<Needs> {
-        let like = self.like.as_ref().filter(|like| {
-            facts.catalogue.as_ref().is_ok() && facts.specification(like).is_none()
-        })?;
-        Some(Needs { foreign_specifications: vec![like.clone()], ..self.needs() })
+        let is_lacking = |like: &_| facts.catalogue.is_ok() && facts.specification(like).is_none();
+        let like = self.like.clone().filter(is_lacking)?;
+        Some(Needs { foreign_specifications: vec![like], ..self.needs() })
     }
 
     /// The types that match.
@@ -131,31 +131,22 @@ impl TypeSearch {
         };
         let originals = self.like.as_ref().map(like).transpose()?;
         let candidates = match &originals {
-            Some(originals) => originals.stand_ins(catalogue),
+            Some(originals) => originals.stand_ins(catalogue, &Budget::default()),
             None => smallest_first(catalogue, asked),
         };
-        let matching = candidates.into_iter().filter(|(name, specification)| {
-            self.is_large_enough(specification)
-                && (self.patterns.is_empty()
-                    || self.patterns.iter().any(|pattern| pattern.matches(name)))
-        });
-        let offered: Vec<(Candidate<'_>, ZoneSet)> = matching
-            .filter_map(|entry| {
-                let machine = permitted(entry.0, settings, &self.region)?;
-                let zones = index.open_to(&index.offer(&machine), named);
-                (zones.len() >= least && (named - zones).is_empty()).then_some((entry, zones))
-            })
-            .collect();
-        let limit =
-            Some(self.request.limit as usize).filter(|&limit| limit > 0).unwrap_or(usize::MAX);
+        let matching = candidates.into_iter().filter(|candidate| self.matches(*candidate));
+        let offered = Vec::from_iter(matching.filter_map(|entry| {
+            let machine = permitted(entry.0, settings, &self.region)?;
+            let zones = index.open_to(&index.offer(&machine), named);
+            (zones.len() >= least && (named - zones).is_empty()).then_some((entry, zones))
+        }));
+        let limit = if self.request.limit == 0 { usize::MAX } else { self.request.limit as usize };
         let offering = |&(entry, zones): &(Candidate<'_>, ZoneSet)| match &originals {
             Some(originals) => originals.offering(entry, index.names(zones)),
             None => offering(entry, index.names(zones), settings),
         };
-        Ok(FoundTypes {
-            total: offered.len(),
-            machine_types: offered.iter().take(limit).map(offering).collect(),
-        })
+        let machine_types = offered.iter().take(limit).map(offering).collect();
+        Ok(FoundTypes { machine_types, total: offered.len() })
     }
 
     fn named_zones(&self, index: &RegionIndex<'_>) -> Result<ZoneSet, PlanError> {
@@ -166,23 +157,21 @@ impl TypeSearch {
             Some(found) => Ok(found),
             None => {
                 let known = list(index.zones.iter().map(|zone| &zone.name));
-                Err(Violations::of(
-                    "zones",
-                    format_args!("{zone:?} is not among the zones of {}: {known}", self.region),
-                )
-                .into())
+                let cause = format!("{zone:?} is not among the zones of {}: {known}", self.region);
+                Err(Violations::of("zones", cause).into())
             }
         };
         self.zones.iter().map(find).collect()
     }
 
-    fn is_large_enough(&self, specification: &Specification) -> bool {
-        let request = &self.request;
+    fn matches(&self, (name, specification): Candidate<'_>) -> bool {
+        let Self { request, patterns, .. } = self;
+        let accelerators = specification.accelerator.as_ref().map_or(0, |built_in| built_in.count);
         specification.vcpus >= request.min_vcpus
             && specification.memory_mib >= request.min_memory_mib
-            && specification.accelerator.as_ref().map_or(0, |accelerators| accelerators.count)
-                >= request.min_accelerators
+            && accelerators >= request.min_accelerators
             && request.architecture.is_none_or(|wanted| specification.architecture == Some(wanted))
+            && (patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(name)))
     }
 }
 

@@ -19,12 +19,8 @@ impl Catalogue {
         if names.retired.iter().any(|retired| Series::parse(retired) == series) {
             let later = list(self.successors(name, series));
             let retired = format!("The series of {name} has been retired");
-            return Some(match later.is_empty() {
-                true => retired,
-                false => {
-                    format!("{retired}; later ones of its line have other sizes, as in {later}")
-                }
-            });
+            let hint = format!("{retired}; later ones of its line have other sizes, as in {later}");
+            return Some(if later.is_empty() { retired } else { hint });
         }
         match &self.nearest_spellings(name, series)[..] {
             [] => None,

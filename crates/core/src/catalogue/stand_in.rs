@@ -12,6 +12,10 @@ use crate::settings::ProviderSettings;
 use crate::specification::{Architecture, Specification};
 use crate::words::either;
 
+// The steps of a budget for each type.
+const READ: usize = 5;
+const RANKED: usize = 60;
+
 /// The types that one other is to replace, with what their pool asks of it.
 pub(crate) struct Originals<'a> {
     /// Never empty.
@@ -35,7 +39,7 @@ impl<'a> Originals<'a> {
 
     /// The types that can stand in for each of them, best first: those with no drawback, then the
     /// cheapest of those whose price is known, then the nearest.
-    pub(crate) fn stand_ins<'c>(&self, catalogue: &'c Catalogue) -> Vec<Candidate<'c>> {
+    pub(crate) fn stand_ins<'c>(&self, all: &'c Catalogue, budget: &Budget) -> Vec<Candidate<'c>> {
         let (first, specification) = &self.types[0];
         let image = self.asked.config.architecture;
         let is_stand_in = |(name, candidate): &Candidate<'_>| {
@@ -43,29 +47,15 @@ impl<'a> Originals<'a> {
                 && (self.types.len() > 1 || *name != first)
                 && self.asked.is_met_by(candidate)
         };
-        let mut found: Vec<Candidate<'_>> = catalogue.entries_that(is_stand_in).collect();
+        let mut found: Vec<Candidate<'_>> = all.entries_that(is_stand_in).collect();
         let distance = Distance::from((first, specification), self.asked.conventions.type_names);
         found.sort_by_cached_key(|&(name, candidate)| {
             let has_drawbacks = drawbacks::of(candidate, self.specifications()).next().is_some();
             let price = self.settings.price(name);
             (has_drawbacks, price.is_none(), price, distance.to((name, candidate)))
         });
-        found
-    }
-
-    /// The same, as part of a request's work.
-    pub(crate) fn stand_ins_within<'c>(
-        &self,
-        catalogue: &'c Catalogue,
-        budget: &Budget,
-    ) -> Vec<Candidate<'c>> {
-        const READ: usize = 5;
-        const RANKED: usize = 60;
-        let found = self.stand_ins(catalogue);
-        budget.spend(
-            catalogue.specifications.len() * READ
-                + found.len() * (RANKED + self.types.len() * READ),
-        );
+        let ranking = found.len() * (RANKED + self.types.len() * READ);
+        budget.spend(all.specifications.len() * READ + ranking);
         found
     }
 

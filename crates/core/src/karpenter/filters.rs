@@ -1,8 +1,7 @@
 //! What narrows a NodePool's choice, and why nothing is left if nothing is.
 
-use super::offers::KarpenterOffers;
+use super::offers::{KarpenterOffers, Machine};
 use crate::field_path::FieldPath;
-use crate::findings::Remedy;
 use crate::words::{counted, list};
 use crate::zone_set::ZoneSet;
 
@@ -13,43 +12,45 @@ pub(super) struct Filter {
     pub(super) description: String,
     /// For each type, whether it passes. Unset if they all do.
     pub(super) types: Option<Vec<bool>>,
-    pub(super) zones: ZoneSet,
+    /// The zones that pass. Unset if they all do.
+    pub(super) zones: Option<ZoneSet>,
     /// The zones that it keeps only if the account names them as the snapshot does.
     pub(super) by_name: ZoneSet,
 }
 
 impl Filter {
-    pub(super) fn of_types(
-        field: FieldPath,
-        description: String,
-        types: Vec<bool>,
-        offers: &KarpenterOffers,
-    ) -> Self {
-        Self { types: Some(types), ..Self::of_zones(field, description, offers.all_zones()) }
+    pub(super) fn of_types(field: FieldPath, description: String, types: Vec<bool>) -> Self {
+        Self { field, description, types: Some(types), zones: None, by_name: ZoneSet::EMPTY }
     }
 
-    pub(super) fn of_zones(field: FieldPath, description: String, zones: ZoneSet) -> Self {
-        Self { field, description, types: None, zones, by_name: ZoneSet::EMPTY }
+    pub(super) fn of_zones(
+        field: FieldPath,
+        description: String,
+        zones: ZoneSet,
+        uncertain: ZoneSet,
+    ) -> Self {
+        Self { field, description, types: None, zones: Some(zones), by_name: zones & uncertain }
     }
 }
 
 /// The types that pass some filters, and the zones in which any of them can then be had.
-pub(super) struct Choice {
-    pub(super) types: Vec<usize>,
+pub(super) struct Choice<'a> {
+    pub(super) types: Vec<&'a Machine>,
     pub(super) zones: ZoneSet,
 }
 
 impl KarpenterOffers {
-    pub(super) fn choice<'f>(&self, filters: impl IntoIterator<Item = &'f Filter>) -> Choice {
-        let (mut types, mut open) = (Vec::from_iter(0..self.len()), self.all_zones());
+    pub(super) fn choice<'f>(&self, filters: impl IntoIterator<Item = &'f Filter>) -> Choice<'_> {
+        let (mut passing, mut open) = (Vec::from_iter(0..self.types.len()), self.all_zones());
         for filter in filters {
-            open = open & filter.zones;
+            open = open & filter.zones.unwrap_or(open);
             if let Some(passes) = &filter.types {
-                types.retain(|&index| passes[index]);
+                passing.retain(|&index| passes[index]);
             }
         }
-        types.retain(|&index| !(self.zones_of(index) & open).is_empty());
-        let zones = types.iter().fold(ZoneSet::EMPTY, |all, &index| all | self.zones_of(index));
+        let passing = passing.into_iter().map(|index| &self.types[index]);
+        let types = Vec::from_iter(passing.filter(|machine| !(machine.zones & open).is_empty()));
+        let zones = types.iter().fold(ZoneSet::EMPTY, |all, machine| all | machine.zones);
         Choice { types, zones: zones & open }
     }
 
@@ -68,55 +69,41 @@ impl KarpenterOffers {
     /// `instance-family In [p5] leaves 2 types, and none meets arch In [arm64]`
     pub(super) fn explain(&self, conflict: &[&Filter]) -> String {
         let place = self.describe();
-        let Some((last, others)) = conflict.split_last() else {
+        let Some((Filter { description: last, .. }, others)) = conflict.split_last() else {
             return format!("there is no type in {place}");
         };
         if others.is_empty() {
-            return format!("no type in {place} meets {}", last.description);
+            return format!("no type in {place} meets {last}");
         }
-        let subject =
-            others.iter().map(|filter| &*filter.description).collect::<Vec<_>>().join(" and ");
+        let subject = Vec::from_iter(others.iter().map(|one| &*one.description)).join(" and ");
         if self.source.is_none() {
-            return format!("{subject} and {} rule each other out", last.description);
+            return format!("{subject} and {last} rule each other out");
         }
-        let left = self.choice(others.iter().copied()).types.len();
+        let left = counted(self.choice(others.iter().copied()).types.len() as u64, "type");
         let verb = if others.len() == 1 { "leaves" } else { "leave" };
-        format!(
-            "{subject} {verb} {} in {place}, and none meets {}",
-            counted(left as u64, "type"),
-            last.description
-        )
+        format!("{subject} {verb} {left} in {place}, and none meets {last}")
     }
 
     /// What taking out each one of a `conflict` would allow, the smallest step first.
-    pub(super) fn relaxations(&self, filters: &[&Filter], conflict: &[&Filter]) -> Vec<Remedy> {
+    pub(super) fn relaxations(&self, filters: &[&Filter], conflict: &[&Filter]) -> Vec<String> {
         let without = |spared: &&Filter| {
             let others = filters.iter().copied().filter(|filter| !std::ptr::eq(*filter, *spared));
-            (self.choice(others).types, spared.description.clone())
+            let types = self.choice(others).types;
+            let allowed = names(&types).filter(|_| self.source.is_some())?;
+            Some((types.len(), format!("Without {}, it would allow {allowed}", spared.description)))
         };
-        let mut allowed: Vec<_> = conflict
-            .iter()
-            .rev()
-            .map(without)
-            .filter(|(types, _)| !types.is_empty() && self.source.is_some())
-            .collect();
-        allowed.sort_by_key(|(types, _)| types.len());
-        let word = |(types, spared): (Vec<usize>, String)| {
-            format!("Without {spared}, it would allow {}", self.names(&types)).into()
-        };
-        allowed.into_iter().take(2).map(word).collect()
+        let mut steps = Vec::from_iter(conflict.iter().rev().filter_map(without));
+        steps.sort_by_key(|(types, _)| *types);
+        steps.into_iter().take(2).map(|(_, remedy)| remedy).collect()
     }
+}
 
-    /// `p5.48xlarge and p5.4xlarge`, or for many, `412 types`.
-    pub(super) fn names(&self, types: &[usize]) -> String {
-        let name = |index: &usize| self.machine(*index).name;
-        match types {
-            [] => "no type".to_owned(),
-            [only] => name(only).to_string(),
-            [first @ .., last] if types.len() <= 4 => {
-                format!("{} and {}", list(first.iter().map(name)), name(last))
-            }
-            _ => counted(types.len() as u64, "type"),
-        }
-    }
+/// `p5.48xlarge and p5.4xlarge`, or for many, `412 types`. Unset for none.
+fn names(types: &[&Machine]) -> Option<String> {
+    let (last, others) = types.split_last()?;
+    Some(match others.len() {
+        0 => last.name.to_string(),
+        1..4 => format!("{} and {}", list(others.iter().map(|one| &one.name)), last.name),
+        _ => counted(types.len() as u64, "type"),
+    })
 }

@@ -1,8 +1,7 @@
 //! The labels that Karpenter gives a node, as far as its machine type tells them.
 
+use super::offers::Machine;
 use super::request::Karpenter;
-use crate::names::MachineType;
-use crate::specification::Specification;
 pub(super) use crate::spread::{ZONE_ID_LABEL as ZONE_ID, ZONE_LABEL as ZONE};
 
 pub(super) const ARCHITECTURE: &str = "kubernetes.io/arch";
@@ -19,51 +18,39 @@ const OLD_KEYS: [(&str, &str); 5] = [
     ("failure-domain.beta.kubernetes.io/region", REGION),
 ];
 
-/// What one machine type has under one label.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Value {
-    /// A node gets one of these, as it gets one capacity type. With none, it lacks the label.
-    AnyOf(Vec<String>),
-    Unknown,
-}
-
-/// A machine type, with its specification if that is known.
-#[derive(Clone, Copy)]
-pub(super) struct Machine<'a> {
-    pub(super) name: &'a MachineType,
-    pub(super) specification: Option<&'a Specification>,
-}
+/// What one machine type has under one label. Unset if that is not known.
+///
+/// A node gets one of the values, as it gets one capacity type. With none, it lacks the label.
+pub(super) type Value = Option<Vec<String>>;
 
 /// Works out a label's value. It is given the label's name, without the domain and prefix.
-type Derive = fn(Machine<'_>, &str) -> Value;
+type Derive = fn(&Machine, &str) -> Value;
 
 const COMMON: &[(&str, Derive)] = &[
-    (INSTANCE_TYPE, |machine, _| one(Some(machine.name))),
+    (INSTANCE_TYPE, |machine, _| one(&machine.name)),
     (OS, |_, _| any_of(["linux", "windows"])),
-    (ARCHITECTURE, |machine, _| match machine.specification.and_then(|known| known.architecture) {
-        Some(architecture) => one(Some(architecture)),
+    (ARCHITECTURE, |machine, _| match machine.known().and_then(|known| known.architecture) {
+        Some(architecture) => one(architecture),
         None => any_of(["amd64", "arm64"]),
     }),
-    (CAPACITY_TYPE, |machine, _| match machine.specification.and_then(|known| known.spot) {
+    (CAPACITY_TYPE, |machine, _| match machine.known().and_then(|known| known.spot) {
         Some(false) => any_of(["on-demand", "reserved"]),
         _ => any_of(["on-demand", "reserved", "spot"]),
     }),
 ];
 
 const ON_AWS: &[(&str, Derive)] = &[
-    ("family", |machine, _| one(Some(family(machine)))),
-    ("size", |machine, _| one(machine.name.folded().split_once('.').map(|(_, size)| size))),
-    ("category", |machine, _| one(category_and_generation(machine).map(|(category, _)| category))),
-    ("generation", |machine, _| {
-        one(category_and_generation(machine).map(|(_, generation)| generation))
-    }),
-    ("capability-flex", |machine, _| one(Some(family(machine).contains("-flex")))),
+    ("family", |machine, _| one(family(machine))),
+    ("size", |machine, _| any_of(machine.name.folded().split_once('.').map(|(_, size)| size))),
+    ("category", |machine, _| any_of(category_and_generation(machine).map(|(name, _)| name))),
+    ("generation", |machine, _| any_of(category_and_generation(machine).map(|(_, digits)| digits))),
+    ("capability-flex", |machine, _| one(family(machine).contains("-flex"))),
     ("tenancy", |_, _| any_of(["dedicated", "default"])),
-    ("cpu", |machine, _| fact(machine, |known| Some(known.vcpus))),
-    ("memory", |machine, _| fact(machine, |known| Some(known.memory_mib))),
+    ("cpu", |machine, _| one(machine.known()?.vcpus)),
+    ("memory", |machine, _| one(machine.known()?.memory_mib)),
     // Karpenter's own table has no figure for most of the old types.
     ("network-bandwidth", |machine, _| {
-        fact(machine, |known| known.network_mbps.filter(|_| known.obsolete == Some(false)))
+        one(machine.known().filter(|known| known.obsolete == Some(false))?.network_mbps?)
     }),
     ("cpu-manufacturer", attribute),
     ("cpu-sustained-clock-speed-mhz", attribute),
@@ -81,22 +68,22 @@ const ON_AWS: &[(&str, Derive)] = &[
 ];
 
 const ON_AZURE: &[(&str, Derive)] = &[
-    ("name", |machine, _| one(Some(machine.name))),
-    ("family", |machine, _| one(size_parts(machine).next().and_then(|size| size.get(..1)))),
+    ("name", |machine, _| one(&machine.name)),
+    ("family", |machine, _| any_of(size_parts(machine).next().and_then(|size| size.get(..1)))),
     ("series", series),
-    ("version", |machine, _| one(Some(version(machine).unwrap_or("1")))),
-    ("cpu", |machine, _| fact(machine, |known| Some(known.vcpus))),
-    ("memory", |machine, _| fact(machine, |known| Some(known.memory_mib))),
-    ("storage-premium-capable", |machine, _| fact(machine, |known| known.premium_disks)),
+    ("version", |machine, _| one(version(machine).unwrap_or("1"))),
+    ("cpu", |machine, _| one(machine.known()?.vcpus)),
+    ("memory", |machine, _| one(machine.known()?.memory_mib)),
+    ("storage-premium-capable", |machine, _| one(machine.known()?.premium_disks?)),
     ("networking-accelerated", attribute),
     ("hyperv-generation", attribute),
     ("gpu-count", |machine, _| {
-        fact(machine, |known| Some(known.accelerator.as_ref().map_or(0, |gpus| gpus.count)))
+        one(machine.known()?.accelerator.as_ref().map_or(0, |gpus| gpus.count))
     }),
     // Karpenter has a list of its own of the sizes whose GPUs it names.
     ("gpu-name", unknown_with_gpus),
     ("gpu-manufacturer", unknown_with_gpus),
-    ("storage-ephemeralos-maxsize", |_, _| Value::Unknown),
+    ("storage-ephemeralos-maxsize", |_, _| None),
 ];
 
 impl Karpenter {
@@ -128,22 +115,20 @@ impl Karpenter {
     }
 
     /// What a machine has under one of the [`type_keys`](Self::type_keys).
-    pub(super) fn label(self, machine: Machine<'_>, key: &str) -> Value {
+    pub(super) fn label(self, machine: &Machine, key: &str) -> Value {
         let name = key.strip_prefix(self.prefix()).unwrap_or(key);
         let derive = COMMON.iter().chain(self.own_labels()).find(|(known, _)| *known == name);
-        derive.map_or(Value::Unknown, |(_, derive)| derive(machine, name))
+        derive.and_then(|(_, derive)| derive(machine, name))
     }
 
     /// Whether it would ever launch a type.
-    pub(super) fn considers(self, machine: Machine<'_>) -> bool {
-        let Some(known) = machine.specification else { return true };
+    pub(super) fn considers(self, machine: &Machine) -> bool {
+        let Some(known) = machine.known() else { return true };
+        let is_of_size = |size| machine.name.folded().ends_with(size);
         match self {
             Self::Aws => true,
             Self::AutoMode => {
-                known.vcpus > 1
-                    && ![".nano", ".micro", ".small"]
-                        .iter()
-                        .any(|size| machine.name.folded().ends_with(size))
+                known.vcpus > 1 && ![".nano", ".micro", ".small"].into_iter().any(is_of_size)
             }
             Self::Aks => {
                 known.vcpus >= 2
@@ -160,41 +145,30 @@ pub(super) fn current_key(key: &str) -> &str {
     OLD_KEYS.iter().find(|(old, _)| *old == key).map_or(key, |(_, current)| current)
 }
 
-fn one(value: Option<impl ToString>) -> Value {
-    Value::AnyOf(value.iter().map(ToString::to_string).collect())
+fn one(value: impl ToString) -> Value {
+    Some(vec![value.to_string()])
 }
 
 fn any_of<'a>(values: impl IntoIterator<Item = &'a str>) -> Value {
-    Value::AnyOf(values.into_iter().map(str::to_owned).collect())
-}
-
-/// A label that every type has, although a source may not tell it.
-fn fact<T: ToString>(machine: Machine<'_>, read: impl Fn(&Specification) -> Option<T>) -> Value {
-    machine.specification.and_then(read).map_or(Value::Unknown, |value| one(Some(value)))
+    Some(values.into_iter().map(str::to_owned).collect())
 }
 
 /// An older snapshot has no attributes at all.
-fn attribute(machine: Machine<'_>, name: &str) -> Value {
-    let attributes =
-        machine.specification.map(|known| &known.attributes).filter(|all| !all.is_empty());
-    attributes.map_or(Value::Unknown, |all| {
-        any_of(all.get(name).into_iter().flat_map(|values| values.split(',')))
-    })
+fn attribute(machine: &Machine, name: &str) -> Value {
+    let all = Some(&machine.known()?.attributes).filter(|all| !all.is_empty())?;
+    any_of(all.get(name).into_iter().flat_map(|values| values.split(',')))
 }
 
-fn unknown_with_gpus(machine: Machine<'_>, _: &str) -> Value {
-    match machine.specification {
-        Some(known) if known.accelerator.is_none() => any_of([]),
-        _ => Value::Unknown,
-    }
+fn unknown_with_gpus(machine: &Machine, _: &str) -> Value {
+    machine.known()?.accelerator.is_none().then(Vec::new)
 }
 
-fn family(machine: Machine<'_>) -> &str {
+fn family(machine: &Machine) -> &str {
     machine.name.folded().split('.').next().unwrap_or_default()
 }
 
 /// `inf` and `2` for `inf2`, and `u` and `1` for `u-6tb1`. `mac-m4` has neither.
-fn category_and_generation(machine: Machine<'_>) -> Option<(&str, &str)> {
+fn category_and_generation(machine: &Machine) -> Option<(&str, &str)> {
     let family = family(machine);
     let (category, rest) =
         family.split_at(family.find(|letter: char| !letter.is_ascii_lowercase())?);
@@ -207,23 +181,19 @@ fn category_and_generation(machine: Machine<'_>) -> Option<(&str, &str)> {
 }
 
 /// `NC24ads`, `A100` and `v4` for `Standard_NC24ads_A100_v4`.
-fn size_parts(machine: Machine<'_>) -> impl Iterator<Item = &str> {
+fn size_parts(machine: &Machine) -> impl Iterator<Item = &str> {
     machine.name.as_str().split('_').skip(1)
 }
 
 /// A single digit, since `V620` is a GPU.
-fn version(machine: Machine<'_>) -> Option<&str> {
+fn version(machine: &Machine) -> Option<&str> {
     let digit = |part| str::strip_prefix(part, ['v', 'V']).filter(|digit: &&str| digit.len() == 1);
     size_parts(machine).skip(1).find_map(digit)
 }
 
 /// `Dpls_v6` for `Standard_D4pls_v6`. How other shapes of name are shortened is not documented.
-fn series(machine: Machine<'_>, _: &str) -> Value {
-    match (&size_parts(machine).collect::<Vec<_>>()[..], version(machine)) {
-        ([size, _], Some(version)) => one(Some(format!(
-            "{}_v{version}",
-            size.replace(|letter: char| letter.is_ascii_digit(), "")
-        ))),
-        _ => Value::Unknown,
-    }
+fn series(machine: &Machine, _: &str) -> Value {
+    let [size, _] = Vec::from_iter(size_parts(machine))[..] else { return None };
+    let letters = size.replace(|letter: char| letter.is_ascii_digit(), "");
+    one(format!("{letters}_v{}", version(machine)?))
 }

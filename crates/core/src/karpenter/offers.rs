@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::labels::{Machine, Value};
+use super::labels::Value;
 use super::request::Karpenter;
 use super::requirement::Condition;
 use crate::facts::{FactSource, Facts};
@@ -26,12 +26,22 @@ pub struct KarpenterOffers {
     /// With no region, one that stands for any.
     pub(super) zones: Vec<Zone>,
     pub(super) unavailable: ZoneSet,
-    /// What the operator's lists say about each type. Empty if there are none.
-    listed: Vec<Listed>,
-    /// Each type with the zones that have it, which are none for another region's.
-    types: Vec<(MachineType, Option<Specification>, ZoneSet)>,
+    pub(super) types: Vec<Machine>,
     /// Each is worked out when a requirement first needs it.
     columns: BTreeMap<String, OnceLock<Column>>,
+}
+
+/// One type that a Karpenter would launch.
+#[derive(Debug)]
+pub(super) struct Machine {
+    /// Its place among the offers' types.
+    pub(super) index: usize,
+    pub(super) name: MachineType,
+    specification: Option<Specification>,
+    /// The zones that have it, which are none for another region's.
+    pub(super) zones: ZoneSet,
+    /// What the operator's lists say about it.
+    pub(super) listed: Listed,
 }
 
 /// One label over all types. Most have few distinct values, so a condition is tested once for each.
@@ -39,7 +49,7 @@ pub struct KarpenterOffers {
 pub(super) struct Column {
     pub(super) distinct: Vec<Value>,
     /// For each type, the place of its value in `distinct`.
-    pub(super) of_type: Vec<usize>,
+    of_type: Vec<usize>,
 }
 
 impl KarpenterOffers {
@@ -64,71 +74,49 @@ impl KarpenterOffers {
             let places = names.filter_map(|name| zones.iter().position(|zone| zone.name == *name));
             types.insert(name, places.chain(non_zonal).collect());
         }
-        let types = types.into_iter().map(|(name, zones)| (name.clone(), zones)).collect();
-        let offers = Self::new(karpenter, types, &catalogue.specifications);
+        let mut offers = Self::new(karpenter, types, &catalogue.specifications);
         let index = RegionIndex::new(region, &settings.conventions, &[], facts);
         let avoided = Avoided::new(settings, &[], &index);
-        let has_lists = !settings.excluded.is_empty() || !settings.shortages.is_empty();
-        let machines = offers.types.iter().take_while(|_| has_lists).map(|(name, ..)| name);
-        let listed = machines.map(|name| avoided.listed_for_names([name])).collect();
+        for machine in &mut offers.types {
+            machine.listed = avoided.listed_for_names([&machine.name]);
+        }
         let (region, source) = (Some(region.clone()), Some(facts.source));
-        Self { region, source, zones, unavailable: index.unavailable, listed, ..offers }
+        Self { region, source, zones, unavailable: index.unavailable, ..offers }
     }
 
     /// The offers of all regions together, from a snapshot's catalogue, which describes them all.
     pub fn anywhere(karpenter: Karpenter, facts: &Facts) -> Self {
-        let catalogue =
-            facts.catalogue.as_ref().ok().filter(|catalogue| !catalogue.specifications.is_empty());
-        let Some(catalogue) = catalogue.filter(|_| facts.source == FactSource::Snapshot) else {
-            return Self::unknown(karpenter);
+        let known = match (&facts.catalogue, facts.source) {
+            (Ok(all), FactSource::Snapshot) if !all.specifications.is_empty() => {
+                &all.specifications
+            }
+            _ => return Self::unknown(karpenter),
         };
-        let types =
-            catalogue.specifications.keys().map(|name| (name.clone(), ZoneSet::only(0))).collect();
-        Self {
-            source: Some(facts.source),
-            ..Self::new(karpenter, types, &catalogue.specifications)
-        }
+        let types = known.keys().map(|name| (name, ZoneSet::only(0)));
+        Self { source: Some(facts.source), ..Self::new(karpenter, types, known) }
     }
 
     /// One type of which nothing is known, so that only what contradicts itself is found.
     pub fn unknown(karpenter: Karpenter) -> Self {
-        let types = "any".parse().into_iter().map(|name| (name, ZoneSet::only(0))).collect();
-        Self::new(karpenter, types, &Specifications::new())
+        let name = "any".parse().expect("it is a machine type's name");
+        Self::new(karpenter, [(&name, ZoneSet::only(0))], &Specifications::new())
     }
 
-    fn new(
+    fn new<'a>(
         karpenter: Karpenter,
-        types: Vec<(MachineType, ZoneSet)>,
+        offered: impl IntoIterator<Item = (&'a MachineType, ZoneSet)>,
         specifications: &Specifications,
     ) -> Self {
-        let described = |(name, zones): (MachineType, ZoneSet)| {
-            let specification = specifications.get(&name);
-            karpenter
-                .considers(Machine { name: &name, specification })
-                .then(|| (name, specification.cloned(), zones))
-        };
-        let types = types.into_iter().filter_map(described).collect();
+        let mut types = Vec::new();
+        for (name, zones) in offered {
+            let (specification, listed) = (specifications.get(name).cloned(), Listed::default());
+            let machine =
+                Machine { index: types.len(), name: name.clone(), specification, zones, listed };
+            types.extend(karpenter.considers(&machine).then_some(machine));
+        }
         let columns = karpenter.type_keys().map(|key| (key, OnceLock::new())).collect();
-        let zones = vec![Zone::new(ZoneName::NONE)];
-        let (region, source, unavailable, listed) = Default::default();
-        Self { karpenter, region, source, zones, unavailable, listed, types, columns }
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.types.len()
-    }
-
-    pub(super) fn machine(&self, index: usize) -> Machine<'_> {
-        let (name, specification, _) = &self.types[index];
-        Machine { name, specification: specification.as_ref() }
-    }
-
-    pub(super) fn zones_of(&self, index: usize) -> ZoneSet {
-        self.types[index].2
-    }
-
-    pub(super) fn listed_for(&self, index: usize) -> Listed {
-        self.listed.get(index).copied().unwrap_or_default()
+        let (zones, unavailable) = (vec![Zone::new(ZoneName::NONE)], ZoneSet::EMPTY);
+        Self { karpenter, region: None, source: None, zones, unavailable, types, columns }
     }
 
     pub(super) fn zone_names(&self, zones: ZoneSet) -> Vec<ZoneName> {
@@ -148,14 +136,10 @@ impl KarpenterOffers {
     pub(super) fn column(&self, key: &str) -> Option<&Column> {
         Some(self.columns.get(key)?.get_or_init(|| {
             let (mut column, mut places) = (Column::default(), BTreeMap::new());
-            for index in 0..self.len() {
-                let mut value = self.karpenter.label(self.machine(index), key);
+            for machine in &self.types {
                 // The made-up type's name says nothing, but a list of every possible value still holds.
-                if self.source.is_none()
-                    && matches!(&value, Value::AnyOf(values) if values.len() < 2)
-                {
-                    value = Value::Unknown;
-                }
+                let holds = |values: &Vec<_>| self.source.is_some() || values.len() > 1;
+                let value = self.karpenter.label(machine, key).filter(holds);
                 let place = *places.entry(value).or_insert_with_key(|value| {
                     column.distinct.push(value.clone());
                     column.distinct.len() - 1
@@ -179,35 +163,20 @@ impl KarpenterOffers {
     }
 }
 
-impl Value {
-    /// A value that is not known filters nothing.
-    pub(super) fn meets(&self, condition: &Condition) -> bool {
-        match self {
-            Self::AnyOf(values) if values.is_empty() => condition.allows(None),
-            Self::AnyOf(values) => values.iter().any(|value| condition.allows(Some(value))),
-            Self::Unknown => condition.can_be_met(),
-        }
+impl Machine {
+    pub(super) fn known(&self) -> Option<&Specification> {
+        self.specification.as_ref()
     }
 }
 
 impl Column {
     /// For each type, whether it meets a condition on this label.
     pub(super) fn meeting(&self, condition: &Condition) -> Vec<bool> {
-        let distinct: Vec<bool> =
-            self.distinct.iter().map(|value| value.meets(condition)).collect();
+        let distinct = Vec::from_iter(self.distinct.iter().map(|value| condition.is_met_by(value)));
         self.of_type.iter().map(|&place| distinct[place]).collect()
     }
 
-    pub(super) fn value(&self, index: usize) -> &Value {
-        &self.distinct[self.of_type[index]]
-    }
-
-    /// Each value that any type is known to have.
-    pub(super) fn known_values(&self) -> impl Iterator<Item = &str> + Clone {
-        let values = self.distinct.iter().flat_map(|value| match value {
-            Value::AnyOf(values) => &values[..],
-            Value::Unknown => &[],
-        });
-        values.map(String::as_str)
+    pub(super) fn value(&self, machine: &Machine) -> &Value {
+        &self.distinct[self.of_type[machine.index]]
     }
 }

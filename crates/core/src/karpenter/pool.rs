@@ -13,7 +13,7 @@ pub struct KarpenterPool {
     /// Without its `before`.
     pub(super) request: KarpenterRequest,
     /// By label, in the order in which the labels first come.
-    pub(super) conditions: Vec<(String, Condition)>,
+    pub(super) conditions: Vec<Condition>,
     pub(super) limits: Vec<Limit>,
     pub(super) before: Option<Box<Self>>,
 }
@@ -22,7 +22,7 @@ impl KarpenterPool {
     /// Checks a request, and names every bad field.
     pub fn new(mut request: KarpenterRequest) -> Result<Self, Violations> {
         let (mut violations, most) = (Violations::default(), limits::REQUIREMENTS);
-        let mut conditions: Vec<(String, Condition)> = Vec::new();
+        let mut conditions: Vec<Condition> = Vec::new();
         for (index, given) in
             violations.at_most("requirements", &request.requirements, most).iter().enumerate()
         {
@@ -30,9 +30,9 @@ impl KarpenterPool {
                 continue;
             };
             let key = labels::current_key(&given.key);
-            match conditions.iter_mut().find(|(known, _)| known == key) {
-                Some((_, condition)) => condition.0.push(requirement),
-                None => conditions.push((key.to_owned(), Condition(vec![requirement]))),
+            match conditions.iter_mut().find(|condition| condition.key() == key) {
+                Some(condition) => condition.0.push(requirement),
+                None => conditions.push(Condition(vec![requirement])),
             }
         }
         let limits = violations.at_most("limits", &request.limits, most).iter().enumerate();
@@ -42,11 +42,9 @@ impl KarpenterPool {
         violations.at_most("subnets", &request.subnets, limits::SUBNETS_IN_A_LIST);
         // A base that is broken must not fail the change that repairs it.
         let before = request.before.take().and_then(|before| {
-            Self::new(KarpenterRequest { zone_ids: request.zone_ids.clone(), ..*before })
-                .ok()
-                .map(Box::new)
+            Self::new(KarpenterRequest { zone_ids: request.zone_ids.clone(), ..*before }).ok()
         });
-        violations.finish(Some(Self { request, conditions, limits, before }))
+        violations.finish(Some(Self { request, conditions, limits, before: before.map(Box::new) }))
     }
 
     /// What its file calls it.
@@ -60,7 +58,7 @@ impl KarpenterPool {
     }
 
     pub(super) fn condition(&self, key: &str) -> Option<&Condition> {
-        self.conditions.iter().find(|(known, _)| known == key).map(|(_, condition)| condition)
+        self.conditions.iter().find(|condition| condition.key() == key)
     }
 
     pub(super) fn cpu_limit(&self) -> Option<&Limit> {
@@ -69,13 +67,9 @@ impl KarpenterPool {
 
     /// The ways of buying nodes that it allows and that draw on a quota.
     pub(super) fn spot_or_not(&self) -> impl Iterator<Item = bool> {
-        let allows = |kind| {
-            self.condition(labels::CAPACITY_TYPE)
-                .is_none_or(|condition| condition.allows(Some(kind)))
-        };
-        [("on-demand", false), ("spot", true)]
-            .into_iter()
-            .filter(move |(kind, _)| allows(kind))
-            .map(|(_, spot)| spot)
+        let condition = self.condition(labels::CAPACITY_TYPE);
+        [false, true].into_iter().filter(move |&spot| {
+            condition.is_none_or(|one| one.allows(Some(if spot { "spot" } else { "on-demand" })))
+        })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use super::labels::{Value, current_key};
 use super::request::RequirementRequest;
 use crate::field_path::FieldPath;
 use crate::limits;
@@ -106,11 +107,25 @@ impl fmt::Display for Requirement {
     }
 }
 
-/// All the requirements on one label, which one and the same value must meet.
-#[derive(Debug, Clone, Default)]
+/// All the requirements on one label, which one and the same value must meet. Never empty.
+#[derive(Debug, Clone)]
 pub(super) struct Condition(pub(super) Vec<Requirement>);
 
 impl Condition {
+    /// Its label, under the key that Karpenter has for it today.
+    pub(super) fn key(&self) -> &str {
+        current_key(&self.0[0].key)
+    }
+
+    /// A value that is not known filters nothing.
+    pub(super) fn is_met_by(&self, value: &Value) -> bool {
+        match value.as_deref() {
+            Some([]) => self.allows(None),
+            Some(values) => values.iter().any(|value| self.allows(Some(value))),
+            None => self.can_be_met(),
+        }
+    }
+
     pub(super) fn allows(&self, value: Option<&str>) -> bool {
         self.0.iter().all(|requirement| requirement.allows(value))
     }
@@ -126,7 +141,7 @@ impl Condition {
     }
 
     /// Whether any node at all could meet it, for a label whose values are not known.
-    pub(super) fn can_be_met(&self) -> bool {
+    fn can_be_met(&self) -> bool {
         let mut range = i64::MIN..=i64::MAX;
         for requirement in &self.0 {
             match &requirement.test {
@@ -144,8 +159,6 @@ impl Condition {
 
 impl fmt::Display for Condition {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(
-            &self.0.iter().map(Requirement::to_string).collect::<Vec<_>>().join(" with "),
-        )
+        formatter.write_str(&Vec::from_iter(self.0.iter().map(ToString::to_string)).join(" with "))
     }
 }

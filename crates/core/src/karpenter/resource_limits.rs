@@ -36,14 +36,8 @@ impl Limit {
         let Some(known) = specification else {
             return if self.resource == "nodes" { 1.0 } else { 0.0 };
         };
-        let accelerators = |kind: &str| {
-            known
-                .accelerator
-                .iter()
-                .filter(|built_in| built_in.kind == kind && !built_in.slice)
-                .map(|built_in| built_in.count)
-                .sum::<u32>()
-        };
+        let whole = known.accelerator.as_ref().filter(|built_in| !built_in.slice);
+        let accelerators = |kind| whole.filter(|one| one.kind == kind).map_or(0, |one| one.count);
         match &*self.resource {
             "nodes" => 1.0,
             "cpu" => known.vcpus.into(),

@@ -1,11 +1,9 @@
 //! Labels and values that Karpenter would take in silence, and that were not meant.
 
-use super::labels::Value;
 use super::offers::{Column, KarpenterOffers};
 use super::request::Karpenter;
 use super::requirement::{Requirement, Test};
-use crate::field_path::FieldPath;
-use crate::findings::{Finding, Remedy, Rule};
+use crate::findings::{Finding, Rule};
 use crate::near::edit_distance;
 
 /// Labels of which only a running account knows the values.
@@ -15,8 +13,11 @@ const DOMAINS: [&str; 3] =
 /// What EC2 and `uname` call the architectures, and what Kubernetes does.
 const SYNONYMS: [(&str, &str); 2] = [("x86_64", "amd64"), ("aarch64", "arm64")];
 
+/// A list with more unknown values than these is not one of typos.
+const MOST_TRIED: usize = 10;
+
 /// The one of `known` that `text` was probably meant to be.
-pub(super) fn nearest<'k>(text: &str, known: impl Iterator<Item = &'k str>) -> Option<&'k str> {
+fn nearest<'k>(text: &str, known: impl Iterator<Item = &'k str>) -> Option<&'k str> {
     let most = (text.len() / 3).min(2);
     let scored = known.filter_map(|other| Some((edit_distance(text, other, most)?, other)));
     scored.min().map(|(_, other)| other)
@@ -38,19 +39,14 @@ pub(super) fn unknown_key(
         let is_well_known = domain.ends_with("kubernetes.io") || domain.starts_with("karpenter.");
         offers.keys().find(|known| is_well_known && known.rsplit('/').next() == Some(label))
     };
-    Some(match nearest(&translated, offers.keys()).or_else(namesake) {
-        Some(meant) => {
-            let cause = format!(
-                "NodePool {name} is not narrowed by {key}, which is no label of a machine type"
-            );
-            Finding::new(Rule::MisspeltLabel, requirement.field.clone(), cause)
-                .remedy(format!("The nearest spelling is {meant}"))
-        }
-        None if DOMAINS.iter().any(|domain| key.starts_with(domain)) => {
-            unchecked(name, requirement)
-        }
-        None => return None,
-    })
+    let Some(meant) = nearest(&translated, offers.keys()).or_else(namesake) else {
+        let is_reserved = DOMAINS.iter().any(|domain| key.starts_with(domain));
+        return is_reserved.then(|| unchecked(name, requirement));
+    };
+    let cause =
+        format!("NodePool {name} is not narrowed by {key}, which is no label of a machine type");
+    let notice = Finding::new(Rule::MisspeltLabel, requirement.field.clone(), cause);
+    Some(notice.remedy(format!("The nearest spelling is {meant}")))
 }
 
 pub(super) fn unchecked(name: &str, requirement: &Requirement) -> Finding {
@@ -60,53 +56,29 @@ pub(super) fn unchecked(name: &str, requirement: &Requirement) -> Finding {
     Finding::new(Rule::LabelUnchecked, requirement.field.clone(), cause)
 }
 
-/// A value that no type has, beside the one that it is nearly.
-pub(super) struct Misspelt<'a> {
-    pub(super) field: FieldPath,
-    requirement: &'a Requirement,
-    value: &'a str,
-    meant: &'a str,
+/// A value that no type has, but nearly.
+pub(super) struct Misspelt {
+    pub(super) notice: Finding,
+    /// What a problem says in place of the notice, if the value is part of its cause.
+    pub(super) remedy: String,
 }
 
-impl<'a> Misspelt<'a> {
-    /// A list with more than a few is not one of typos.
-    const MOST_TRIED: usize = 10;
-
-    pub(super) fn find(requirement: &'a Requirement, column: &'a Column) -> Vec<Self> {
-        let is_list = matches!(requirement.test, Test::In(_) | Test::NotIn(_));
-        if !is_list || column.distinct.contains(&Value::Unknown) {
-            return Vec::new();
-        }
-        let is_unknown = |(_, value): &(usize, &String)| {
-            value.parse::<i64>().is_err() && column.known_values().all(|known| known != *value)
-        };
-        let unknown =
-            requirement.values.iter().enumerate().filter(is_unknown).take(Self::MOST_TRIED);
-        let misspelt = |(index, value): (usize, &'a String)| {
-            let synonym = SYNONYMS.iter().find(|(other, _)| other.eq_ignore_ascii_case(value));
-            let meant =
-                nearest(synonym.map_or(value.as_str(), |&(_, name)| name), column.known_values())?;
-            Some(Self {
-                field: requirement.field.key("values").index(index),
-                requirement,
-                value,
-                meant,
-            })
-        };
-        unknown.filter_map(misspelt).collect()
+pub(super) fn misspelt(name: &str, requirement: &Requirement, column: &Column) -> Vec<Misspelt> {
+    let is_list = matches!(requirement.test, Test::In(_) | Test::NotIn(_));
+    if !is_list || column.distinct.contains(&None) {
+        return Vec::new();
     }
-
-    pub(super) fn remedy(&self) -> Remedy {
-        format!("The nearest spelling of {} is {}", self.value, self.meant).into()
-    }
-
-    pub(super) fn notice(&self, name: &str) -> Finding {
-        let cause = format!(
-            "NodePool {name} lists the {} {}, which no known type has",
-            self.requirement.short_key(),
-            self.value
-        );
-        Finding::new(Rule::MisspeltLabel, self.field.clone(), cause)
-            .remedy(format!("The nearest spelling is {}", self.meant))
-    }
+    let known = || column.distinct.iter().flatten().flatten().map(String::as_str);
+    let is_unknown = |value: &str| value.parse::<i64>().is_err() && known().all(|one| one != value);
+    let unknown = requirement.values.iter().enumerate().filter(|(_, value)| is_unknown(value));
+    let misspelt = unknown.take(MOST_TRIED).filter_map(|(index, value)| {
+        let synonym = SYNONYMS.iter().find(|(other, _)| other.eq_ignore_ascii_case(value));
+        let meant = nearest(synonym.map_or(value.as_str(), |&(_, name)| name), known())?;
+        let (key, field) = (requirement.short_key(), requirement.field.key("values").index(index));
+        let cause = format!("NodePool {name} lists the {key} {value}, which no known type has");
+        let notice = Finding::new(Rule::MisspeltLabel, field, cause)
+            .remedy(format!("The nearest spelling is {meant}"));
+        Some(Misspelt { notice, remedy: format!("The nearest spelling of {value} is {meant}") })
+    });
+    misspelt.collect()
 }

@@ -1,10 +1,10 @@
 //! The zones that a NodePool's requirements and its class's subnets leave it.
 
 use super::filters::Filter;
-use super::labels::{REGION, Value, ZONE, ZONE_ID};
+use super::labels::{REGION, ZONE, ZONE_ID};
 use super::offers::KarpenterOffers;
 use super::pool::KarpenterPool;
-use super::request::Karpenter;
+use super::request::{Karpenter, KarpenterRequest};
 use super::requirement::Condition;
 use super::spelling;
 use crate::facts::{FactSource, Facts, Unread};
@@ -53,22 +53,14 @@ impl<'a> ZoneLabels<'a> {
         labels
     }
 
-    fn value(&self, key: &str, place: usize) -> Value {
-        self.known(key, place).map_or(Value::Unknown, |known| Value::AnyOf(vec![known]))
-    }
-
-    fn known(&self, key: &str, place: usize) -> Option<String> {
-        match (&self.offers.region, key) {
-            (None, _) => None,
-            (Some(region), REGION) => Some(region.to_string()),
-            (Some(_), ZONE) => self.names[place].clone(),
-            (Some(_), _) => self.offers.zones[place].id.as_ref().map(ZoneName::to_string),
+    /// What a zone has under the label `key`, if that is known.
+    pub(super) fn value(&self, key: &str, place: usize) -> Option<&str> {
+        let region = self.offers.region.as_ref()?;
+        match key {
+            REGION => Some(region.as_str()),
+            ZONE => self.names[place].as_deref(),
+            _ => self.offers.zones[place].id.as_ref().map(ZoneName::as_str),
         }
-    }
-
-    /// What some zones have under the label `key`, if it is known of them all.
-    pub(super) fn values(&self, key: &str, zones: ZoneSet) -> Option<Vec<String>> {
-        zones.iter().map(|place| self.known(key, place)).collect()
     }
 
     /// Some zones, as the account calls them or else as the facts do.
@@ -80,41 +72,42 @@ impl<'a> ZoneLabels<'a> {
     }
 
     /// The zone that has `value` under the label `key`.
-    pub(super) fn find(&self, key: &str, value: &str) -> Option<usize> {
-        let wanted = Value::AnyOf(vec![value.to_owned()]);
-        self.offers.all_zones().iter().find(|&place| self.value(key, place) == wanted)
+    fn find(&self, key: &str, value: &str) -> Option<usize> {
+        self.offers.all_zones().iter().find(|&place| self.value(key, place) == Some(value))
     }
 
-    /// Unset if it names a zone that the region lacks, which is reported instead.
-    pub(super) fn filter(
-        &self,
-        key: &str,
-        condition: &Condition,
-        verdict: &mut Verdict,
-    ) -> Option<Filter> {
-        let (first, all) = (condition.0.first()?, self.offers.all_zones());
-        if all.iter().all(|place| self.value(key, place) == Value::Unknown) {
-            let remedy = self.offers.region.is_none().then_some("Pass --region");
-            verdict.add(spelling::unchecked(self.pool.name(), first).remedies(remedy));
-        } else if key != REGION {
-            let mut missing =
-                condition.named().filter(|(zone, _)| self.find(key, zone).is_none()).peekable();
-            if missing.peek().is_some() {
-                missing
-                    .take(3)
-                    .for_each(|(zone, field)| self.report_missing(key, zone, field, verdict));
-                return None;
-            }
-        }
-        let zones = all.filter(|place| self.value(key, place).meets(condition));
-        let by_name = if key == ZONE { zones & self.uncertain } else { ZoneSet::EMPTY };
-        Some(Filter {
-            by_name,
-            ..Filter::of_zones(first.field.clone(), condition.to_string(), zones)
+    /// Each of the region's zones that a requirement names: on what, as what, and where.
+    pub(super) fn named(&self) -> impl Iterator<Item = (usize, &'a Condition, &'a str, FieldPath)> {
+        let keys = self.offers.karpenter.place_keys().iter().filter(|key| **key != REGION);
+        keys.filter_map(|key| self.pool.condition(key)).flat_map(move |condition| {
+            condition.named().filter_map(move |(name, field)| {
+                Some((self.find(condition.key(), name)?, condition, name, field))
+            })
         })
     }
 
-    fn report_missing(&self, key: &str, zone: &str, field: FieldPath, verdict: &mut Verdict) {
+    /// Unset if it names a zone that the region lacks, which is reported instead.
+    pub(super) fn filter(&self, condition: &Condition, verdict: &mut Verdict) -> Option<Filter> {
+        let (key, first, all) = (condition.key(), &condition.0[0], self.offers.all_zones());
+        if all.iter().all(|place| self.value(key, place).is_none()) {
+            let remedy = self.offers.region.is_none().then_some("Pass --region");
+            verdict.add(spelling::unchecked(self.pool.name(), first).remedies(remedy));
+        } else if key != REGION {
+            let missing = condition.named().filter(|(zone, _)| self.find(key, zone).is_none());
+            let missing =
+                Vec::from_iter(missing.take(3).map(|(zone, at)| self.missing(key, zone, at)));
+            if !missing.is_empty() {
+                verdict.extend(missing);
+                return None;
+            }
+        }
+        let value = |place| self.value(key, place).map(|value| vec![value.to_owned()]);
+        let zones = all.filter(|place| condition.is_met_by(&value(place)));
+        let uncertain = self.uncertain.filter(|_| key == ZONE);
+        Some(Filter::of_zones(first.field.clone(), condition.to_string(), zones, uncertain))
+    }
+
+    fn missing(&self, key: &str, zone: &str, field: FieldPath) -> Finding {
         let (name, place) = (self.pool.name(), self.offers.describe());
         let parsed = zone.parse::<ZoneName>().ok().zip(self.offers.region.as_ref());
         let source = self.offers.source.filter(|_| self.offers.karpenter != Karpenter::Aks);
@@ -127,53 +120,39 @@ impl<'a> ZoneLabels<'a> {
         if may_exist {
             let cause =
                 format!("NodePool {name} was not checked in {zone}, which only a live cloud knows");
-            return verdict.add(Finding::new(Rule::ZonesUnchecked, field, cause));
+            return Finding::new(Rule::ZonesUnchecked, field, cause);
         }
-        let known = self.offers.all_zones().iter().filter_map(|place| self.known(key, place));
+        let known = self.offers.all_zones().iter().filter_map(|place| self.value(key, place));
         let cause = format!("NodePool {name} names the zone {zone}, which {place} does not have");
-        verdict
-            .add(unknown_zones::problem(field, cause, &Vec::from_iter(known)).with_values([zone]));
+        unknown_zones::problem(field, cause, &Vec::from_iter(known)).with_values([zone])
     }
 
     /// The zones in which the NodePool's class has a subnet, if they are known.
     pub(super) fn subnets(&self, facts: Option<&Facts>, verdict: &mut Verdict) -> Option<Filter> {
-        let (pool, field) = (self.pool, FieldPath::new("subnets"));
+        let KarpenterRequest { name, subnets, subnet_zones, .. } = &self.pool.request;
+        let field = FieldPath::new("subnets");
         self.offers.region.as_ref()?;
-        let selected =
-            facts.map_or(Err(&Unread::NotAsked), |facts| facts.selected_subnets.as_ref());
-        let names: Vec<&str> = match selected {
-            Ok(selected) if !pool.request.subnets.is_empty() => {
-                let found = pool
-                    .request
-                    .subnets
-                    .iter()
-                    .map(|selector| selected.get(selector))
-                    .collect::<Option<Vec<_>>>()?;
-                found.into_iter().flatten().map(|subnet| subnet.zone.as_str()).collect()
+        let names: Vec<&str> = match facts.map(|facts| &facts.selected_subnets) {
+            Some(Ok(selected)) if !subnets.is_empty() => {
+                let found: Option<Vec<_>> = subnets.iter().map(|one| selected.get(one)).collect();
+                found?.into_iter().flatten().map(|subnet| subnet.zone.as_str()).collect()
             }
-            Err(cause @ Unread::Failed(_)) if pool.request.subnet_zones.is_empty() => {
-                let cause = format!(
-                    "NodePool {} was not checked against its class's subnets: {cause}",
-                    pool.name()
-                );
+            _ if !subnet_zones.is_empty() => subnet_zones.iter().map(String::as_str).collect(),
+            Some(Err(Unread::Failed(cause))) => {
+                let cause =
+                    format!("NodePool {name} was not checked against its class's subnets: {cause}");
                 verdict.add(Finding::new(Rule::SubnetsUnchecked, field, cause));
                 return None;
             }
-            _ if pool.request.subnet_zones.is_empty() => return None,
-            _ => pool.request.subnet_zones.iter().map(String::as_str).collect(),
+            _ => return None,
         };
         // A subnet in a zone that the facts lack may be where the nodes go.
         let zones: ZoneSet =
             names.iter().map(|name| self.find(ZONE, name)).collect::<Option<_>>()?;
-        let description = match list(zones.iter().filter_map(|place| self.names[place].as_ref())) {
-            names if names.is_empty() => {
-                "its class's subnetSelectorTerms, which select no subnet".to_owned()
-            }
-            names => format!("its class's subnets in {names}"),
+        let description = match zones.is_empty() {
+            true => "its class's subnetSelectorTerms, which select no subnet".to_owned(),
+            false => format!("its class's subnets in {}", self.list(zones)),
         };
-        Some(Filter {
-            by_name: zones & self.uncertain,
-            ..Filter::of_zones(field, description, zones)
-        })
+        Some(Filter::of_zones(field, description, zones, self.uncertain))
     }
 }

@@ -117,9 +117,9 @@ impl<'a> Avoided<'a> {
             self.every_type = self.every_type.and(listed);
         }
         for pattern in &entry.machine_types {
-            let all = self.by_pattern.entry((pattern.start(), pattern.is_open())).or_default();
+            let all = self.by_pattern.entry((&pattern.start, pattern.is_open)).or_default();
             *all = all.and(listed);
-            self.open_lengths.extend(pattern.is_open().then(|| pattern.start().len()));
+            self.open_lengths.extend(pattern.is_open.then_some(pattern.start.len()));
         }
     }
 }

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use crate::conventions::Conventions;
 use crate::limits;
 use crate::names::{Region, ZoneName};
+use crate::nodes::share;
 use crate::violation::Violations;
 
 /// The label that tells a node's zone.
@@ -102,75 +103,65 @@ pub fn spread(spec: &SpreadSpec, conventions: Conventions) -> Result<Spread, Vio
     }
     let match_labels = labels("match_labels", &spec.match_labels, &mut violations);
     let node_labels = labels("node_labels", &spec.node_labels, &mut violations);
-    let whole = ReplicaGroup {
-        name: name.to_owned(),
-        zones,
-        replicas: spec.replicas,
-        node_affinity: Vec::new(),
-        constraint: None,
+    let group = |name: String, zones: &[ZoneName], replicas| {
+        let (zones, node_affinity) = (zones.to_vec(), Vec::new());
+        ReplicaGroup { name, zones, replicas, node_affinity, constraint: None }
     };
+    let whole = group(name.to_owned(), &zones, spec.replicas);
 
     let Some(strategy) = spec.strategy else {
         violations.optional::<Region>("region", &spec.region);
-        return violations
-            .finish(Some(Spread { groups: vec![whole], replicas_after_zone_loss: None }));
+        let spread = Spread { groups: vec![whole], replicas_after_zone_loss: None };
+        return violations.finish(Some(spread));
     };
     let region: Option<Region> = violations.parse("region", &spec.region);
     let is_id = |zone| region.as_ref().is_some_and(|region| region.number_in_id(zone).is_some());
-    let are_ids = whole.zones.iter().all(is_id);
+    let are_ids = zones.iter().all(is_id);
     let zone_label = if are_ids { ZONE_ID_LABEL } else { ZONE_LABEL };
     if let Some(region) = &region {
-        check_zones(&whole, strategy, region, conventions, are_ids, &mut violations);
+        if zones.is_empty() {
+            violations.add("zones", "must not be empty: a strategy needs zones to spread over");
+        }
+        for zone in &zones {
+            if let Err(cause) = check_zone(zone, region, conventions, are_ids) {
+                violations.add("zones", cause);
+            } else if strategy == Strategy::PerZone
+                && syntax::workload_name(name).is_ok()
+                && let Err(error) = syntax::workload_name(&group_name(name, zone))
+            {
+                violations.add("name", error);
+            }
+        }
     }
     if strategy == Strategy::TopologySpread && spec.match_labels.is_empty() {
-        violations.add(
-            "match_labels",
-            "must not be empty: a constraint that counts no pods spreads none",
-        );
+        let cause = "must not be empty: a constraint that counts no pods spreads none";
+        violations.add("match_labels", cause);
     }
-    if let Some(label) =
-        [ZONE_LABEL, zone_label].iter().find(|label| node_labels.contains_key(**label))
-    {
-        violations
-            .add("node_labels", format_args!("must not hold {label}: give the zones in `zones`"));
+    if let Some(key) = [ZONE_LABEL, zone_label].iter().find(|key| node_labels.contains_key(**key)) {
+        violations.add("node_labels", format!("must not hold {key}: give the zones in `zones`"));
     }
     let region = violations.finish(region)?;
 
-    let zone_count = whole.zones.len() as u32;
     let mut groups = match strategy {
         Strategy::TopologySpread => {
-            let min_domains = spec.require_every_zone.then_some(whole.zones.len());
+            let min_domains = spec.require_every_zone.then_some(zones.len());
             // Kubernetes refuses a key that is in both.
             let revision = Some(REVISION_LABEL).filter(|key| !match_labels.contains_key(*key));
             let match_label_keys = revision.into_iter().map(str::to_owned).collect();
-            vec![ReplicaGroup {
-                constraint: Some(SpreadConstraint { match_labels, match_label_keys, min_domains }),
-                ..whole
-            }]
+            let constraint = Some(SpreadConstraint { match_labels, match_label_keys, min_domains });
+            vec![ReplicaGroup { constraint, ..whole }]
         }
-        Strategy::PerZone => (0..)
-            .zip(&whole.zones)
-            .map(|(position, zone)| ReplicaGroup {
-                name: group_name(name, zone),
-                zones: vec![zone.clone()],
-                replicas: spec.replicas / zone_count
-                    + u32::from(position < spec.replicas % zone_count),
-                node_affinity: Vec::new(),
-                constraint: None,
-            })
-            .collect(),
+        Strategy::PerZone => Vec::from_iter(zones.iter().enumerate().map(|(at, zone)| {
+            group(group_name(name, zone), &zones[at..=at], share(spec.replicas, at, zones.len()))
+        })),
     };
-    for group in &mut groups {
-        let values = group.zones.iter().map(|zone| conventions.zone_label(&region, zone)).collect();
-        group.node_affinity.push((zone_label.to_owned(), values));
-        group
-            .node_affinity
-            .extend(node_labels.iter().map(|(key, value)| (key.clone(), vec![value.clone()])));
+    for ReplicaGroup { zones, node_affinity, .. } in &mut groups {
+        let values = zones.iter().map(|zone| conventions.zone_label(&region, zone)).collect();
+        node_affinity.push((zone_label.to_owned(), values));
+        node_affinity.extend(node_labels.clone().into_iter().map(|(key, one)| (key, vec![one])));
     }
-    Ok(Spread {
-        groups,
-        replicas_after_zone_loss: Some(spec.replicas - spec.replicas.div_ceil(zone_count)),
-    })
+    let in_fullest_zone = share(spec.replicas, 0, zones.len());
+    Ok(Spread { groups, replicas_after_zone_loss: Some(spec.replicas - in_fullest_zone) })
 }
 
 fn group_name(workload: &str, zone: &ZoneName) -> String {
@@ -178,36 +169,23 @@ fn group_name(workload: &str, zone: &ZoneName) -> String {
 }
 
 /// A zone that no node is labelled with would leave pods pending with no word of why.
-fn check_zones(
-    whole: &ReplicaGroup,
-    strategy: Strategy,
+fn check_zone(
+    zone: &ZoneName,
     region: &Region,
     conventions: Conventions,
-    are_ids: bool,
-    violations: &mut Violations,
-) {
-    if whole.zones.is_empty() {
-        violations.add("zones", "must not be empty: a strategy needs zones to spread over");
-    }
-    for zone in &whole.zones {
-        if conventions.means_no_zone(zone) {
-            violations.add(
-                "zones",
-                format_args!("{zone:?} is no zone: it is the label of nodes that are in none"),
-            );
-        } else if conventions.is_foreign(region, zone) {
-            violations
-                .add("zones", format_args!("{zone:?} is a zone of another region than {region}"));
-        } else if !are_ids && !conventions.is_zone_of(region, zone) {
-            violations.add("zones", format_args!("{zone:?} is not spelt as a zone of {region}: give the zones as a plan gives them"));
-        } else if let Err(error) = syntax::label_value(&conventions.zone_label(region, zone)) {
-            violations.add("zones", error);
-        } else if strategy == Strategy::PerZone
-            && syntax::workload_name(&whole.name).is_ok()
-            && let Err(error) = syntax::workload_name(&group_name(&whole.name, zone))
-        {
-            violations.add("name", error);
-        }
+    is_id: bool,
+) -> Result<(), String> {
+    if conventions.means_no_zone(zone) {
+        Err(format!("{zone:?} is no zone: it is the label of nodes that are in none"))
+    } else if conventions.is_foreign(region, zone) {
+        Err(format!("{zone:?} is a zone of another region than {region}"))
+    } else if !is_id && !conventions.is_zone_of(region, zone) {
+        Err(format!(
+            "{zone:?} is not spelt as a zone of {region}: give the zones as a plan gives them"
+        ))
+    } else {
+        syntax::label_value(&conventions.zone_label(region, zone))
+            .map_err(|error| error.to_string())
     }
 }
 

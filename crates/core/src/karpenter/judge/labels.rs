@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Judge;
 use crate::findings::{Finding, Rule};
 use crate::karpenter::filters::Choice;
-use crate::karpenter::labels::{INSTANCE_TYPE, Value};
+use crate::karpenter::labels::INSTANCE_TYPE;
 use crate::karpenter::request::Karpenter;
 use crate::karpenter::requirement::{Condition, Requirement, Test};
 use crate::karpenter::spelling;
@@ -14,20 +14,21 @@ use crate::zone_set::ZoneSet;
 
 impl Judge<'_> {
     /// Reports a label that is known of none of the types that are left, and an unmet `minValues`.
-    pub(super) fn check_label(&mut self, key: &str, condition: &Condition, choice: &Choice) {
-        let (name, first) = (self.pool.name(), &condition.0[0]);
+    pub(super) fn check_label(&mut self, condition: &Condition, choice: &Choice<'_>) {
+        let (name, key, first) = (self.pool.name(), condition.key(), &condition.0[0]);
         let Some(column) = self.offers.column(key).filter(|_| self.offers.source.is_some()) else {
-            return self.check_other_min_values(key, condition, choice);
+            return self.check_other_min_values(condition, choice);
         };
         let (mut distinct, mut unknown) = (BTreeSet::new(), 0);
-        let wants_several = condition.0.iter().any(|requirement| requirement.min_values > 1);
-        for &index in &choice.types {
-            match column.value(index) {
-                Value::AnyOf(values) if wants_several => {
+        let strictest = condition.0.iter().max_by_key(|one| one.min_values).unwrap_or(first);
+        let wants_several = strictest.min_values > 1;
+        for machine in &choice.types {
+            match column.value(machine) {
+                Some(values) if wants_several => {
                     distinct.extend(values.iter().filter(|value| condition.allows(Some(value))))
                 }
-                Value::AnyOf(_) => break,
-                Value::Unknown => unknown += 1,
+                Some(_) => break,
+                None => unknown += 1,
             }
         }
         if unknown == choice.types.len() {
@@ -42,8 +43,6 @@ impl Judge<'_> {
             );
             self.verdict.add(Finding::new(Rule::LabelUnchecked, first.field.clone(), cause));
         }
-        let strictest =
-            condition.0.iter().max_by_key(|requirement| requirement.min_values).unwrap_or(first);
         if wants_several && distinct.len() + unknown < strictest.min_values {
             let found = list(distinct.iter().take(6));
             self.verdict.add(self.min_values_problem(strictest, distinct.len(), &found));
@@ -51,14 +50,16 @@ impl Judge<'_> {
     }
 
     /// For a label that no type's properties tell: it has at most the values listed, or the zones.
-    fn check_other_min_values(&mut self, key: &str, condition: &Condition, choice: &Choice) {
-        let offered = choice.types.iter().map(|&index| self.offers.zones_of(index));
-        let offered = offered.fold(ZoneSet::EMPTY, |all, zones| all | zones);
+    fn check_other_min_values(&mut self, condition: &Condition, choice: &Choice<'_>) {
+        let key = condition.key();
+        let offered = choice.types.iter().fold(ZoneSet::EMPTY, |all, machine| all | machine.zones);
         let is_on_place = self.offers.karpenter.place_keys().contains(&key);
         let unmet = condition.0.iter().find_map(|requirement| {
             let mut values = match requirement.test {
-                Test::In(_) => requirement.values.clone(),
-                _ if is_on_place => self.zones.values(key, offered)?,
+                Test::In(_) => Vec::from_iter(requirement.values.iter().map(String::as_str)),
+                _ if is_on_place => {
+                    offered.iter().map(|at| self.zones.value(key, at)).collect::<Option<_>>()?
+                }
                 _ => return None,
             };
             values.sort();

@@ -4,60 +4,43 @@ use super::Judge;
 use crate::facts::Facts;
 use crate::findings::{Finding, Rule};
 use crate::karpenter::filters::Choice;
-use crate::karpenter::offers::KarpenterOffers;
+use crate::karpenter::offers::Machine;
 use crate::karpenter::resource_limits::Limit;
 use crate::verify::quotas::ceiling;
 
 impl Judge<'_> {
-    pub(super) fn check_limits(&mut self, choice: &Choice) {
-        let (offers, name, mut types) = (self.offers, self.pool.name(), choice.types.clone());
-        for limit in &self.pool.limits {
-            let taken = |index: &usize| limit.taken_by(offers.machine(*index).specification);
-            if limit.amount == 0.0 && ["cpu", "memory", "nodes"].contains(&&*limit.resource) {
-                let cause = format!(
-                    "NodePool {name} is switched off by its limit of 0 on {}",
-                    limit.resource
-                );
-                return self.verdict.add(Finding::new(
-                    Rule::SwitchedOff,
-                    limit.field.clone(),
-                    cause,
-                ));
+    /// Finds the first limit that leaves no type.
+    pub(super) fn check_limits(&self, choice: &Choice<'_>) -> Option<Finding> {
+        let (name, mut types) = (self.pool.name(), choice.types.clone());
+        for limit @ Limit { field, resource, amount, .. } in &self.pool.limits {
+            if *amount == 0.0 && ["cpu", "memory", "nodes"].contains(&resource.as_str()) {
+                let cause =
+                    format!("NodePool {name} is switched off by its limit of 0 on {resource}");
+                return Some(Finding::new(Rule::SwitchedOff, field.clone(), cause));
             }
-
-            if types.iter().all(|index| taken(index) > limit.amount) {
+            let taken = |machine: &Machine| limit.taken_by(machine.known());
+            if types.iter().all(|machine| taken(machine) > *amount) {
                 let smallest =
-                    types.iter().min_by(|left, right| taken(left).total_cmp(&taken(right)));
-                return self.verdict.extend(
-                    smallest.map(|&smallest| limit_problem(name, limit, offers, smallest)),
-                );
+                    types.iter().min_by(|one, other| taken(one).total_cmp(&taken(other)));
+                return Some(limit_problem(name, limit, smallest?));
             }
-            types.retain(|index| taken(index) <= limit.amount);
+            types.retain(|machine| taken(machine) <= *amount);
         }
+        None
     }
 
-    pub(super) fn check_quotas(&mut self, choice: &Choice, facts: &Facts) {
-        let Some(Limit { field, written, amount, .. }) = self.pool.cpu_limit() else { return };
-        let machines = choice.types.iter().map(|&index| self.offers.machine(index));
-        let types = Vec::from_iter(machines.map(|machine| (machine.name, machine.specification)));
-        let (subject, markets) =
-            (format!("NodePool {}", self.pool.name()), self.pool.spot_or_not());
-        self.verdict.extend(ceiling::check(
-            facts,
-            &subject,
-            field,
-            (written, *amount),
-            &types,
-            markets,
-        ));
+    pub(super) fn check_quotas(&self, choice: &Choice<'_>, facts: &Facts) -> Option<Finding> {
+        let Limit { field, written, amount, .. } = self.pool.cpu_limit()?;
+        let types = Vec::from_iter(choice.types.iter().map(|one| (&one.name, one.known())));
+        let subject = format!("NodePool {}", self.pool.name());
+        ceiling::check(facts, &subject, field, (written, *amount), &types, self.pool.spot_or_not())
     }
 }
 
-fn limit_problem(name: &str, limit: &Limit, offers: &KarpenterOffers, smallest: usize) -> Finding {
-    let machine = offers.machine(smallest);
-    let size = match (&*limit.resource, machine.specification) {
+fn limit_problem(name: &str, limit: &Limit, machine: &Machine) -> Finding {
+    let size = match (&*limit.resource, machine.known()) {
         ("memory", Some(known)) => format!("{}Mi", known.memory_mib),
-        _ => limit.taken_by(machine.specification).to_string(),
+        _ => limit.taken_by(machine.known()).to_string(),
     };
     let Limit { resource, written, .. } = limit;
     let cause = format!(

@@ -7,18 +7,17 @@ mod zone_states;
 use std::collections::BTreeSet;
 
 use super::filters::{Choice, Filter};
-use super::labels::{ARCHITECTURE, OS, REGION, Value};
-use super::offers::KarpenterOffers;
+use super::labels::{ARCHITECTURE, OS};
+use super::offers::{KarpenterOffers, Machine};
 use super::pool::KarpenterPool;
 use super::requirement::{Condition, Requirement};
 use super::spelling::{self, Misspelt};
 use super::zones::ZoneLabels;
 use crate::facts::{FactSource, Facts, Needs};
 use crate::field_path::FieldPath;
-use crate::findings::{Finding, Remedy, Rule, Verdict};
+use crate::findings::{Finding, Rule, Verdict};
 use crate::outcome::CheckReport;
 use crate::verify::zone_names;
-use crate::words::list;
 use crate::zone_set::ZoneSet;
 
 impl KarpenterPool {
@@ -30,10 +29,8 @@ impl KarpenterPool {
             (Needs::new(region, Vec::new()), [self].into_iter().chain(self.before.as_deref()));
         needs.subnet_selectors = both.flat_map(|pool| pool.request.subnets.clone()).collect();
         if self.cpu_limit().is_some() {
-            for index in Judge::new(self, offers, None).choice().types {
-                needs.quotas.extend(
-                    self.spot_or_not().map(|spot| (offers.machine(index).name.clone(), spot)),
-                );
+            for machine in offers.choice(&Judge::new(self, offers, None).filters).types {
+                needs.quotas.extend(self.spot_or_not().map(|spot| (machine.name.clone(), spot)));
             }
         }
         Some(needs.tidied())
@@ -65,91 +62,45 @@ struct Judge<'a> {
     offers: &'a KarpenterOffers,
     zones: ZoneLabels<'a>,
     filters: Vec<Filter>,
-    misspelt: Vec<Misspelt<'a>>,
+    misspelt: Vec<Misspelt>,
     verdict: Verdict,
 }
 
 impl<'a> Judge<'a> {
     fn new(pool: &'a KarpenterPool, offers: &'a KarpenterOffers, facts: Option<&Facts>) -> Self {
-        let zones = ZoneLabels::new(pool, offers);
-        let mut judge = Self {
-            pool,
-            offers,
-            zones,
-            filters: Vec::new(),
-            misspelt: Vec::new(),
-            verdict: Verdict::default(),
-        };
-        for (key, condition) in &pool.conditions {
-            judge.add_condition(key, condition);
+        let (zones, name) = (ZoneLabels::new(pool, offers), pool.name());
+        let (mut filters, mut misspelt, mut verdict) = (Vec::new(), Vec::new(), Verdict::default());
+        for condition @ Condition(all) in &pool.conditions {
+            if let Some(column) = offers.column(condition.key()) {
+                let (field, types) = (all[0].field.clone(), column.meeting(condition));
+                filters.push(Filter::of_types(field, condition.to_string(), types));
+                misspelt.extend(all.iter().flat_map(|one| spelling::misspelt(name, one, column)));
+            } else if offers.karpenter.place_keys().contains(&condition.key()) {
+                filters.extend(zones.filter(condition, &mut verdict));
+            } else {
+                verdict.extend(spelling::unknown_key(offers, name, &all[0]));
+            }
         }
-        judge.filters.extend(judge.image());
-        judge.filters.extend(judge.zones.subnets(facts, &mut judge.verdict));
-        judge
-    }
-
-    fn add_condition(&mut self, key: &str, condition: &'a Condition) {
-        let (offers, first) = (self.offers, &condition.0[0]);
-        if let Some(column) = offers.column(key) {
-            self.filters.push(Filter::of_types(
-                first.field.clone(),
-                condition.to_string(),
-                column.meeting(condition),
-                offers,
-            ));
-            self.misspelt.extend(
-                condition.0.iter().flat_map(|requirement| Misspelt::find(requirement, column)),
-            );
-        } else if offers.karpenter.place_keys().contains(&key) {
-            self.filters.extend(self.zones.filter(key, condition, &mut self.verdict));
-        } else {
-            self.verdict.extend(spelling::unknown_key(offers, self.pool.name(), first));
-        }
-    }
-
-    /// An image is of one system, and Windows runs only on x86.
-    fn image(&self) -> Option<Filter> {
-        let (system, description) = match self.pool.request.is_windows? {
-            true => ("windows", "its class's Windows image"),
-            false => ("linux", "its class's Linux image"),
-        };
-        let is_allowed =
-            self.pool.condition(OS).is_none_or(|condition| condition.allows(Some(system)));
-        let architectures = self.offers.column(ARCHITECTURE)?;
-        let runs = |index| {
-            system == "linux"
-                || *architectures.value(index) != Value::AnyOf(vec!["arm64".to_owned()])
-        };
-        let types = (0..self.offers.len()).map(|index| is_allowed && runs(index)).collect();
-        let description = match self.pool.condition(OS).filter(|_| !is_allowed) {
-            Some(condition) => format!("{condition} with {description}"),
-            None => description.to_owned(),
-        };
-        Some(Filter::of_types(FieldPath::new("image"), description, types, self.offers))
-    }
-
-    fn choice(&self) -> Choice {
-        self.offers.choice(&self.filters)
+        filters.extend(image(pool, offers));
+        filters.extend(zones.subnets(facts, &mut verdict));
+        Self { pool, offers, zones, filters, misspelt, verdict }
     }
 
     fn finish(mut self, facts: Option<&Facts>) -> Verdict {
-        let choice = self.choice();
+        let choice = self.offers.choice(&self.filters);
         if choice.types.is_empty() {
-            let problem = self.empty_problem(Rule::LaunchesNothing, "can launch nothing", None);
-            self.verdict.add(problem);
+            self.verdict.add(self.empty_problem(Rule::LaunchesNothing, "can launch nothing", None));
             // Its remedies have those spellings that are part of the cause.
             return self.verdict;
         }
-        self.verdict.extend(self.misspelt.iter().map(|misspelt| misspelt.notice(self.pool.name())));
+        self.verdict.extend(self.misspelt.iter().map(|misspelt| misspelt.notice.clone()));
         self.check_named_zones(&choice);
         self.check_zone_states(&choice);
-        for (key, condition) in &self.pool.conditions {
-            self.check_label(key, condition, &choice);
+        for condition in &self.pool.conditions {
+            self.check_label(condition, &choice);
         }
-        self.check_limits(&choice);
-        if let Some(facts) = facts {
-            self.check_quotas(&choice, facts);
-        }
+        self.verdict.extend(self.check_limits(&choice));
+        self.verdict.extend(facts.and_then(|facts| self.check_quotas(&choice, facts)));
         self.verdict
     }
 
@@ -157,88 +108,72 @@ impl<'a> Judge<'a> {
     fn empty_problem(&self, rule: Rule, effect: &str, zone: Option<&Filter>) -> Finding {
         let (offers, filters) = (self.offers, Vec::from_iter(self.filters.iter().chain(zone)));
         let conflict = offers.conflict(&filters);
-        let (cause, mut places) = (
-            format!("NodePool {} {effect}: {}", self.pool.name(), offers.explain(&conflict)),
-            conflict.iter().rev(),
-        );
-        let field = zone.or_else(|| places.next().copied()).map(|filter| filter.field.clone());
-        let mut problem = Finding::new(rule, field.unwrap_or(FieldPath::WHOLE), cause);
-        let essence = |filter: &&Filter| {
-            let conditions = self.pool.conditions.iter().map(|(_, condition)| &condition.0);
-            let own = conditions.filter(|all| all[0].field == filter.field).flatten();
-            let words = BTreeSet::from_iter(own.flat_map(Requirement::words));
-            let passing = filter.types.iter().flatten().filter(|passes| **passes).count();
-            list(
-                words
-                    .into_iter()
-                    .map(String::from)
-                    .chain(filter.zones.iter().chain([passing]).map(|figure| figure.to_string())),
-            )
-        };
-        problem = problem.with_values(BTreeSet::from_iter(conflict.iter().map(essence)));
-        problem.related = places
-            .rev()
-            .filter(|filter| filter.field != problem.field)
-            .map(|filter| (filter.field.clone(), "part of the conflict".to_owned()))
-            .collect();
-
-        let is_in_conflict = |misspelt: &&Misspelt<'_>| {
-            conflict
-                .iter()
-                .any(|filter| misspelt.field.ancestors().any(|field| field == filter.field))
-        };
-        let mut remedies: Vec<Remedy> =
-            self.misspelt.iter().filter(is_in_conflict).map(Misspelt::remedy).collect();
-        if remedies.is_empty() {
-            let relaxable = conflict
-                .iter()
-                .copied()
-                .filter(|filter| zone.is_none_or(|zone| !std::ptr::eq(zone, *filter)));
-            remedies = offers.relaxations(&filters, &Vec::from_iter(relaxable));
+        let cause =
+            format!("NodePool {} {effect}: {}", self.pool.name(), offers.explain(&conflict));
+        let field = zone.or(conflict.last().copied()).map(|filter| filter.field.clone());
+        let mut problem = Finding::new(rule, field.unwrap_or(FieldPath::WHOLE), cause)
+            .with_values(BTreeSet::from_iter(conflict.iter().map(|filter| self.essence(filter))));
+        for filter in conflict.iter().filter(|filter| filter.field != problem.field) {
+            problem.related.push((filter.field.clone(), "part of the conflict".to_owned()));
         }
-        let problem = problem.remedies(remedies);
+
+        let is_in_conflict = |field| conflict.iter().any(|filter| filter.field == field);
+        let misspelt =
+            self.misspelt.iter().filter(|one| one.notice.field.ancestors().any(is_in_conflict));
+        problem = problem.remedies(misspelt.map(|misspelt| &*misspelt.remedy));
+        if problem.remedies.is_empty() {
+            let mut others = conflict.clone();
+            others.retain(|filter| zone.is_none_or(|zone| zone.field != filter.field));
+            problem = problem.remedies(offers.relaxations(&filters, &others));
+        }
 
         // If the zones were the other ones that they might be, something would be left.
         let by_name = conflict.iter().fold(ZoneSet::EMPTY, |all, filter| all | filter.by_name);
-        let elsewhere =
-            offers.choice(filters.iter().copied().filter(|filter| filter.by_name.is_empty()));
+        let elsewhere = offers.choice(filters.into_iter().filter(|one| one.by_name.is_empty()));
         if by_name.is_empty() || (elsewhere.zones & self.zones.uncertain).is_empty() {
             return problem;
         }
-        let named = zone.map_or(by_name, |zone| zone.zones);
+        let named = zone.and_then(|zone| zone.zones).unwrap_or(by_name);
         zone_names::qualify(problem, named.iter().map(|place| &offers.zones[place]))
     }
 
-    fn check_named_zones(&mut self, choice: &Choice) {
-        let keys = self.offers.karpenter.place_keys().iter().filter(|key| **key != REGION);
-        for (key, condition) in keys.filter_map(|key| Some((*key, self.pool.condition(key)?))) {
-            let is_by_name = self
-                .filters
-                .iter()
-                .any(|filter| filter.field == condition.0[0].field && !filter.by_name.is_empty());
-            for (name, field) in condition.named() {
-                let Some(place) =
-                    self.zones.find(key, name).filter(|&place| !choice.zones.contains(place))
-                else {
-                    continue;
-                };
-                let only = ZoneSet::only(place);
-                let by_name = only.filter(|_| is_by_name) & self.zones.uncertain;
-                let zone = Filter {
-                    by_name,
-                    ..Filter::of_zones(
-                        field,
-                        format!("{} In [{name}]", condition.0[0].short_key()),
-                        only,
-                    )
-                };
-                let problem = self.empty_problem(
-                    Rule::ZoneLeftEmpty,
-                    &format!("can launch nothing in {name}"),
-                    Some(&zone),
-                );
-                self.verdict.add(problem.remedy(format!("Take {name} out of the list")));
-            }
+    /// What tells a filter from another, in whatever order its requirements are written.
+    fn essence(&self, filter: &Filter) -> String {
+        let own = self.pool.conditions.iter().filter(|one| one.0[0].field == filter.field);
+        let words = BTreeSet::from_iter(own.flat_map(|one| &one.0).flat_map(Requirement::words));
+        let passing = filter.types.iter().flatten().filter(|passes| **passes).count();
+        format!("{words:?} {:?} {passing}", filter.zones)
+    }
+
+    fn check_named_zones(&mut self, choice: &Choice<'_>) {
+        let empty = self.zones.named().filter(|(place, ..)| !choice.zones.contains(*place));
+        for (place, Condition(all), name, field) in empty {
+            let whole = self.filters.iter().find(|filter| filter.field == all[0].field);
+            let uncertain = whole.map_or(ZoneSet::EMPTY, |filter| filter.by_name);
+            let description = format!("{} In [{name}]", all[0].short_key());
+            let zone = Filter::of_zones(field, description, ZoneSet::only(place), uncertain);
+            let effect = format!("can launch nothing in {name}");
+            let problem = self.empty_problem(Rule::ZoneLeftEmpty, &effect, Some(&zone));
+            self.verdict.add(problem.remedy(format!("Take {name} out of the list")));
         }
     }
+}
+
+/// An image is of one system, and Windows runs only on x86.
+fn image(pool: &KarpenterPool, offers: &KarpenterOffers) -> Option<Filter> {
+    let (system, image) = match pool.request.is_windows? {
+        true => ("windows", "its class's Windows image"),
+        false => ("linux", "its class's Linux image"),
+    };
+    let refusal = pool.condition(OS).filter(|condition| !condition.allows(Some(system)));
+    let architectures = offers.column(ARCHITECTURE)?;
+    let is_arm =
+        |one: &Machine| architectures.value(one).as_ref().is_some_and(|all| all == &["arm64"]);
+    let runs = |machine| refusal.is_none() && (system == "linux" || !is_arm(machine));
+    let description = refusal.map_or(image.to_owned(), |refusal| format!("{refusal} with {image}"));
+    Some(Filter::of_types(
+        FieldPath::new("image"),
+        description,
+        offers.types.iter().map(runs).collect(),
+    ))
 }

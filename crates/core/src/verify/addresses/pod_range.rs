@@ -6,7 +6,7 @@ use crate::capacity::{Bound, Placed, Workload, outgoing};
 use crate::field_path::FieldPath;
 use crate::findings::{Finding, Rule, Verdict};
 use crate::platform::Platform;
-use crate::request::PodSource;
+use crate::request::{Cluster, PodSource};
 use crate::resolve::Resolved;
 use crate::words::counted;
 
@@ -25,14 +25,14 @@ pub(super) fn check(
     if !workloads.iter().any(|workload| workload.is_judged() || workload.max_surge > 0) {
         return;
     }
-    let range = Range { resolved, range, node_prefix_length: node_prefix_length.into() };
+    let parts = 1 << (node_prefix_length - range.prefix_len());
+    let range = Range { cluster: resolved.cluster, range, part: node_prefix_length.into(), parts };
     let outgoing = outgoing(resolved.cluster, placed).into_iter().filter_map(|old| old.size());
     let outgoing: u64 = outgoing.map(u64::from).sum();
     let [at_min, at_max] = [Bound::Min, Bound::Max].map(|bound| {
         outgoing + workloads.iter().map(|one| u64::from(one.nodes_held(bound))).sum::<u64>()
     });
 
-    let parts = range.parts();
     if at_max > parts && range.is_on_aks() {
         let subject = "AKS counts every node pool at its maximum, which is";
         return range.report(Rule::PodRangeTooSmall, subject, at_max, verdict);
@@ -46,62 +46,47 @@ pub(super) fn check(
         let noun = if workload.counting_pool().is_some() { "pool" } else { "node pool" };
         let nodes = at_min + u64::from(workload.max_surge);
         let subject = format!("an upgrade of {noun} {} takes the cluster to", workload.owner().1);
-        let notice = workload.at(
-            resolved,
-            "max_surge",
-            Rule::AddressesBelowSurge,
-            range.cause(&subject, nodes),
-        );
+        let cause = range.cause(&subject, nodes);
+        let notice = workload.at(resolved, "max_surge", Rule::AddressesBelowSurge, cause);
         verdict.add(notice.remedies(range.larger(nodes)));
     }
 }
 
 struct Range<'a> {
-    resolved: &'a Resolved<'a>,
+    cluster: &'a Cluster,
     range: Ipv4Net,
-    node_prefix_length: u32,
+    /// The prefix length of each node's part.
+    part: u32,
+    parts: u64,
 }
 
 impl Range<'_> {
-    fn parts(&self) -> u64 {
-        1 << (self.node_prefix_length - u32::from(self.range.prefix_len()))
-    }
-
     fn is_on_aks(&self) -> bool {
-        self.resolved.cluster.platform == Some(Platform::Aks)
+        self.cluster.platform == Some(Platform::Aks)
     }
 
     /// Gardener refuses any change to the range, or to the size of its parts.
     fn is_fixed(&self) -> bool {
-        self.resolved.cluster.platform == Some(Platform::Gardener)
-            && self.resolved.cluster.is_created()
+        self.cluster.platform == Some(Platform::Gardener) && self.cluster.is_created()
     }
 
     fn report(&self, rule: Rule, subject: &str, nodes: u64, verdict: &mut Verdict) {
         let cause = self.cause(subject, nodes);
-        let fewer = format!("Or keep to {} in all", counted(self.parts(), "node"));
+        let fewer = format!("Or keep to {} in all", counted(self.parts, "node"));
         let remedies =
             self.larger(nodes).into_iter().chain(self.smaller_parts(nodes)).chain([fewer]);
         let finding = Finding::new(rule, FieldPath::new("pod_network").key("range"), cause);
-        let finding = finding.with_values([self.parts(), nodes]).remedies(remedies);
-        verdict.add(if self.resolved.cluster.pods.is_assumed {
-            finding.uncertain()
-        } else {
-            finding
-        });
+        let finding = finding.with_values([self.parts, nodes]).remedies(remedies);
+        verdict.add(if self.cluster.pods.is_assumed { finding.uncertain() } else { finding });
     }
 
     fn cause(&self, subject: &str, nodes: u64) -> String {
-        format!(
-            "The pods' range {} holds {} at a /{} each, and {subject} {nodes}",
-            self.range,
-            counted(self.parts(), "node"),
-            self.node_prefix_length,
-        )
+        let (Self { range, part, .. }, parts) = (self, counted(self.parts, "node"));
+        format!("The pods' range {range} holds {parts} at a /{part} each, and {subject} {nodes}")
     }
 
     fn larger(&self, nodes: u64) -> Option<String> {
-        let length = self.node_prefix_length.checked_sub(nodes.next_power_of_two().ilog2())?;
+        let length = self.part.checked_sub(nodes.next_power_of_two().ilog2())?;
         Some(match self.is_fixed() {
             true => format!(
                 "Move to a new cluster with a range of /{length} or larger, since Gardener cannot change it"

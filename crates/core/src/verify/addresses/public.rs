@@ -8,11 +8,7 @@ use crate::resolve::Resolved;
 use crate::verify::owner::Owner;
 use crate::words::short_list;
 
-pub(super) fn check<'a>(
-    resolved: &'a Resolved<'a>,
-    placed: &'a [Placed<'a>],
-    verdict: &mut Verdict,
-) {
+pub(super) fn check(resolved: &Resolved<'_>, placed: &[Placed<'_>], verdict: &mut Verdict) {
     for one in placed {
         if !wants_public_addresses(resolved, &one.nodes.config)
             || one.existing.is_some_and(|existing| existing.traits.self_managed)
@@ -40,10 +36,7 @@ pub(super) fn check<'a>(
         let zones = one.zones.iter().filter(is_private).cloned().collect();
         let problem =
             owner.about_zones(Rule::NoPublicAddress, cause, zones, Vec::new()).with_values(ids);
-        verdict.add(
-            problem.remedy(
-                "Turn on MapPublicIpOnLaunch there, or give the nodes only private addresses",
-            ),
-        );
+        let remedy = "Turn on MapPublicIpOnLaunch there, or give the nodes only private addresses";
+        verdict.add(problem.remedy(remedy));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::wording::{Overflow, Shortfall};
+use super::wording::{Outcome, Overflow};
 use crate::capacity::{Load, Placed, Room, Site, Workload, turn};
 use crate::constraints::{Footprint, SubnetUse};
 use crate::findings::{Finding, Remedy, Rule, Verdict};
@@ -28,102 +28,68 @@ pub(super) fn check(
     verdict.extend(located.iter().filter_map(|one| note_unseen_growth(resolved, one)));
     verdict.extend(note_unknown_types(resolved, &located));
 
-    let hand_out = |load| Outcome::new(resolved, placed, &located, load);
+    let hand_out = |load| hand_out(resolved, placed, &located, load);
     let is_assumed = resolved.cluster.pods.is_assumed;
     let at_start = hand_out(Load::Start);
     let bare = is_assumed.then(|| hand_out(Load::Bare));
     let certain = bare.as_ref().unwrap_or(&at_start);
     if !certain.overflows.is_empty() {
         // The ways out leave room for the pods too, even where only the nodes' own need is certain.
-        let with_pods: BTreeMap<_, _> =
-            at_start.shortfalls(resolved).map(|one| (one.subject(), one)).collect();
-        for shortfall in certain.shortfalls(resolved) {
-            verdict
-                .add(shortfall.problem(with_pods.get(&shortfall.subject()).unwrap_or(&shortfall)));
+        let with_pods = BTreeMap::from_iter(at_start.shortfalls().map(|one| (one.subject(), one)));
+        for one in certain.shortfalls() {
+            verdict.add(one.problem(with_pods.get(&one.subject()).unwrap_or(&one)));
         }
         return;
     }
     let (found, rule) = if at_start.overflows.is_empty() {
-        verdict.extend(located.iter().flat_map(|one| note_surge(resolved, one, &at_start.room)));
+        let surging = Outcome { overflows: surges(&located, &at_start.room), ..at_start };
+        verdict.extend(surging.shortfalls().map(|one| one.notice(Rule::AddressesBelowSurge)));
         (hand_out(Load::Full), Rule::AddressesBelowMax)
     } else {
         (at_start, Rule::TooFewAddresses)
     };
     let doubt = "That holds unless the cluster's CNI or its settings have been changed";
-    for shortfall in found.shortfalls(resolved) {
+    for shortfall in found.shortfalls() {
         verdict.add(shortfall.notice(rule).remedies(is_assumed.then(|| Remedy::condition(doubt))));
     }
 }
 
-/// What is left once each node pool has had its turn, and where some did not fit.
-struct Outcome<'a> {
+/// Gives each node pool its turn.
+fn hand_out<'a>(
+    resolved: &'a Resolved<'a>,
+    placed: &[Placed<'_>],
+    located: &'a [Located<'a>],
     load: Load,
-    room: Room,
-    overflows: Vec<(&'a Workload<'a>, Overflow<'a>)>,
-    /// What all that did not fit would take, under the first subnet of each site.
-    unserved: BTreeMap<usize, u64>,
-}
-
-impl<'a> Outcome<'a> {
-    fn new(
-        resolved: &Resolved<'_>,
-        placed: &[Placed<'_>],
-        located: &'a [Located<'a>],
-        load: Load,
-    ) -> Self {
-        let (mut room, mut overflows) = (Room::new(resolved, placed), Vec::new());
-        let mut unserved: BTreeMap<usize, u64> = BTreeMap::new();
-        for (workload, sites) in resolved.budget.until_stopped(located) {
-            for site in sites {
-                let demand = site.demand(workload, load);
-                if !room.serve(workload, site, demand) {
-                    let sum = unserved.entry(site.subnets[0]).or_default();
-                    *sum = sum.saturating_add(demand.addresses());
-                    overflows.push((*workload, Overflow { site, demand, unserved: 0 }));
-                }
+) -> Outcome<'a> {
+    let (mut room, mut overflows) = (Room::new(resolved, placed), Vec::new());
+    // By the first subnet of each site.
+    let mut unserved: BTreeMap<usize, u64> = BTreeMap::new();
+    for (workload, sites) in resolved.budget.until_stopped(located) {
+        for site in sites {
+            let demand = site.demand(workload, load);
+            if !room.serve(workload, site, demand) {
+                let sum = unserved.entry(site.subnets[0]).or_default();
+                *sum = sum.saturating_add(demand.addresses());
+                overflows.push(Overflow { workload, site, demand, unserved: 0 });
             }
         }
-        Self { load, room, overflows, unserved }
     }
-
-    /// One for each node pool's subnets, and one for its pods' own.
-    fn shortfalls(&'a self, resolved: &'a Resolved<'a>) -> impl Iterator<Item = Shortfall<'a>> {
-        let groups = self.overflows.chunk_by(|(one, left), (other, right)| {
-            std::ptr::eq(*one, *other) && left.site.used_for == right.site.used_for
-        });
-        groups.map(move |group| {
-            let with_others = |(_, overflow): &(_, Overflow<'a>)| Overflow {
-                unserved: self.unserved[&overflow.site.subnets[0]],
-                ..*overflow
-            };
-            let overflows = group.iter().map(with_others).collect();
-            Shortfall {
-                resolved,
-                workload: group[0].0,
-                load: self.load,
-                room: &self.room,
-                overflows,
-            }
-        })
-    }
+    overflows.iter_mut().for_each(|one| one.unserved = unserved[&one.site.subnets[0]]);
+    Outcome { resolved, load, room, overflows }
 }
 
-/// Node pools are upgraded one at a time, so their surges do not add up.
-fn note_surge(
-    resolved: &Resolved<'_>,
-    (workload, sites): &Located<'_>,
-    room: &Room,
-) -> Vec<Finding> {
-    let notice = |sites: &[Site]| {
-        let demands = sites.iter().map(|site| (site, site.surge(workload)));
-        let overflows = demands
-            .filter(|(site, demand)| !room.holds(site, *demand))
-            .map(|(site, demand)| Overflow { site, demand, unserved: demand.addresses() })
-            .collect();
-        let shortfall = Shortfall { resolved, workload, load: Load::Start, room, overflows };
-        (!shortfall.overflows.is_empty()).then(|| shortfall.notice(Rule::AddressesBelowSurge))
-    };
-    sites.chunk_by(|one, other| one.used_for == other.used_for).filter_map(notice).collect()
+/// Where an upgrade does not fit. Node pools are upgraded one at a time, so surges do not add up.
+fn surges<'a>(located: &'a [Located<'a>], room: &Room) -> Vec<Overflow<'a>> {
+    let mut overflows = Vec::new();
+    for (workload, sites) in located {
+        for site in sites {
+            let demand = site.surge(workload);
+            if !room.holds(site, demand) {
+                overflows.push(Overflow { workload, site, demand, unserved: demand.addresses() });
+            }
+        }
+    }
+    overflows
 }
 
 /// Says so if a running node pool grows in a zone where none of its subnets is known to be.

@@ -15,20 +15,46 @@ const MAX_PODS: std::ops::RangeInclusive<u32> = 10..=250;
 /// A site that does not hold what a node pool asks of it.
 #[derive(Clone, Copy)]
 pub(super) struct Overflow<'a> {
+    pub(super) workload: &'a Workload<'a>,
     pub(super) site: &'a Site,
     pub(super) demand: Demand,
     /// The addresses of all that did not fit there, so that a larger subnet holds those too.
     pub(super) unserved: u64,
 }
 
+/// What is left once each node pool has had its turn, and where some did not fit.
+pub(super) struct Outcome<'a> {
+    pub(super) resolved: &'a Resolved<'a>,
+    pub(super) load: Load,
+    pub(super) room: Room,
+    pub(super) overflows: Vec<Overflow<'a>>,
+}
+
 /// A node pool's overflows, of which there is at least one.
 pub(super) struct Shortfall<'a> {
-    pub(super) resolved: &'a Resolved<'a>,
-    pub(super) workload: &'a Workload<'a>,
-    pub(super) load: Load,
+    resolved: &'a Resolved<'a>,
+    workload: &'a Workload<'a>,
+    load: Load,
     /// What the other node pools have left.
-    pub(super) room: &'a Room,
-    pub(super) overflows: Vec<Overflow<'a>>,
+    room: &'a Room,
+    overflows: &'a [Overflow<'a>],
+}
+
+impl Outcome<'_> {
+    /// One for each node pool's subnets, and one for its pods' own.
+    pub(super) fn shortfalls(&self) -> impl Iterator<Item = Shortfall<'_>> {
+        let (resolved, load, room) = (self.resolved, self.load, &self.room);
+        let groups = self.overflows.chunk_by(|one, other| {
+            std::ptr::eq(one.workload, other.workload) && one.site.used_for == other.site.used_for
+        });
+        groups.map(move |overflows| Shortfall {
+            resolved,
+            workload: overflows[0].workload,
+            load,
+            room,
+            overflows,
+        })
+    }
 }
 
 impl<'a> Shortfall<'a> {
@@ -51,20 +77,17 @@ impl<'a> Shortfall<'a> {
     }
 
     fn finding(&self, rule: Rule) -> Finding {
-        let (Self { resolved, workload, .. }, cause, zones) =
-            (self, self.cause(rule), self.zones());
-        let mut finding = match rule {
-            Rule::AddressesBelowMax => {
-                workload.at(resolved, "max_nodes", rule, cause).in_zones(zones)
-            }
-            Rule::AddressesBelowSurge => {
-                workload.at(resolved, "max_surge", rule, cause).in_zones(zones)
-            }
-            _ if !zones.is_empty() => workload.in_zones(resolved, rule, cause, zones),
-            _ if workload.placed.counts.is_some() => {
-                workload.at(resolved, "min_nodes", rule, cause)
-            }
-            _ => workload.at(resolved, "subnets", rule, cause),
+        let (cause, zones, workload) = (self.cause(rule), self.zones(), self.workload);
+        let key = match rule {
+            Rule::AddressesBelowMax => Some("max_nodes"),
+            Rule::AddressesBelowSurge => Some("max_surge"),
+            _ if !zones.is_empty() => None,
+            _ if workload.placed.counts.is_some() => Some("min_nodes"),
+            _ => Some("subnets"),
+        };
+        let mut finding = match key {
+            Some(key) => workload.at(self.resolved, key, rule, cause).in_zones(zones),
+            None => workload.in_zones(self.resolved, rule, cause, zones),
         };
         finding.related.splice(..0, self.planned_range());
         let figures = [self.sum(|one| one.demand.addresses()), self.free()];
@@ -137,36 +160,38 @@ impl<'a> Shortfall<'a> {
             (Load::Full, _) => ("full of pods ", "they take"),
             _ => ("with what they hold for pods ", "they take"),
         };
+        let (each, nodes) = (demand.each, counted(nodes, "node"));
         let figures = if self.sum(|one| one.demand.extra) > 0 {
-            format!(
-                ", and its nodes are to take {} each, which is {addresses} more in all",
-                demand.each
-            )
-        } else if demand.each > 1 {
-            format!(", and {when}{takers} {addresses}, at {} a node", demand.each)
+            format!(", and its nodes are to take {each} each, which is {addresses} more in all")
+        } else if each > 1 {
+            format!(", and {when}{takers} {addresses}, at {each} a node")
         } else {
             String::new()
         };
-        format!(
-            "Node pool {name} {opening} {} in {place} {bound}{free} left{figures}",
-            counted(nodes, "node")
-        )
+        format!("Node pool {name} {opening} {nodes} in {place} {bound}{free} left{figures}")
     }
 
-    fn remedies(&self, rule: Rule) -> impl Iterator<Item = String> + use<> {
-        let ways = match rule {
-            Rule::AddressesBelowSurge => [self.larger_subnets(), self.smaller_surge(), None],
-            _ => [self.larger_subnets(), self.fewer_pods(), self.fewer_nodes()],
+    fn remedies(&self, rule: Rule) -> Vec<String> {
+        let mut ways = Vec::from_iter(self.larger_subnets());
+        let mut add = |first: &str, later: &str, object: Option<String>| {
+            let verb = if ways.is_empty() { first } else { later };
+            ways.extend(object.map(|object| format!("{verb} {object}")));
         };
-        let mut ways = ways.into_iter().flatten();
-        let first = ways.next().unwrap_or_else(|| "use more subnets, or fewer nodes".to_owned());
-        let first = first[..1].to_uppercase() + &first[1..];
-        std::iter::once(first).chain(ways.map(|way| format!("Or {way}")))
+        if rule == Rule::AddressesBelowSurge {
+            add("Surge by at most", "Or surge by at most", self.smaller_surge());
+        } else {
+            add("Allow at most", "Or allow at most", self.fewer_pods());
+            match self.load {
+                Load::Full => add("Set a maximum of", "Or set a maximum of", self.fewer_nodes()),
+                _ => add("Ask for at most", "Or ask for at most", self.fewer_nodes()),
+            }
+        }
+        if ways.is_empty() { vec!["Use more subnets, or fewer nodes".to_owned()] } else { ways }
     }
 
     fn larger_subnets(&self) -> Option<String> {
-        let (network, site) = (&self.resolved.network, self.overflows[0].site);
-        let size = |Overflow { site, demand, unserved }: &Overflow<'_>| {
+        let (Resolved { cluster, network, .. }, site) = (self.resolved, self.overflows[0].site);
+        let size = |Overflow { site, demand, unserved, .. }: &Overflow<'_>| {
             if !site.is_planned {
                 // A node pool that moves to another subnet takes its running nodes along.
                 let moved = if site.position.is_none() { site.running.into() } else { 0 };
@@ -178,28 +203,22 @@ impl<'a> Shortfall<'a> {
             let count = site.subnets.len() as u64;
             all.div_ceil(count).saturating_add(if count > 1 { demand.each - 1 } else { 0 })
         };
-        let length = prefix_length_for(
-            &self.resolved.cluster.conventions,
-            self.overflows.iter().map(size).max()?,
-        )?;
+        let length =
+            prefix_length_for(&cluster.conventions, self.overflows.iter().map(size).max()?)?;
         // Where subnets are zonal, as on AWS, one that has nodes in it keeps its size.
-        let has_nodes = self.resolved.cluster.is_created() && self.workload.today.is_some();
-        let is_fixed = self.is_known_only_by_range()
-            || (has_nodes && self.resolved.cluster.conventions.zonal_subnets);
-        Some(match (site.is_planned, site.position, self.subnets().count()) {
-            (true, ..) if is_fixed => format!(
-                "use a new /{length} or larger in place of {}, which cannot be resized",
-                short_list(self.subnets())
-            ),
-            (true, _, 1) => format!("make subnet {} a /{length} or larger", list(self.subnets())),
-            (true, ..) => format!("make each of those subnets a /{length} or larger"),
-            (false, None, _) => format!("use a new subnet of /{length} or larger"),
-            (false, Some(_), _) if self.overflows.len() == 1 => {
-                format!("add a subnet of /{length} or larger there")
+        let has_nodes = cluster.is_created() && self.workload.today.is_some();
+        let is_fixed =
+            self.is_known_only_by_range() || (has_nodes && cluster.conventions.zonal_subnets);
+        let (size, names) = (format!("/{length} or larger"), short_list(self.subnets()));
+        Some(match (site.is_planned, site.position, self.overflows.len()) {
+            (true, ..) if is_fixed => {
+                format!("Use a new {size} in place of {names}, which cannot be resized")
             }
-            (false, Some(_), _) => {
-                format!("add a subnet of /{length} or larger in each of those zones")
-            }
+            (true, ..) if self.subnets().count() == 1 => format!("Make subnet {names} a {size}"),
+            (true, ..) => format!("Make each of those subnets a {size}"),
+            (false, None, _) => format!("Use a new subnet of {size}"),
+            (false, Some(_), 1) => format!("Add a subnet of {size} there"),
+            (false, Some(_), _) => format!("Add a subnet of {size} in each of those zones"),
         })
     }
 
@@ -208,9 +227,9 @@ impl<'a> Shortfall<'a> {
         let too_many = |max_pods: u32| {
             let used_for = self.overflows[0].site.used_for;
             let each = self.load.each(Footprint::of(resolved, kind, max_pods, used_for));
-            self.overflows
-                .iter()
-                .any(|one| !self.room.holds(one.site, Demand { each, ..one.demand }))
+            let holds =
+                |one: &Overflow<'_>| self.room.holds(one.site, Demand { each, ..one.demand });
+            !self.overflows.iter().all(holds)
         };
         // The limit of a node pool that runs cannot be changed.
         if self.overflows.iter().any(|one| one.site.running > 0) || too_many(*MAX_PODS.start()) {
@@ -218,7 +237,7 @@ impl<'a> Shortfall<'a> {
         }
         let limits = Vec::from_iter(MAX_PODS);
         let most = limits[limits.partition_point(|&max_pods| !too_many(max_pods)) - 1];
-        Some(format!("allow at most {most} pods on a node"))
+        Some(format!("{most} pods on a node"))
     }
 
     fn fewer_nodes(&self) -> Option<String> {
@@ -235,9 +254,8 @@ impl<'a> Shortfall<'a> {
         let running = workload.today.as_ref().filter(|_| is_running).map_or(0, |today| today.nodes);
         let least = if self.load == Load::Full { workload.counts.min } else { 0 };
         let whose = if workload.is_part() { " in this node pool" } else { "" };
-        let noun = if self.load == Load::Full { "set a maximum of" } else { "ask for at most" };
         (most >= least.max(running).max(1).into())
-            .then(|| format!("{noun} {}{whose}", counted(most, "node")))
+            .then(|| format!("{}{whose}", counted(most, "node")))
     }
 
     fn smaller_surge(&self) -> Option<String> {
@@ -245,6 +263,6 @@ impl<'a> Shortfall<'a> {
             self.room.nodes(&site.subnets, demand.each) * site.parts as u64
         };
         let most = self.overflows.iter().map(most).min().filter(|most| *most > 0)?;
-        Some(format!("surge by at most {}", counted(most, "node")))
+        Some(counted(most, "node"))
     }
 }

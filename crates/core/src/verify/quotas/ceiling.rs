@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::facts::{Facts, Node, QuotaUnit, Quotas, Unread};
+use crate::capacity::counts::sum;
+use crate::facts::{Draw, Facts, Node, QuotaUnit, Quotas, Unread};
 use crate::field_path::FieldPath;
 use crate::findings::{Finding, Rule};
 use crate::names::MachineType;
 use crate::specification::Specification;
 use crate::words::{counted, list};
+
+/// Limits by their quotas' IDs.
+type Limits = BTreeMap<String, u32>;
 
 type Described<'a> = (&'a MachineType, Option<&'a Specification>);
 
@@ -35,8 +39,8 @@ pub(crate) fn check(
     else {
         return unchecked("the cloud reports no limit for some of its types");
     };
-    let limits: BTreeMap<String, u32> = each.into_iter().flatten().collect();
-    let most: u64 = limits.values().copied().map(u64::from).sum();
+    let limits: Limits = each.into_iter().flatten().collect();
+    let most = sum(limits.values().copied());
     (!limits.is_empty() && wanted > most as f64).then(|| {
         let ids = if limits.len() > 4 { counted(limits.len() as u64, "quota") } else { list(limits.keys()) };
         let cause = format!(
@@ -49,33 +53,24 @@ pub(crate) fn check(
 /// The most vCPUs that the quotas allow some types, and those quotas. Unset if any is not known.
 ///
 /// What is in use is left out, since the subject's own nodes are among it.
-fn most_vcpus(
-    types: &[Described<'_>],
-    spot: bool,
-    quotas: &Quotas,
-) -> Option<BTreeMap<String, u32>> {
-    let mut tightest = BTreeMap::new();
-    let mut shared: Option<BTreeMap<String, u32>> = None;
+fn most_vcpus(types: &[Described<'_>], spot: bool, quotas: &Quotas) -> Option<Limits> {
+    let Quotas { rules, table, .. } = quotas;
+    let (mut tightest, mut shared) = (Limits::new(), None);
     for &(name, specification) in types {
-        let node = Node { spot, ..Node::new(name, specification?) };
-        let mut draws = quotas.rules.draws(node, &quotas.table);
-        draws.retain(|draw| {
-            quotas.rules.unit(&draw.quota).is_none_or(|unit| unit == QuotaUnit::Vcpus)
-        });
-        let limits =
-            draws.into_iter().map(|draw| Some((quotas.table.get(&draw.quota)?.limit?, draw.quota)));
-        let limits: Vec<(u32, String)> = limits.collect::<Option<_>>()?;
-        let (limit, id) = limits.iter().min()?;
+        let mut limits = Limits::new();
+        for Draw { quota, .. } in
+            rules.draws(Node { spot, ..Node::new(name, specification?) }, table)
+        {
+            if rules.unit(&quota).is_none_or(|unit| unit == QuotaUnit::Vcpus) {
+                limits.insert(quota.clone(), table.get(&quota)?.limit?);
+            }
+        }
+        let (id, limit) = limits.iter().min_by_key(|(_, limit)| **limit)?;
         tightest.insert(id.clone(), *limit);
-        let all = shared
-            .get_or_insert_with(|| limits.iter().map(|(limit, id)| (id.clone(), *limit)).collect());
-        all.retain(|known, _| limits.iter().any(|(_, id)| id == known));
+        shared.get_or_insert_with(|| limits.clone()).retain(|id, _| limits.contains_key(id));
     }
     // A quota that every type draws on, such as a region's total, bounds the sum of the others.
-    let sum: u64 = tightest.values().copied().map(u64::from).sum();
-    let bound = shared?
-        .into_iter()
-        .min_by_key(|(_, limit)| *limit)
-        .filter(|(_, limit)| u64::from(*limit) < sum);
+    let bound = shared?.into_iter().min_by_key(|(_, limit)| *limit);
+    let bound = bound.filter(|(_, limit)| u64::from(*limit) < sum(tightest.values().copied()));
     Some(bound.map_or(tightest, |bound| [bound].into()))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::claims::Claim;
 use super::draws::Amounts;
-use super::ledger::{Credit, Totals};
+use super::ledger::{Booking, Ledger, Totals};
 use crate::capacity::Bound;
 
 /// How many choices are weighed in all. A claim that is not ruled out by then stays undecided.
@@ -21,13 +21,15 @@ pub(super) struct Proof<'a> {
 }
 
 impl<'a> Proof<'a> {
-    pub(super) fn new(totals: Totals<'a>, claims: &'a [Claim<'a>], credit: Credit) -> Self {
+    pub(super) fn new(ledger: &Ledger<'a>) -> Self {
         let mut groups: BTreeMap<&[Amounts], (u64, Amounts)> = BTreeMap::new();
-        for claim in claims.iter().filter(|claim| claim.draws.choices.len() > 1) {
+        let open = ledger.bookings.iter().filter(|one| one.claim.draws.choices.len() > 1);
+        for Booking { claim, credit, .. } in open {
             let (nodes, sum) = groups.entry(&claim.draws.choices).or_default();
             *nodes += claim.nodes(Bound::Min);
-            credit(claim).iter().for_each(|(quota, amount)| sum.add(quota, amount));
+            credit.iter().for_each(|(quota, amount)| sum.add(quota, amount));
         }
+        let totals = ledger.totals.clone();
         Self { totals, groups, weighed: BTreeMap::new(), choices_left: MOST_CHOICES }
     }
 

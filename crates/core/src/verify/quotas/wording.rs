@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::claims::Claim;
+use super::ledger::Ledger;
 use crate::capacity::Workload;
 use crate::facts::QuotaUnit;
 use crate::findings::{Finding, QuotaNeed, Remedy, Rule};
@@ -10,34 +10,33 @@ use crate::names::Name;
 use crate::resolve::Resolved;
 use crate::words::{counted, list};
 
-pub(super) fn exceeded<'a>(
+/// The problem if a quota is exceeded at the minimum, or else the notice if it is at the maximum.
+pub(super) fn exceeded(
     resolved: &Resolved<'_>,
-    needs: impl Iterator<Item = (&'a Claim<'a>, u64)>,
+    [at_min, at_max]: [&Ledger<'_>; 2],
+    position: usize,
     quota: &QuotaNeed,
 ) -> Option<Finding> {
-    let (largest, subject) = who_needs(needs)?;
-    let cause = format!("{subject} {}", shortfall(resolved, quota, quota.needed));
-    let mut problem = largest.finding(resolved, Rule::QuotaExceeded, cause);
-    if largest.kind.machine_types.len() > 1 {
+    if at_min.totals.exceeds(position) {
+        let (largest, subject) = who_needs(at_min, position)?;
+        let cause = format!("{subject} {}", shortfall(resolved, quota, quota.needed));
         let remark = "No other of its machine types makes up for that";
-        problem.add_remedy(Remedy::remark(remark));
+        let limit = quota.needed.saturating_add(quota.used.into());
+        let disks = if quota.unit == Some(QuotaUnit::Gigabytes) { " or smaller disks" } else { "" };
+        let problem = largest
+            .finding(resolved, Rule::QuotaExceeded, cause)
+            .remedies((largest.kind.machine_types.len() > 1).then(|| Remedy::remark(remark)))
+            .remedy(format!("Ask for a limit of at least {limit}, or for fewer nodes{disks}"));
+        Some(Finding { quota: Some(Box::new(quota.clone())), ..problem })
+    } else if at_max.totals.exceeds(position) {
+        let (largest, subject) = who_needs(at_max, position)?;
+        let shortfall = shortfall(resolved, quota, quota.needed_at_max);
+        let cause = format!("{subject} {shortfall}, to reach the maximum of nodes");
+        let notice = largest.at(resolved, "max_nodes", Rule::QuotaBelowMax, cause);
+        Some(notice.remedy(limit_for(quota, quota.needed_at_max)))
+    } else {
+        None
     }
-    let limit = quota.needed.saturating_add(quota.used.into());
-    let smaller = if quota.unit == Some(QuotaUnit::Gigabytes) { " or smaller disks" } else { "" };
-    problem.add_remedy(format!("Ask for a limit of at least {limit}, or for fewer nodes{smaller}"));
-    Some(Finding { quota: Some(Box::new(quota.clone())), ..problem })
-}
-
-pub(super) fn below_max<'a>(
-    resolved: &Resolved<'_>,
-    needs: impl Iterator<Item = (&'a Claim<'a>, u64)>,
-    quota: &QuotaNeed,
-) -> Option<Finding> {
-    let (largest, subject) = who_needs(needs)?;
-    let shortfall = shortfall(resolved, quota, quota.needed_at_max);
-    let cause = format!("{subject} {shortfall}, to reach the maximum of nodes");
-    let notice = largest.at(resolved, "max_nodes", Rule::QuotaBelowMax, cause);
-    Some(notice.remedy(limit_for(quota, quota.needed_at_max)))
 }
 
 /// `needed` is what the whole request adds during the upgrade.
@@ -61,13 +60,12 @@ pub(super) fn below_surge(
 }
 
 /// The workload whose pool needs most of a quota, and the start of a sentence about all that need any.
-fn who_needs<'a>(
-    needs: impl Iterator<Item = (&'a Claim<'a>, u64)>,
-) -> Option<(&'a Workload<'a>, String)> {
+fn who_needs<'a>(ledger: &Ledger<'a>, quota: usize) -> Option<(&'a Workload<'a>, String)> {
     let mut by_owner: BTreeMap<&Name, (u64, &Workload<'_>)> = BTreeMap::new();
-    for (Claim { workload, .. }, need) in needs {
+    for booking in ledger.bookings.iter().filter(|booking| booking.need(quota) > 0) {
+        let workload = booking.claim.workload;
         let (sum, _) = by_owner.entry(workload.owner().1).or_insert((0, workload));
-        *sum = sum.saturating_add(need);
+        *sum = sum.saturating_add(booking.need(quota));
     }
     let &(_, largest) = by_owner.values().rev().max_by_key(|(need, _)| *need)?;
     let (noun, name) = largest.owner();
@@ -82,10 +80,8 @@ fn who_needs<'a>(
 fn shortfall(resolved: &Resolved<'_>, quota: &QuotaNeed, needed: u64) -> String {
     let QuotaNeed { id, name, limit, used, .. } = quota;
     let called = if name == id { id.clone() } else { format!("\"{name}\" ({id})") };
-    format!(
-        "{needed} more of the quota {called} in {}, where {used} of {limit} are in use",
-        resolved.index.region
-    )
+    let region = resolved.index.region;
+    format!("{needed} more of the quota {called} in {region}, where {used} of {limit} are in use")
 }
 
 fn limit_for(quota: &QuotaNeed, needed: u64) -> String {
