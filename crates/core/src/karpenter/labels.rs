@@ -2,6 +2,7 @@
 
 use super::offers::Machine;
 use super::request::Karpenter;
+use crate::series::Series;
 pub(super) use crate::spread::{ZONE_ID_LABEL as ZONE_ID, ZONE_LABEL as ZONE};
 
 pub(super) const ARCHITECTURE: &str = "kubernetes.io/arch";
@@ -71,7 +72,7 @@ const ON_AZURE: &[(&str, Derive)] = &[
     ("name", |machine, _| one(&machine.name)),
     ("family", |machine, _| any_of(size_parts(machine).next().and_then(|size| size.get(..1)))),
     ("series", series),
-    ("version", |machine, _| one(version(machine).unwrap_or("1"))),
+    ("version", |machine, _| one(Series::of(&machine.name).generation)),
     ("cpu", |machine, _| one(machine.known()?.vcpus)),
     ("memory", |machine, _| one(machine.known()?.memory_mib)),
     ("storage-premium-capable", |machine, _| one(machine.known()?.premium_disks?)),
@@ -185,15 +186,10 @@ fn size_parts(machine: &Machine) -> impl Iterator<Item = &str> {
     machine.name.as_str().split('_').skip(1)
 }
 
-/// A single digit, since `V620` is a GPU.
-fn version(machine: &Machine) -> Option<&str> {
-    let digit = |part| str::strip_prefix(part, ['v', 'V']).filter(|digit: &&str| digit.len() == 1);
-    size_parts(machine).skip(1).find_map(digit)
-}
-
 /// `Dpls_v6` for `Standard_D4pls_v6`. How other shapes of name are shortened is not documented.
 fn series(machine: &Machine, _: &str) -> Value {
-    let [size, _] = Vec::from_iter(size_parts(machine))[..] else { return None };
-    let letters = size.replace(|letter: char| letter.is_ascii_digit(), "");
-    one(format!("{letters}_v{}", version(machine)?))
+    let [size, version] = Vec::from_iter(size_parts(machine))[..] else { return None };
+    // A single digit, since `V620` is a GPU.
+    let digit = version.strip_prefix(['v', 'V']).filter(|digit| digit.len() == 1)?;
+    one(format!("{}_v{digit}", size.replace(|letter: char| letter.is_ascii_digit(), "")))
 }

@@ -584,3 +584,11 @@ fn the_algebra_agrees_with_trying_every_node() {
     run.unwrap();
     assert_eq!(seen.into_inner().len(), 4, "each verdict comes up");
 }
+
+#[test]
+fn an_old_key_gets_the_remedy_of_the_current_one() {
+    let [old, current] = ["beta.kubernetes.io/instance-type", "type"]
+        .map(|key| found(&live(&format!("{key} Exists min=50"))));
+    assert!(current.ends_with("or allow more types."), "{current}");
+    assert_eq!(old, current);
+}

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Judge;
 use crate::findings::{Finding, Rule};
 use crate::karpenter::filters::Choice;
-use crate::karpenter::labels::INSTANCE_TYPE;
+use crate::karpenter::labels::{INSTANCE_TYPE, current_key};
 use crate::karpenter::request::Karpenter;
 use crate::karpenter::requirement::{Condition, Requirement, Test};
 use crate::karpenter::spelling;
@@ -77,7 +77,8 @@ impl Judge<'_> {
             requirement.short_key(),
             self.offers.describe(),
         );
-        let more = if self.offers.column(&requirement.key).is_some() { "types" } else { "values" };
+        let is_of_types = self.offers.column(current_key(&requirement.key)).is_some();
+        let more = if is_of_types { "types" } else { "values" };
         let remedy = format!("Lower minValues to {}, or allow more {more}", count.max(1));
         Finding::new(Rule::MinValuesUnmet, requirement.field.key("min_values"), cause)
             .with_values([requirement.min_values, count])

@@ -25,8 +25,8 @@ impl KarpenterPool {
     pub fn needs(&self, offers: &KarpenterOffers) -> Option<Needs> {
         let region =
             offers.region.clone().filter(|_| offers.source == Some(FactSource::OwnAccount))?;
-        let (mut needs, both) =
-            (Needs::new(region, Vec::new()), [self].into_iter().chain(self.before.as_deref()));
+        let mut needs = Needs::new(region, Vec::new());
+        let both = [self].into_iter().chain(self.before.as_deref());
         needs.subnet_selectors = both.flat_map(|pool| pool.request.subnets.clone()).collect();
         if self.cpu_limit().is_some() {
             for machine in offers.choice(&Judge::new(self, offers, None).filters).types {
@@ -48,9 +48,8 @@ impl KarpenterPool {
             let notice = Finding::new(Rule::OfferingsUnchecked, FieldPath::WHOLE, cause);
             verdict.add(notice.remedy("Pass --region with --live"));
         }
-        if let Some(before) =
-            self.before.as_deref().filter(|_| !verdict.problems.is_empty()).map(judge)
-        {
+        let before = self.before.as_deref().filter(|_| !verdict.problems.is_empty());
+        if let Some(before) = before.map(judge) {
             verdict.excuse(|new| before.problems.iter().any(|old| new.is_within(old)));
         }
         CheckReport { verdict, ..CheckReport::default() }
@@ -171,9 +170,6 @@ fn image(pool: &KarpenterPool, offers: &KarpenterOffers) -> Option<Filter> {
         |one: &Machine| architectures.value(one).as_ref().is_some_and(|all| all == &["arm64"]);
     let runs = |machine| refusal.is_none() && (system == "linux" || !is_arm(machine));
     let description = refusal.map_or(image.to_owned(), |refusal| format!("{refusal} with {image}"));
-    Some(Filter::of_types(
-        FieldPath::new("image"),
-        description,
-        offers.types.iter().map(runs).collect(),
-    ))
+    let types = offers.types.iter().map(runs).collect();
+    Some(Filter::of_types(FieldPath::new("image"), description, types))
 }
