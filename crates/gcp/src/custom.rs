@@ -7,28 +7,21 @@ use zoneplan_core::{MachineType, Specification};
 const GIB: u32 = 1_024;
 const MEMORY_STEP_MIB: u32 = 256;
 
-/// What a series allows.
-struct Shapes {
-    vcpus: fn(u32) -> bool,
-    mib_per_vcpu: RangeInclusive<u32>,
-    /// The most memory of any of its types.
-    most_mib: u32,
-    /// With `-ext`, a type may have more memory for each vCPU.
-    extends: bool,
-}
-
-fn shapes(series: &str) -> Option<Shapes> {
-    let amd: fn(u32) -> bool = |n| matches!(n, 2 | 4 | 8) || (n % 16 == 0 && n <= 96);
-    let (vcpus, mib_per_vcpu, most_gib, extends): (fn(u32) -> bool, _, _, _) = match series {
-        "n1" => (|n| n == 1 || (n % 2 == 0 && n <= 96), 922..=6_656, 624, true),
-        "n2" => (|n| n % (if n <= 32 { 2 } else { 4 }) == 0 && n <= 128, 512..=8_192, 864, true),
-        "n2d" | "n4d" => (amd, 512..=8_192, 768, true),
-        "n4" => (|n| n % 2 == 0 && n <= 80, 2_048..=8_192, 640, true),
-        "n4a" => (|n| n <= 64, 2_048..=8_192, 512, true),
-        "e2" => (|n| n % 2 == 0 && n <= 32, 512..=8_192, 128, false),
+/// The memory that a series allows with so many vCPUs. With `-ext`, each vCPU may have more.
+fn allowed_mib(series: &str, vcpus: u32, extended: bool) -> Option<RangeInclusive<u32>> {
+    let fits = |step, most| vcpus.is_multiple_of(step) && vcpus <= most;
+    let (mib_per_vcpu, most_gib) = match series {
+        "n1" if vcpus == 1 || fits(2, 96) => (922..=6_656, 624),
+        "n2" if fits(2, 32) || fits(4, 128) => (512..=8_192, 864),
+        "n2d" | "n4d" if matches!(vcpus, 2 | 4 | 8) || fits(16, 96) => (512..=8_192, 768),
+        "n4" if fits(2, 80) => (2_048..=8_192, 640),
+        "n4a" if vcpus <= 64 => (2_048..=8_192, 512),
+        "e2" if fits(2, 32) && !extended => (512..=8_192, 128),
+        "g2" if !extended => return g2_memory_mib(vcpus),
         _ => return None,
     };
-    Some(Shapes { vcpus, mib_per_vcpu, most_mib: most_gib * GIB, extends })
+    let most = if extended { u32::MAX } else { vcpus * mib_per_vcpu.end() };
+    Some(vcpus * mib_per_vcpu.start()..=most.min(most_gib * GIB))
 }
 
 /// G2 has only the vCPUs of its listed types, each with a range of memory of its own.
@@ -69,13 +62,7 @@ impl<'a> Custom<'a> {
             ("e2", "micro", false) => (2, true, GIB..=2 * GIB),
             ("e2", "small", false) => (2, true, GIB..=4 * GIB),
             ("e2", "medium", false) => (2, true, GIB..=8 * GIB),
-            ("g2", _, false) => (number(vcpus)?, false, g2_memory_mib(number(vcpus)?)?),
-            _ => {
-                let shapes = shapes(series).filter(|shapes| shapes.extends || !extended)?;
-                let vcpus = number(vcpus).filter(|vcpus| (shapes.vcpus)(*vcpus))?;
-                let most = if extended { u32::MAX } else { vcpus * shapes.mib_per_vcpu.end() };
-                (vcpus, false, vcpus * shapes.mib_per_vcpu.start()..=most.min(shapes.most_mib))
-            }
+            _ => (number(vcpus)?, false, allowed_mib(series, number(vcpus)?, extended)?),
         };
         allowed.contains(&memory_mib).then_some(Self { series, vcpus, memory_mib, shares_core })
     }
@@ -108,27 +95,4 @@ impl<'a> Custom<'a> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::Custom;
-
-    #[test]
-    fn only_shapes_that_google_allows_exist() {
-        let possible = "custom-1-1024 n1-custom-4-3840 n1-custom-2-13312 n1-custom-2-15360-ext \
-            n2-custom-2-1024 n2-custom-36-36864 n2-custom-128-884736 n2d-custom-48-24576 \
-            n4-custom-80-163840 n4a-custom-3-6144 n4d-custom-32-524288-ext e2-custom-32-131072 \
-            e2-custom-small-1024 e2-custom-medium-8192 g2-custom-4-16384 g2-custom-4-32768 g2-custom-8-55296 \
-            g2-custom-16-55296";
-        let impossible = "c3-custom-4-8192 t2d-custom-4-8192 n1-custom-1-921 n1-custom-4-3584 \
-            n1-custom-3-4096 n1-custom-2-13568 n2-custom-3-1000 n2-custom-0-0 n2-custom-34-34816 \
-            n2-custom-04-8192 n2-custom-4-8200 n2-custom-4-1024-ext n2-custom-4-4294967040-ext \
-            n2-custom-4294967292-8192 n2d-custom-6-8192 n4-custom-4-4096 e2-custom-32-262144 \
-            e2-custom-2-4096-ext e2-custom-micro-4096 n2-custom-small-2048 n2custom-4-8192 \
-            g2-custom-4-16128 g2-custom-4-33024 g2-custom-8-55552 g2-custom-6-24576 \
-            g2-custom-4-16384-ext e2-custom-small-1024-ext";
-        for (names, exists) in [(possible, true), (impossible, false)] {
-            for name in names.split_whitespace() {
-                assert_eq!(Custom::new(&name.parse().unwrap()).is_some(), exists, "{name}");
-            }
-        }
-    }
-}
+mod tests;

@@ -45,20 +45,4 @@ fn boot_disks(name: &MachineType, bare_metal: bool) -> BTreeMap<String, DiskSupp
 }
 
 #[cfg(test)]
-mod tests {
-    use zoneplan_core::Specification;
-
-    #[test]
-    fn what_is_doubtful_is_unknown() {
-        let describe = |name: &str| {
-            let mut specification = Specification::new(4, 16_384);
-            super::describe(&name.parse().unwrap(), &mut specification);
-            specification
-        };
-        assert_eq!(
-            Vec::from_iter(describe("g2-standard-4").boot_disks.keys()),
-            ["pd-balanced", "pd-ssd"]
-        );
-        assert_eq!(describe("m2-ultramem-208").spot, None);
-    }
-}
+mod tests;
