@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use zoneplan_core::{
-    Offered, QuotaRules, QuotaTable, Region, Specifications, Subnet, SubnetId, SubnetSelector,
-    Zones,
+    Offered, QuotaTable, Region, Specifications, Subnet, SubnetId, SubnetSelector, Zones,
 };
-use zoneplan_provider::{Error, Provider, TypeFilter};
+use zoneplan_provider::{Capabilities, Error, Provider, TypeFilter};
 
 use crate::clients::{Clients, REGIONAL_BYTES};
 use crate::{offerings, quotas, specifications, subnets, usage, zones};
@@ -23,20 +22,27 @@ const BEST_STOCKED: [(&str, &[&str]); 6] = [
     ("", &["us-east-1", "us-west-2"]),
 ];
 
-pub(crate) struct Account(pub(crate) Clients);
-
 #[async_trait]
-impl Provider for Account {
+impl Provider for Clients {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            specification_scope: Some(self.endpoint().unwrap_or("aws").to_owned()),
+            quota_rules: Some(Arc::new(quotas::Ec2Quotas)),
+            bytes_per_region: REGIONAL_BYTES,
+            ..Capabilities::default()
+        }
+    }
+
     async fn regions(&self) -> Result<Vec<Region>, Error> {
-        zones::regions(&self.0.home_ec2()?).await
+        zones::regions(&self.home_ec2()?).await
     }
 
     async fn zones(&self, region: &Region) -> Result<Zones, Error> {
-        zones::list(&self.0.ec2(region)).await
+        zones::list(&self.ec2(region)).await
     }
 
     async fn offerings(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Offered, Error> {
-        offerings::list(&self.0.ec2(region), wanted).await
+        offerings::list(&self.ec2(region), wanted).await
     }
 
     async fn specifications(
@@ -44,11 +50,7 @@ impl Provider for Account {
         region: &Region,
         wanted: TypeFilter<'_>,
     ) -> Result<Specifications, Error> {
-        specifications::list(&self.0.ec2(region), wanted).await
-    }
-
-    fn specification_scope(&self) -> Option<String> {
-        Some(self.0.endpoint().unwrap_or("aws").to_owned())
+        specifications::list(&self.ec2(region), wanted).await
     }
 
     fn reference_region(&self, region: &Region) -> Option<Region> {
@@ -57,12 +59,8 @@ impl Provider for Account {
         stocked.iter().find(|other| **other != region)?.parse().ok()
     }
 
-    fn quota_rules(&self) -> Option<Arc<dyn QuotaRules>> {
-        Some(Arc::new(quotas::Ec2Quotas))
-    }
-
     async fn quotas(&self, region: &Region) -> Result<QuotaTable, Error> {
-        usage::sum(&self.0.ec2(region)).await
+        usage::sum(&self.ec2(region)).await
     }
 
     async fn quota_limits(
@@ -70,11 +68,11 @@ impl Provider for Account {
         region: &Region,
         codes: &[String],
     ) -> Result<BTreeMap<String, u32>, Error> {
-        quotas::limits(&self.0.service_quotas(region), codes).await
+        quotas::limits(&self.service_quotas(region), codes).await
     }
 
     async fn subnets(&self, region: &Region, ids: &[SubnetId]) -> Result<Vec<Subnet>, Error> {
-        subnets::list(&self.0.ec2(region), ids).await
+        subnets::list(&self.ec2(region), ids).await
     }
 
     async fn select_subnets(
@@ -82,14 +80,10 @@ impl Provider for Account {
         region: &Region,
         selector: &SubnetSelector,
     ) -> Result<Vec<Subnet>, Error> {
-        subnets::select(&self.0.ec2(region), selector).await
-    }
-
-    fn bytes_per_region(&self) -> u32 {
-        REGIONAL_BYTES
+        subnets::select(&self.ec2(region), selector).await
     }
 
     fn forget_region(&self, region: &Region) {
-        self.0.forget(region);
+        self.forget(region);
     }
 }

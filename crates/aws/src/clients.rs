@@ -19,7 +19,7 @@ use zoneplan_provider::{Credentials, Error};
 use crate::identity::{CredentialSource, ENDPOINT, Identity};
 use crate::whole_xml::WholeXml;
 
-/// The account's key for [`Clients::home_region`].
+/// The account's key for the region that is asked for the list of regions. It decides the partition.
 pub(crate) const HOME_REGION: &str = "homeRegion";
 
 /// An estimate for a [`Regional`] that holds a session token.
@@ -59,18 +59,6 @@ impl Clients {
         Ok(Self { identity, config, by_region: Mutex::default() })
     }
 
-    /// The region that is asked for the list of regions. It decides the partition.
-    fn home_region(&self) -> Result<Region, Error> {
-        let ambient = std::env::var("AWS_REGION").ok();
-        Ok(self
-            .identity
-            .account
-            .setting(HOME_REGION)
-            .or(ambient.as_deref())
-            .unwrap_or(DEFAULT_REGION)
-            .parse()?)
-    }
-
     pub(crate) fn endpoint(&self) -> Option<&str> {
         self.identity.account.setting(ENDPOINT)
     }
@@ -81,16 +69,17 @@ impl Clients {
 
     /// For a call that is about no region. The cache would not count what it kept, so it keeps nothing.
     pub(crate) fn home_ec2(&self) -> Result<aws_sdk_ec2::Client, Error> {
-        let region = self.home_region()?;
+        let ambient = std::env::var("AWS_REGION").ok();
+        let region = self.identity.account.setting(HOME_REGION).or(ambient.as_deref());
+        let region = region.unwrap_or(DEFAULT_REGION).parse()?;
         Ok(self.ec2_with(&region, self.regional(&region)))
     }
 
     pub(crate) fn service_quotas(&self, region: &Region) -> aws_sdk_servicequotas::Client {
         let regional = self.kept(region);
-        let config = aws_sdk_servicequotas::config::Builder::from(&self.config(region, &regional));
-        aws_sdk_servicequotas::Client::from_conf(
-            config.retry_partition(regional.quota_retries).build(),
-        )
+        let config = aws_sdk_servicequotas::config::Builder::from(&self.config(region, &regional))
+            .retry_partition(regional.quota_retries);
+        aws_sdk_servicequotas::Client::from_conf(config.build())
     }
 
     pub(crate) fn forget(&self, region: &Region) {

@@ -10,43 +10,41 @@ use crate::accelerators;
 
 /// Unset if EC2 does not tell its name and size.
 pub(crate) fn read(listed: &InstanceTypeInfo) -> Option<(MachineType, Specification)> {
-    let cpus = listed.v_cpu_info()?;
-    let mut it = Specification::new(
-        count(cpus.default_v_cpus())?,
-        count(listed.memory_info()?.size_in_mib())?,
-    );
-    it.cores = count(cpus.default_cores());
-    // The Mac kinds are left unset: they run no ordinary node image.
-    let architectures =
-        listed.processor_info().map_or(&[][..], |cpu| cpu.supported_architectures());
-    it.architecture = architectures.iter().find_map(|architecture| match architecture {
+    let (cpus, network) = (listed.v_cpu_info()?, listed.network_info());
+    let ebs = listed.ebs_info().and_then(|ebs| ebs.ebs_optimized_support());
+    let specification = Specification {
+        vcpus: count(cpus.default_v_cpus())?,
+        cores: count(cpus.default_cores()),
+        memory_mib: count(listed.memory_info()?.size_in_mib())?,
+        architecture: architecture(listed),
+        accelerator: accelerators::of(listed),
+        burstable: listed.burstable_performance_supported() == Some(true),
+        bare_metal: listed.bare_metal() == Some(true),
+        // EC2's own mark for old generations is also on some sizes of current ones.
+        obsolete: hypervisor(listed).map(|name| name == InstanceTypeHypervisor::Xen.as_str()),
+        spot: listed.supported_usage_classes.as_ref().map(|it| it.contains(&UsageClassType::Spot)),
+        local_disk: listed.instance_storage_supported() == Some(true),
+        local_disk_gb: match listed.instance_storage_supported() {
+            Some(false) => Some(0),
+            _ => count(listed.instance_storage_info().and_then(|disks| disks.total_size_in_gb())),
+        },
+        ebs_optimized: ebs.map(|support| *support != EbsOptimizedSupport::Unsupported),
+        efa: network.and_then(NetworkInfo::efa_supported),
+        network_mbps: network.and_then(baseline_mbps),
+        network_interfaces: network.and_then(default_interfaces),
+        attributes: attributes(listed),
+        ..Specification::default()
+    };
+    Some((listed.instance_type()?.as_str().parse().ok()?, specification))
+}
+
+/// Unset for the Mac kinds: they run no ordinary node image.
+fn architecture(listed: &InstanceTypeInfo) -> Option<Architecture> {
+    listed.processor_info()?.supported_architectures().iter().find_map(|kind| match kind {
         ArchitectureType::X8664 => Some(Architecture::Amd64),
         ArchitectureType::Arm64 => Some(Architecture::Arm64),
         _ => None,
-    });
-    it.accelerator = accelerators::of(listed);
-    it.burstable = listed.burstable_performance_supported() == Some(true);
-    it.bare_metal = listed.bare_metal() == Some(true);
-    // EC2's own mark for old generations is also on some sizes of current ones.
-    it.obsolete = hypervisor(listed).map(|name| name == InstanceTypeHypervisor::Xen.as_str());
-    it.spot =
-        listed.supported_usage_classes.as_ref().map(|all| all.contains(&UsageClassType::Spot));
-
-    it.local_disk = listed.instance_storage_supported() == Some(true);
-    it.local_disk_gb = match listed.instance_storage_supported() {
-        Some(false) => Some(0),
-        _ => count(listed.instance_storage_info().and_then(|disks| disks.total_size_in_gb())),
-    };
-    let ebs = listed.ebs_info().and_then(|ebs| ebs.ebs_optimized_support());
-    it.ebs_optimized = ebs.map(|support| *support != EbsOptimizedSupport::Unsupported);
-
-    if let Some(network) = listed.network_info() {
-        it.efa = network.efa_supported();
-        it.network_mbps = baseline_mbps(network);
-        it.network_interfaces = default_interfaces(network);
-    }
-    it.attributes = attributes(listed);
-    Some((listed.instance_type()?.as_str().parse().ok()?, it))
+    })
 }
 
 fn count(number: Option<impl TryInto<u32>>) -> Option<u32> {
@@ -70,10 +68,10 @@ fn default_interfaces(network: &NetworkInfo) -> Option<NetworkInterfaces> {
     let index = network.default_network_card_index()?;
     let default =
         network.network_cards().iter().find(|it| it.network_card_index() == Some(index))?;
-    Some(NetworkInterfaces::new(
-        count(default.maximum_network_interfaces())?,
-        count(network.ipv4_addresses_per_interface())?,
-    ))
+    Some(NetworkInterfaces {
+        count: count(default.maximum_network_interfaces())?,
+        addresses_each: count(network.ipv4_addresses_per_interface())?,
+    })
 }
 
 /// What Karpenter's labels say and no other field does, under their names and in their spelling.

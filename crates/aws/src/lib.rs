@@ -69,6 +69,6 @@ impl Plugin for Aws {
     }
 
     async fn connect(&self, credentials: &Credentials) -> Result<Arc<dyn Provider>, Error> {
-        Ok(Arc::new(account::Account(clients::Clients::new(credentials).await?)))
+        Ok(Arc::new(clients::Clients::new(credentials).await?))
     }
 }

@@ -33,11 +33,8 @@ pub(crate) async fn sum(ec2: &Client) -> Result<QuotaTable, Error> {
 
     let mut table = quotas::unused();
     for (name, tally) in &tallies {
-        let vcpus = specifications
-            .get(name)
-            .map(|known| known.vcpus)
-            .filter(|vcpus| *vcpus > 0)
-            .or(tally.reported_vcpus);
+        let described = specifications.get(name).map(|known| known.vcpus);
+        let vcpus = described.filter(|vcpus| *vcpus > 0).or(tally.reported_vcpus);
         for (spot, instances) in [(false, tally.on_demand), (true, tally.spot)] {
             if let Some(quota) = quotas::code(name, spot).and_then(|code| table.get_mut(code)) {
                 let vcpus = vcpus.ok_or_else(|| {
@@ -103,10 +100,6 @@ fn draws_on_quota(instance: &Instance) -> bool {
 
 fn reported_vcpus(instance: &Instance) -> Option<u32> {
     let options = instance.cpu_options()?;
-    options
-        .core_count()?
-        .checked_mul(options.threads_per_core()?)?
-        .try_into()
-        .ok()
-        .filter(|vcpus| *vcpus > 0)
+    let vcpus = options.core_count()?.checked_mul(options.threads_per_core()?)?;
+    vcpus.try_into().ok().filter(|vcpus| *vcpus > 0)
 }

@@ -1,24 +1,21 @@
 //! A size's accelerator. The SKUs give at most a count, so the rest comes from the size's name.
 
-use zoneplan_core::Accelerator;
-
-use crate::specification::SizeName;
+use zoneplan_core::{Accelerator, Series};
 
 const NVIDIA: &str = "nvidia-gpu";
 const AMD: &str = "amd-gpu";
 
-struct Model {
-    name: &'static str,
-    kind: &'static str,
-    memory_gib: u32,
-    /// The vCPUs that come with each. A size with fewer gets that share of one. 0 where the SKUs
-    /// give the count and none is shared.
-    vcpus_each: u32,
-}
-
-fn model(name: &SizeName<'_>) -> Option<Model> {
-    let (model, kind, memory_gib, vcpus_each) = match (name.series, name.accelerator, name.version)
-    {
+/// `gpus` is the SKU's count, which several series lack.
+pub(crate) fn of(series: Series<'_>, vcpus: u32, gpus: Option<u32>) -> Option<Accelerator> {
+    let Series { line, generation, variant, .. } = series;
+    // Every size of the N family has at least one.
+    if gpus.is_none() && !line.starts_with('n') {
+        return None;
+    }
+    let chip = if variant == "promo" { "" } else { variant };
+    // Each comes with `vcpus_each`, and a size with fewer gets that share of one. It is 0 where the
+    // SKUs give the count and none is shared.
+    let (model, kind, memory_gib, vcpus_each) = match (line, chip, generation) {
         ("nc", "", 1) => ("K80", NVIDIA, 12, 0),
         ("nc", "", 2) => ("P100", NVIDIA, 16, 0),
         ("nc", "", 3) => ("V100", NVIDIA, 16, 0),
@@ -40,31 +37,19 @@ fn model(name: &SizeName<'_>) -> Option<Model> {
         (_, "mi300x", _) => ("MI300X", AMD, 192, 12),
         (_, "v620", _) => ("V620", AMD, 32, 32),
         (_, "v710", _) => ("V710", AMD, 24, 24),
-        _ => return None,
-    };
-    Some(Model { name: model, kind, memory_gib, vcpus_each })
-}
-
-/// `gpus` is the SKU's count, which several series lack.
-pub(crate) fn of(name: &SizeName<'_>, vcpus: u32, gpus: Option<u32>) -> Option<Accelerator> {
-    // Every size of the N family has at least one.
-    if gpus.is_none() && !name.series.starts_with('n') {
-        return None;
-    }
-    let Some(model) = model(name) else {
         // With no kind, only the same model stands in for it.
-        let model = match name.accelerator {
-            "" => format!("{} v{}", name.series.to_uppercase(), name.version),
-            model => model.to_uppercase(),
-        };
-        return Some(Accelerator::new(&model, gpus.unwrap_or(1)));
+        (_, "", _) => {
+            let model = format!("{} v{generation}", line.to_uppercase());
+            return Some(Accelerator::new(&model, gpus.unwrap_or(1)));
+        }
+        _ => return Some(Accelerator::new(&chip.to_uppercase(), gpus.unwrap_or(1))),
     };
-    let count = gpus.or(vcpus.checked_div(model.vcpus_each)).unwrap_or(1).max(1);
-    let mut accelerator = Accelerator::new(model.name, count);
-    accelerator.kind = model.kind.to_owned();
-    accelerator.slice = vcpus < model.vcpus_each;
-    let whole = model.memory_gib * 1024;
-    accelerator.memory_mib =
-        Some(if accelerator.slice { whole * vcpus / model.vcpus_each } else { whole });
-    Some(accelerator)
+    let (whole_mib, slice) = (memory_gib * 1024, vcpus < vcpus_each);
+    Some(Accelerator {
+        model: model.to_owned(),
+        count: gpus.or(vcpus.checked_div(vcpus_each)).unwrap_or(1).max(1),
+        kind: kind.to_owned(),
+        memory_mib: Some(if slice { whole_mib * vcpus / vcpus_each } else { whole_mib }),
+        slice,
+    })
 }

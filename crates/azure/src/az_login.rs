@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use zoneplan_provider::read_text;
 
 #[derive(Deserialize)]
 struct Profile {
@@ -21,7 +22,7 @@ struct Subscription {
 pub(crate) async fn default_subscription() -> Option<String> {
     let folder = std::env::var_os("AZURE_CONFIG_DIR").map(PathBuf::from);
     let folder = folder.or_else(|| Some(std::env::home_dir()?.join(".azure")))?;
-    let text = tokio::fs::read_to_string(folder.join("azureProfile.json")).await.ok()?;
-    let profile: Profile = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    let text = read_text(folder.join("azureProfile.json")).await.ok()?;
+    let profile: Profile = serde_json::from_str(&text).ok()?;
     Some(profile.subscriptions.into_iter().find(|subscription| subscription.is_default)?.id)
 }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
-use zoneplan_core::{MachineType, Region, Restriction, Zone, ZoneName, Zones};
+use zoneplan_core::{
+    Availability, MachineType, Region, Restriction, Specifications, Zone, ZoneName, Zones,
+};
+use zoneplan_provider::Error;
 use zoneplan_provider::rest::Operation;
-use zoneplan_provider::{Error, Listing};
 
 use crate::locations::LOCATIONS;
 use crate::manager::Manager;
@@ -61,7 +63,8 @@ struct RestrictionInfo {
 /// A region's machine sizes.
 #[derive(Default)]
 pub(crate) struct Sizes {
-    pub(crate) listing: Listing,
+    pub(crate) availability: Availability,
+    pub(crate) specifications: Specifications,
     /// Over a thousand sizes share a handful of sets of zones.
     zone_sets: BTreeSet<Arc<[ZoneName]>>,
 }
@@ -75,8 +78,7 @@ pub(crate) async fn download(manager: &Manager, region: &Region) -> Result<Sizes
     let mut sizes = Sizes::default();
     manager.for_each(&SKUS, url, |sku| sizes.add(sku, region)).await?;
     // Even sizes that the subscription may not use are listed, with their restriction.
-    let availability = &sizes.listing.availability;
-    if availability.offered.is_empty() && availability.restricted.is_empty() {
+    if sizes.availability.offered.is_empty() && sizes.availability.restricted.is_empty() {
         return Err(SKUS.untrustworthy(format_args!("has no machine sizes for {region}")));
     }
     Ok(sizes)
@@ -96,12 +98,11 @@ impl Sizes {
 
         let capabilities = sku.capabilities.as_deref().unwrap_or_default();
         let specification = specification::read(&name, sku.family.as_deref(), capabilities);
-        self.listing.specifications.extend(specification.map(|it| (name.clone(), it)));
+        self.specifications.extend(specification.map(|it| (name.clone(), it)));
 
         let restrictions = Vec::from_iter(sku.restrictions_in(region));
-        if restrictions.iter().any(|restriction| restriction.kind.eq_ignore_ascii_case("Location"))
-        {
-            self.listing.availability.restricted.insert(name, Restriction::Region);
+        if restrictions.iter().any(|it| it.kind.eq_ignore_ascii_case("Location")) {
+            self.availability.restricted.insert(name, Restriction::Region);
             return Ok(());
         }
         let is_restricted = |zone: &&str| {
@@ -111,10 +112,10 @@ impl Sizes {
         let (closed, open): (Vec<&str>, Vec<&str>) = sku.zones_in(region).partition(is_restricted);
         if !closed.is_empty() {
             let closed = Restriction::Zones(self.shared(&closed)?);
-            self.listing.availability.restricted.insert(name.clone(), closed);
+            self.availability.restricted.insert(name.clone(), closed);
         }
         let open = self.shared(&open)?;
-        self.listing.availability.offered.insert(name, open);
+        self.availability.offered.insert(name, open);
         Ok(())
     }
 

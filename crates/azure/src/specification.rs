@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use zoneplan_core::{Architecture, DiskSupport, MachineType, Specification};
+use zoneplan_core::{Architecture, DiskSupport, MachineType, Series, Specification};
 
 use crate::accelerators;
 
@@ -15,40 +15,6 @@ const LARGEST_EPHEMERAL_GIB: u32 = 2_040;
 pub(crate) struct Capability {
     name: Option<String>,
     value: Option<String>,
-}
-
-/// The parts of a name such as `standard_nc24ads_a100_v4`.
-pub(crate) struct SizeName<'a> {
-    /// `nc`
-    pub(crate) series: &'a str,
-    /// `ads`
-    features: &'a str,
-    /// `a100`, or empty.
-    pub(crate) accelerator: &'a str,
-    /// 4
-    pub(crate) version: u32,
-}
-
-impl<'a> SizeName<'a> {
-    fn new(name: &'a MachineType) -> Self {
-        let mut parts = name.folded().split('_').skip(1);
-        let size = parts.next().unwrap_or_default();
-        let mut letters = size.split(|letter: char| !letter.is_ascii_alphabetic());
-        let mut name = Self {
-            series: letters.next().unwrap_or_default(),
-            features: letters.next_back().unwrap_or_default(),
-            accelerator: "",
-            version: 1,
-        };
-        for part in parts.filter(|part| *part != "promo") {
-            // A single digit, since `v620` is a GPU.
-            match part.as_bytes() {
-                [b'v', digit @ b'1'..=b'9'] => name.version = (digit - b'0').into(),
-                _ => name.accelerator = part,
-            }
-        }
-        name
-    }
 }
 
 struct Capabilities<'a>(&'a [Capability]);
@@ -104,55 +70,51 @@ pub(crate) fn read(
     family: Option<&str>,
     capabilities: &[Capability],
 ) -> Option<Specification> {
-    let (name, capabilities) = (SizeName::new(name), Capabilities(capabilities));
+    let (series, capabilities) = (Series::of(name), Capabilities(capabilities));
     let (text, number) = (|name| capabilities.text(name), |name| capabilities.number(name));
 
     let charged = number("vCPUs")? as u32;
     let vcpus = number("vCPUsAvailable").map_or(charged, |available| available as u32);
-    let mut specification =
-        Specification::new(vcpus, (number("MemoryGB")? * 1024.0).round() as u32);
-    specification.charged_vcpus = (charged != vcpus).then_some(charged);
-    specification.quota_family = family.map(str::to_owned);
-    specification.architecture = match text("CpuArchitectureType") {
-        Some(kind) if kind.eq_ignore_ascii_case("x64") => Some(Architecture::Amd64),
-        Some(kind) if kind.eq_ignore_ascii_case("Arm64") => Some(Architecture::Arm64),
-        Some(_) => None,
-        // Azure's names mark Arm with a p.
-        None if name.features.contains('p') => Some(Architecture::Arm64),
-        None => Some(Architecture::Amd64),
-    };
-    specification.accelerator =
-        accelerators::of(&name, charged, number("GPUs").map(|count| count as u32));
-    specification.burstable = name.series == "b";
-    // These are on Microsoft's list of sizes whose retirement is announced.
-    specification.obsolete = Some(matches!(
-        (name.series, name.version),
-        ("b" | "g" | "gs", 1) | ("a" | "ds" | "f" | "l", ..=2) | ("d" | "e", ..=3)
-    ));
-    specification.cores =
-        number("vCPUsPerCore").map(|each| (f64::from(vcpus) / each).ceil() as u32);
-    specification.spot = capabilities.flag("LowPriorityCapable");
-    // The oldest confidential series say so only in their names.
-    specification.confidential = Some(
-        text("ConfidentialComputingType").is_some() || matches!(name.series, "dc" | "ec" | "ncc"),
-    );
-
     let local_mib = ["MaxResourceVolumeMB", "NvmeDiskSizeInMiB"].map(number);
-    specification.local_disk = local_mib.iter().any(Option::is_some);
-    // These are GiB, so that they are the figures in Azure's own tables.
-    specification.local_disk_gb = Some((local_mib.iter().flatten().sum::<f64>() / 1024.0) as u32);
-    specification.premium_disks = capabilities.flag("PremiumIO");
-    specification.boot_disks = capabilities.boot_disks().into();
-
+    let is_accelerated = capabilities.flag("AcceleratedNetworkingEnabled");
     // Under the names of Karpenter's labels. A size can have two generations, as in `1,2`.
     let attributes = [
-        (
-            "networking-accelerated",
-            capabilities.flag("AcceleratedNetworkingEnabled").map(|it| it.to_string()),
-        ),
+        ("networking-accelerated", is_accelerated.map(|it| it.to_string())),
         ("hyperv-generation", text("HyperVGenerations").map(|it| it.replace('V', ""))),
     ];
-    specification.attributes =
-        attributes.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-    Some(specification)
+    Some(Specification {
+        vcpus,
+        memory_mib: (number("MemoryGB")? * 1024.0).round() as u32,
+        charged_vcpus: (charged != vcpus).then_some(charged),
+        quota_family: family.map(str::to_owned),
+        architecture: match text("CpuArchitectureType") {
+            Some(kind) if kind.eq_ignore_ascii_case("x64") => Some(Architecture::Amd64),
+            Some(kind) if kind.eq_ignore_ascii_case("Arm64") => Some(Architecture::Arm64),
+            Some(_) => None,
+            // Azure's names mark Arm with a p.
+            None if series.letters.has_any("p") => Some(Architecture::Arm64),
+            None => Some(Architecture::Amd64),
+        },
+        accelerator: accelerators::of(series, charged, number("GPUs").map(|count| count as u32)),
+        burstable: series.line == "b",
+        // These are on Microsoft's list of sizes whose retirement is announced.
+        obsolete: Some(matches!(
+            (series.line, series.generation),
+            ("b" | "g", 1) | ("a" | "f" | "l", ..=2) | ("d" | "e", ..=3)
+        )),
+        cores: number("vCPUsPerCore").map(|each| (f64::from(vcpus) / each).ceil() as u32),
+        spot: capabilities.flag("LowPriorityCapable"),
+        // The oldest confidential series say so only in their names.
+        confidential: Some(
+            text("ConfidentialComputingType").is_some()
+                || matches!(series.line, "dc" | "ec" | "ncc"),
+        ),
+        local_disk: local_mib.iter().any(Option::is_some),
+        // These are GiB, so that they are the figures in Azure's own tables.
+        local_disk_gb: Some((local_mib.iter().flatten().sum::<f64>() / 1024.0) as u32),
+        premium_disks: capabilities.flag("PremiumIO"),
+        boot_disks: capabilities.boot_disks().into(),
+        attributes: attributes.into_iter().filter_map(|(name, it)| Some((name, it?))).collect(),
+        ..Specification::default()
+    })
 }

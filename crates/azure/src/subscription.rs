@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
-use zoneplan_core::{Offered, QuotaRules, QuotaTable, Region, Subnet, SubnetId, Zones};
-use zoneplan_provider::{Error, Listing, Provider, TypeFilter};
+use zoneplan_core::{
+    Availability, Catalogue, Offered, QuotaTable, Region, Subnet, SubnetId, Zones,
+};
+use zoneplan_provider::{Capabilities, Error, Provider, TypeFilter};
 
 use crate::downloads::{Downloads, LATEST_BYTES};
 use crate::manager::Manager;
@@ -44,6 +46,17 @@ impl Subscription {
 
 #[async_trait]
 impl Provider for Subscription {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            lists_all_types: true,
+            lists_specifications: true,
+            specification_scope: None,
+            throttles_whole_account: true,
+            quota_rules: Some(Arc::new(quotas::AzureQuotas)),
+            bytes_per_region: LATEST_BYTES,
+        }
+    }
+
     async fn regions(&self) -> Result<Vec<Region>, Error> {
         let locations = locations::list(&self.managers[self.home.load(Ordering::Relaxed)]).await?;
         locations.iter().map(|location| Ok(location.name.parse()?)).collect()
@@ -67,29 +80,18 @@ impl Provider for Subscription {
     }
 
     async fn offerings(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Offered, Error> {
-        Ok(self.listing(region, wanted).await?.availability.offered)
+        Ok(self.listing(region, wanted).await?.availability.offered.clone())
     }
 
-    fn filters_by_type(&self) -> bool {
-        false
-    }
-
-    fn throttles_whole_account(&self) -> bool {
-        true
-    }
-
-    async fn listing(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Listing, Error> {
+    async fn listing(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Catalogue, Error> {
         let sizes = self.downloads.sizes(self.manager(region), region).await?;
         self.home.store(self.cloud_of(region), Ordering::Relaxed);
-        let mut listing = Listing::default();
-        listing.availability.offered = wanted.select(&sizes.listing.availability.offered);
-        listing.availability.restricted = wanted.select(&sizes.listing.availability.restricted);
-        listing.specifications = wanted.select(&sizes.listing.specifications);
-        Ok(listing)
-    }
-
-    fn lists_specifications(&self) -> bool {
-        true
+        let offered = wanted.select(&sizes.availability.offered);
+        let restricted = wanted.select(&sizes.availability.restricted);
+        Ok(Catalogue {
+            availability: Arc::new(Availability { offered, restricted, unreachable: Vec::new() }),
+            specifications: Arc::new(wanted.select(&sizes.specifications)),
+        })
     }
 
     fn reference_region(&self, region: &Region) -> Option<Region> {
@@ -98,20 +100,12 @@ impl Provider for Subscription {
         stocked.iter().find(|other| **other != region)?.parse().ok()
     }
 
-    fn quota_rules(&self) -> Option<Arc<dyn QuotaRules>> {
-        Some(Arc::new(quotas::AzureQuotas))
-    }
-
     async fn quotas(&self, region: &Region) -> Result<QuotaTable, Error> {
         quotas::list(self.manager(region), region).await
     }
 
     async fn subnets(&self, region: &Region, ids: &[SubnetId]) -> Result<Vec<Subnet>, Error> {
         subnets::list(self.manager(region), ids).await
-    }
-
-    fn bytes_per_region(&self) -> u32 {
-        LATEST_BYTES
     }
 
     fn forget_region(&self, region: &Region) {

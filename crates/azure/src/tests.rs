@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use azure_core::credentials::{AccessToken, TokenCredential, TokenRequestOptions};
 use azure_core::time::OffsetDateTime;
-use zoneplan_provider::{Credentials, ErrorKind, Provider, TypeFilter};
+use zoneplan_provider::{ErrorKind, Provider, TypeFilter};
 use zoneplan_testkit::azure::{ACCESS_TOKEN, Azure, LOCATIONS, SKUS};
 use zoneplan_testkit::conformance::{self, Expected};
-use zoneplan_testkit::{Fake, Fault, shared_json};
+use zoneplan_testkit::{Fake, Fault, credentials, shared_json};
 
 use crate::cloud::Cloud;
 use crate::manager::Manager;
@@ -43,7 +43,7 @@ impl TokenCredential for Fixed {
 }
 
 fn cloud(key: &str, value: &str) -> Result<Cloud, String> {
-    Ok(Cloud::candidates(&Credentials::new([(key, value)], None).settings)?.remove(0))
+    Ok(Cloud::candidates(&credentials([(key, value)], None).settings)?.remove(0))
 }
 
 fn subscription(fake: &Fake<Azure>) -> Subscription {

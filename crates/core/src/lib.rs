@@ -100,6 +100,7 @@ pub use platform::Platform;
 pub use price::{Price, Prices};
 pub use quantity::quantity;
 pub use request::*;
+pub use series::{Letters, Series};
 pub use settings::{ProviderSettings, RegionRule};
 pub use specification::*;
 pub use spread::*;

@@ -4,23 +4,24 @@ use crate::names::MachineType;
 
 /// A type's name without its size: of `m6id.xlarge`, `n2d-standard-4` or `Standard_NC4as_T4_v3`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Series<'a> {
+pub struct Series<'a> {
     /// What it is for: `m`, `n`, `nc`.
-    pub(crate) line: &'a str,
+    pub line: &'a str,
     /// 6, 2, 3.
-    pub(crate) generation: u32,
+    pub generation: u32,
     /// Its processor and extras: `id`, `d`, `as`.
-    pub(crate) letters: Letters,
+    pub letters: Letters,
     /// A word that marks a variant: none, `standard`, `t4`.
-    pub(crate) variant: &'a str,
+    pub variant: &'a str,
 }
 
 /// A set of lower-case letters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Letters(u32);
+pub struct Letters(u32);
 
 impl<'a> Series<'a> {
-    pub(crate) fn of(machine_type: &'a MachineType) -> Self {
+    /// The series that a type belongs to.
+    pub fn of(machine_type: &'a MachineType) -> Self {
         Self::parse(machine_type.folded())
     }
 
@@ -73,6 +74,11 @@ impl Letters {
     pub(crate) fn of(text: &str) -> Self {
         let letters = text.bytes().filter(u8::is_ascii_lowercase);
         Self(letters.fold(0, |set, letter| set | 1 << (letter - b'a')))
+    }
+
+    /// Whether any of these letters is in the set.
+    pub fn has_any(self, letters: &str) -> bool {
+        self.0 & Self::of(letters).0 != 0
     }
 
     /// How many are in only one of the two.

@@ -1,8 +1,14 @@
 //! What a machine type is made of.
+//!
+//! The fields' names are a snapshot's keys. A field that is renamed must keep its old key.
+
+mod stored;
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use crate::names::MachineType;
 
@@ -10,50 +16,72 @@ use crate::names::MachineType;
 pub type Specifications = BTreeMap<MachineType, Specification>;
 
 /// The size and kind of one machine type.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Specification {
     /// The vCPUs that a workload gets.
     pub vcpus: u32,
     /// Its memory.
     pub memory_mib: u32,
     /// Unset if it is unknown, or is none that runs an ordinary node image.
+    #[serde(default, deserialize_with = "stored::architecture")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub architecture: Option<Architecture>,
     /// What is built in.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub accelerator: Option<Accelerator>,
     /// Its processor is shared, or runs on credits.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub burstable: bool,
     /// It is a whole server.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub bare_metal: bool,
     /// It comes with a disk of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub local_disk: bool,
     /// The family whose quota it draws on, where the cloud names one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub quota_family: Option<String>,
     /// The vCPUs that quotas count, where those are not `vcpus`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub charged_vcpus: Option<u32>,
-    /// It is sold as spot. Like every fact below, unset if unknown.
+    /// The physical cores behind its vCPUs. Like every fact below, unset if unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cores: Option<u32>,
+    /// It is sold as spot.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub spot: Option<bool>,
     /// It takes an Elastic Fabric Adapter.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub efa: Option<bool>,
     /// It can be optimised for EBS.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ebs_optimized: Option<bool>,
-    /// Which boot disks it takes, by the cloud's name in lower case. Any other is unknown.
-    /// Types with the same disks can share the map.
-    pub boot_disks: Arc<BTreeMap<String, DiskSupport>>,
     /// It takes the cloud's premium disks, which volumes may depend on.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub premium_disks: Option<bool>,
     /// It runs only images made for confidential computing.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub confidential: Option<bool>,
     /// Its generation has been superseded, although it is still sold.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub obsolete: Option<bool>,
-    /// The physical cores behind its vCPUs.
-    pub cores: Option<u32>,
     /// The size of all its local disks together.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub local_disk_gb: Option<u32>,
     /// The bandwidth that it can sustain, over all its network cards.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub network_mbps: Option<u32>,
     /// What limits the addresses that it can hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub network_interfaces: Option<NetworkInterfaces>,
+    /// Which boot disks it takes, by the cloud's name in lower case. Any other is unknown.
+    /// Types with the same disks can share the map.
+    #[serde(default, deserialize_with = "stored::boot_disks")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub boot_disks: Arc<BTreeMap<String, DiskSupport>>,
     /// What else its cloud tells of it.
+    #[serde(default, skip_serializing_if = "Attributes::is_empty")]
     pub attributes: Attributes,
 }
 
@@ -82,19 +110,13 @@ impl From<bool> for DiskSupport {
 }
 
 /// The network interfaces of a machine's default network card.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct NetworkInterfaces {
     /// How many it can have.
     pub count: u32,
     /// The IPv4 addresses that each can hold.
     pub addresses_each: u32,
-}
-
-impl NetworkInterfaces {
-    /// So many interfaces, with so many addresses each.
-    pub fn new(count: u32, addresses_each: u32) -> Self {
-        Self { count, addresses_each }
-    }
 }
 
 /// Facts that only one cloud has, such as `hypervisor=nitro`, for selecting types by label.
@@ -144,7 +166,8 @@ impl<Name: AsRef<str>, Value: AsRef<str>> FromIterator<(Name, Value)> for Attrib
 }
 
 /// A processor's instruction set.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Architecture {
     /// x86-64.
     Amd64,
@@ -162,18 +185,23 @@ impl fmt::Display for Architecture {
 }
 
 /// The GPUs or other accelerators of one machine.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Accelerator {
     /// As the cloud calls it, such as `nvidia-tesla-t4`. Empty if it does not say.
+    #[serde(default)]
     pub model: String,
     /// Whole accelerators. A slice of one counts as one.
     pub count: u32,
     /// What software must be written for, such as `nvidia-gpu` or `trainium`. Only accelerators
     /// of one kind stand in for each other. Empty: the model alone tells.
+    #[serde(default)]
     pub kind: String,
     /// The memory of each accelerator or slice, if known.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_mib: Option<u32>,
     /// The machine gets only a part of an accelerator.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub slice: bool,
 }
 

@@ -9,7 +9,7 @@ use google_cloud_auth::credentials::{
 use serde_json::Value;
 use tokio::sync::Mutex;
 use zoneplan_provider::rest::DEVELOPER_LOGIN;
-use zoneplan_provider::{Credentials, Error};
+use zoneplan_provider::{Credentials, Error, read_text};
 
 // An account's keys.
 pub(crate) const PROJECT: &str = "project";
@@ -110,7 +110,7 @@ async fn developers_project() -> Option<String> {
     let well_known = ".config/gcloud/application_default_credentials.json";
     let path = std::env::var_os("GOOGLE_APPLICATION_CREDENTIALS").map(PathBuf::from);
     let path = path.or_else(|| Some(std::env::home_dir()?.join(well_known)))?;
-    let key: Value = serde_json::from_slice(&tokio::fs::read(path).await.ok()?).ok()?;
+    let key: Value = serde_json::from_str(&read_text(path).await.ok()?).ok()?;
     key["project_id"].as_str().or(key["quota_project_id"].as_str()).map(str::to_owned)
 }
 
@@ -118,13 +118,13 @@ async fn developers_project() -> Option<String> {
 async fn key(account: &Credentials) -> Result<Option<Value>, Error> {
     let text = match (&account.secret, account.setting(CREDENTIALS_FILE)) {
         (Some(secret), _) => secret.require("serviceaccount.json")?.to_owned(),
-        (None, Some(path)) => tokio::fs::read_to_string(path).await.map_err(|error| {
+        (None, Some(path)) => read_text(path).await.map_err(|error| {
             Error::rejected(format_args!(
                 "the account's {CREDENTIALS_FILE} cannot be read: {error}"
             ))
         })?,
         (None, None) => return Ok(None),
     };
-    let key = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    let key = serde_json::from_str(&text);
     key.map(Some).map_err(|_| Error::rejected("the account's Google credentials are not JSON"))
 }

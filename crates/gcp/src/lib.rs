@@ -65,7 +65,7 @@ impl Plugin for Gcp {
         let endpoint = endpoint(&credentials.settings).map_err(Error::rejected)?;
         let identity = identity::Identity::new(credentials).await?;
         let root = rest::url(&endpoint, &["compute", "v1", "projects", &identity.project]);
-        Ok(Arc::new(project::Project(compute::Compute { root, identity })))
+        Ok(Arc::new(compute::Compute { root, identity }))
     }
 }
 

@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
-use zoneplan_core::{Architecture, MachineType, Region, Specification, Specifications, ZoneName};
+use zoneplan_core::{
+    Architecture, Availability, Catalogue, MachineType, Region, Specification, Specifications,
+    ZoneName,
+};
 use zoneplan_provider::rest::Operation;
-use zoneplan_provider::{Error, Listing, TypeFilter};
+use zoneplan_provider::{Error, TypeFilter};
 
 use crate::accelerators;
 use crate::aggregated::Aggregated;
@@ -67,7 +70,7 @@ pub(crate) async fn list(
     compute: &Compute,
     region: &Region,
     wanted: TypeFilter<'_>,
-) -> Result<Listing, Error> {
+) -> Result<Catalogue, Error> {
     let mut found = Found::default();
     let TypeFilter::Only(names) = wanted else {
         // The whole world's types would take dozens of pages.
@@ -140,36 +143,42 @@ impl Found {
         Ok(selected)
     }
 
-    fn into_listing(self) -> Listing {
-        let mut listing = Listing::default();
+    fn into_listing(self) -> Catalogue {
         let reached =
             self.zones.into_iter().map(|(name, zones)| (name, &zones - &self.unreachable));
-        listing.availability.offered = (reached.filter(|(_, zones)| !zones.is_empty()))
+        let offered = (reached.filter(|(_, zones)| !zones.is_empty()))
             .map(|(name, zones)| (name, zones.into_iter().collect()))
             .collect();
-        listing.availability.unreachable = self.unreachable.into_iter().collect();
-        listing.specifications = self.specifications;
-        listing
+        let unreachable = self.unreachable.into_iter().collect();
+        let availability = Availability { offered, unreachable, ..Availability::default() };
+        Catalogue { availability: availability.into(), specifications: self.specifications.into() }
     }
 }
 
 impl ListedType {
     fn specification(&self, name: &MachineType) -> Option<Specification> {
-        let mut specification = Specification::new(self.guest_cpus?, self.memory_mb?);
         // Older types do not say, and an Arm series has an `a` after its number.
         let is_arm_series = series(name).get(2..) == Some("a") || series(name) == "a4x";
-        specification.architecture = match self.architecture.as_deref() {
-            Some("X86_64") => Some(Architecture::Amd64),
-            Some("ARM64") => Some(Architecture::Arm64),
-            _ if is_arm_series => Some(Architecture::Arm64),
-            _ => Some(Architecture::Amd64),
+        let local_disk = self.bundled_local_ssds.is_some() || name.folded().contains("lssd");
+        let mut specification = Specification {
+            architecture: match self.architecture.as_deref() {
+                Some("X86_64") => Some(Architecture::Amd64),
+                Some("ARM64") => Some(Architecture::Arm64),
+                _ if is_arm_series => Some(Architecture::Arm64),
+                _ => Some(Architecture::Amd64),
+            },
+            accelerator: self.accelerators.first().map(|it| {
+                accelerators::describe(&it.guest_accelerator_type, it.guest_accelerator_count)
+            }),
+            burstable: self.is_shared_cpu,
+            // Google's first generation costs more than the second for less.
+            obsolete: Some(matches!(series(name), "n1" | "f1" | "g1")),
+            charged_vcpus: self.is_shared_cpu.then_some(1),
+            bare_metal: name.folded().contains("-metal"),
+            local_disk,
+            local_disk_gb: if local_disk { self.local_ssd_gb(name) } else { Some(0) },
+            ..Specification::new(self.guest_cpus?, self.memory_mb?)
         };
-        specification.accelerator = self.accelerators.first().map(|built_in| {
-            accelerators::describe(
-                &built_in.guest_accelerator_type,
-                built_in.guest_accelerator_count,
-            )
-        });
         if let Some(gpu) = &mut specification.accelerator {
             // G4 has a GPU for each 48 vCPUs, and its smaller types share one.
             if series(name) == "g4" && specification.vcpus < 48 {
@@ -177,15 +186,6 @@ impl ListedType {
                 gpu.memory_mib = gpu.memory_mib.map(|whole| whole * specification.vcpus / 48);
             }
         }
-        specification.burstable = self.is_shared_cpu;
-        // Google's first generation costs more than the second for less.
-        specification.obsolete = Some(matches!(series(name), "n1" | "f1" | "g1"));
-        specification.charged_vcpus = self.is_shared_cpu.then_some(1);
-        specification.bare_metal = name.folded().contains("-metal");
-        specification.local_disk =
-            self.bundled_local_ssds.is_some() || name.folded().contains("lssd");
-        specification.local_disk_gb =
-            if specification.local_disk { self.local_ssd_gb(name) } else { Some(0) };
         series::describe(name, &mut specification);
         Some(specification)
     }

@@ -3,41 +3,40 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use zoneplan_core::{Needs, Offered, QuotaRules, QuotaTable, Region, Zones};
-use zoneplan_provider::{AcceleratorListing, Error, Listing, Provider, TypeFilter};
+use zoneplan_core::{Catalogue, Offered, QuotaTable, Region, Zones};
+use zoneplan_provider::{AcceleratorListing, Capabilities, Error, Provider, TypeFilter};
 
 use crate::compute::Compute;
 use crate::machine_types::{self, MACHINE_TYPES};
 use crate::{accelerators, quotas, zones};
 
-pub(crate) struct Project(pub(crate) Compute);
-
 #[async_trait]
-impl Provider for Project {
+impl Provider for Compute {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            lists_specifications: true,
+            throttles_whole_account: true,
+            quota_rules: Some(Arc::new(quotas::ComputeQuotas)),
+            ..Capabilities::default()
+        }
+    }
+
     async fn regions(&self) -> Result<Vec<Region>, Error> {
-        zones::regions(&self.0).await
+        zones::regions(self).await
     }
 
     async fn zones(&self, region: &Region) -> Result<Zones, Error> {
-        zones::list(&self.0, region).await
+        zones::list(self, region).await
     }
 
     async fn offerings(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Offered, Error> {
         let availability = self.listing(region, wanted).await?.availability;
-        MACHINE_TYPES.require_down(&self.0, region, &availability.unreachable).await?;
-        Ok(availability.offered)
+        MACHINE_TYPES.require_down(self, region, &availability.unreachable).await?;
+        Ok(availability.offered.clone())
     }
 
-    fn throttles_whole_account(&self) -> bool {
-        true
-    }
-
-    async fn listing(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Listing, Error> {
-        machine_types::list(&self.0, region, wanted).await
-    }
-
-    fn lists_specifications(&self) -> bool {
-        true
+    async fn listing(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Catalogue, Error> {
+        machine_types::list(self, region, wanted).await
     }
 
     /// A listing of named types holds their specifications, whichever regions have them.
@@ -46,22 +45,14 @@ impl Provider for Project {
     }
 
     async fn accelerators(&self, region: &Region) -> Result<AcceleratorListing, Error> {
-        accelerators::list(&self.0, region).await
-    }
-
-    fn quota_rules(&self) -> Option<Arc<dyn QuotaRules>> {
-        Some(Arc::new(quotas::ComputeQuotas))
+        accelerators::list(self, region).await
     }
 
     async fn quotas(&self, region: &Region) -> Result<QuotaTable, Error> {
-        quotas::list(&self.0, region).await
-    }
-
-    fn global_quotas_to_read(&self, needs: &Needs) -> &[&str] {
-        quotas::global_to_read(needs)
+        quotas::list(self, region).await
     }
 
     async fn global_quotas(&self) -> Result<QuotaTable, Error> {
-        quotas::list_global(&self.0).await
+        quotas::list_global(self).await
     }
 }

@@ -58,11 +58,6 @@ pub(crate) async fn list(compute: &Compute, region: &Region) -> Result<QuotaTabl
     Ok(table)
 }
 
-pub(crate) fn global_to_read(needs: &Needs) -> &'static [&'static str] {
-    let has_gpus = needs.quotas.iter().any(|(name, _)| COUNTED_IN_GPUS.contains(&series(name)));
-    if has_gpus || needs.added_accelerator_quotas { &[ALL_GPUS] } else { &[] }
-}
-
 pub(crate) async fn list_global(compute: &Compute) -> Result<QuotaTable, Error> {
     let listed: Scope = compute.get(&PROJECT, &compute.url(&[])).await?;
     if listed.quotas.is_empty() {
@@ -97,6 +92,11 @@ impl QuotaRules for ComputeQuotas {
             // No table has this quota, so the machine is reported as unchecked and the rest counts.
             None => [vec![Draw::new("CPUS_PER_VM_FAMILY", node.vcpus())], others].concat(),
         }
+    }
+
+    fn global_quotas_to_read(&self, needs: &Needs) -> &'static [&'static str] {
+        let has_gpus = needs.quotas.iter().any(|(name, _)| COUNTED_IN_GPUS.contains(&series(name)));
+        if has_gpus || needs.added_accelerator_quotas { &[ALL_GPUS] } else { &[] }
     }
 
     fn unit(&self, quota: &str) -> Option<QuotaUnit> {

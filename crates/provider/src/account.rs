@@ -1,17 +1,63 @@
-//! A request's handle on the account that answers it.
+//! From a configured provider to the account that answers one request.
 
 use std::sync::Arc;
 
 use tokio::time::{Instant, timeout_at};
 use zoneplan_core::{FactSource, Name, Needs, Region, Unread};
 
-use crate::accounts::Selection;
+use crate::accounts::{AccountSelector, Accounts, Selection};
 use crate::error::{Error, ErrorKind};
 use crate::gathered::Gathered;
 use crate::live::Client;
 use crate::provider::Provider;
 use crate::snapshot::Snapshot;
 use crate::static_zones::StaticZones;
+
+/// Where one provider's facts come from.
+pub enum Backend {
+    /// The providers file. Accounts make no difference.
+    Static(Arc<StaticZones>),
+    /// A recording. Accounts make no difference.
+    Snapshot(Arc<Snapshot>),
+    /// The cloud.
+    Live(Box<Accounts>),
+}
+
+impl Backend {
+    /// The account for one request.
+    ///
+    /// After `stale_after`, an old answer is preferred to waiting for a new one, and optional facts
+    /// are no longer waited for.
+    pub async fn account(
+        &self,
+        selector: &AccountSelector,
+        stale_after: Option<Instant>,
+    ) -> Result<Account<'_>, Error> {
+        let (origin, reader) = match self {
+            Self::Static(zones) => (Origin::Static, Reader::Static(zones)),
+            Self::Snapshot(snapshot) => (Origin::Snapshot, Reader::Snapshot(snapshot)),
+            Self::Live(accounts) => {
+                let mut selection = Selection::new(accounts, selector, stale_after).await?;
+                let (origin, reader) = selection.first().await?;
+                return Ok(Account { origin, reader, stale_after, selection: Some(selection) });
+            }
+        };
+        Ok(Account { origin, reader, stale_after, selection: None })
+    }
+
+    /// What is known to be wrong with the region or the account without asking anyone.
+    pub fn known_error(
+        &self,
+        region: Option<&Region>,
+        selector: &AccountSelector,
+    ) -> Option<Error> {
+        match self {
+            Self::Static(zones) => zones.region(region?).err(),
+            Self::Snapshot(snapshot) => snapshot.region(region?).err(),
+            Self::Live(accounts) => accounts.known_error(selector),
+        }
+    }
+}
 
 /// Whose facts an [`Account`] gives.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,11 +78,11 @@ pub enum Origin {
 /// itself if its secret has been rotated. After that it stays, so that all of a request's facts
 /// agree.
 pub struct Account<'a> {
-    pub(crate) origin: Origin,
-    pub(crate) reader: Reader<'a>,
-    pub(crate) stale_after: Option<Instant>,
+    origin: Origin,
+    reader: Reader<'a>,
+    stale_after: Option<Instant>,
     /// Unset if nothing can replace it.
-    pub(crate) selection: Option<Selection<'a>>,
+    selection: Option<Selection<'a>>,
 }
 
 pub(crate) enum Reader<'a> {
@@ -77,14 +123,10 @@ impl Account<'_> {
         }
     }
 
-    /// A borrowed account that hangs fails only long after the caller has gone, so at `limit` the
+    /// A borrowed account that hangs fails only long after the caller has gone, so at `end` the
     /// rest of the time goes to another.
-    async fn facts_or_anothers(
-        &mut self,
-        needs: &Needs,
-        limit: Instant,
-    ) -> Result<Gathered, Error> {
-        if let Ok(gathered) = timeout_at(limit, self.try_facts(needs)).await {
+    async fn facts_or_anothers(&mut self, needs: &Needs, end: Instant) -> Result<Gathered, Error> {
+        if let Ok(gathered) = timeout_at(end, self.try_facts(needs)).await {
             return gathered;
         }
         if let Some(selection) = &mut self.selection
@@ -115,23 +157,24 @@ impl Account<'_> {
     /// As [`facts`](Self::facts), for asking about many regions at once. The caller then judges
     /// the account, and calls [`keep`](Self::keep) or [`replace`](Self::replace).
     pub async fn try_facts(&self, needs: &Needs) -> Result<Gathered, Error> {
-        match &self.reader {
+        let (facts, time, lack) = match &self.reader {
             Reader::Static(zones) => {
-                let lack = "the providers file lists zones, and no machine types";
-                Ok(Gathered::from_file(zones.facts(needs)?, None, needs, lack))
+                (zones.facts(needs)?, None, "the providers file lists zones, and no machine types")
             }
             Reader::Snapshot(snapshot) => {
-                let (time, lack) = (snapshot.recorded_at, "the snapshot has no specifications");
-                Ok(Gathered::from_file(snapshot.facts(needs)?, Some(time), needs, lack))
+                let time = Some(snapshot.recorded_at);
+                (snapshot.facts(needs)?, time, "the snapshot has no specifications")
             }
             Reader::Live(client) => {
                 let source = match self.origin {
                     Origin::Borrowed(_) => FactSource::BorrowedAccount,
                     _ => FactSource::OwnAccount,
                 };
-                client.facts(needs, source, self.stale_after).await
+                return client.facts(needs, source, self.stale_after).await;
             }
-        }
+        };
+        let is_lacking = needs.catalogue && facts.catalogue.is_err();
+        Ok(Gathered::new(facts, time, is_lacking.then(|| Error::new(ErrorKind::Unsupported, lack))))
     }
 
     /// Says that the account works. It stays, and if it is borrowed, later requests try it first.

@@ -8,6 +8,7 @@ use std::{fmt, fs, io};
 use sha2::{Digest, Sha256};
 
 use crate::error::Error;
+use crate::text::without_bom;
 
 /// The most that a Kubernetes Secret can hold.
 const SECRET_BYTES: u64 = 1 << 20;
@@ -37,15 +38,6 @@ pub struct Credentials {
 }
 
 impl Credentials {
-    /// Credentials from their parts.
-    pub fn new<'a>(
-        settings: impl IntoIterator<Item = (&'a str, &'a str)>,
-        secret: Option<Secret>,
-    ) -> Self {
-        let settings = settings.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned()));
-        Self { settings: settings.collect(), secret }
-    }
-
     /// One of the settings.
     pub fn setting(&self, key: &str) -> Option<&str> {
         self.settings.get(key).map(String::as_str)
@@ -64,10 +56,7 @@ impl Secret {
     pub fn new(entries: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>) -> Self {
         let entries = entries.into_iter().map(|(key, value)| {
             let text = String::from_utf8_lossy(value.as_ref());
-            (
-                key.as_ref().to_ascii_lowercase(),
-                text.trim_start_matches('\u{feff}').trim().to_owned(),
-            )
+            (key.as_ref().to_ascii_lowercase(), without_bom(&text).trim().to_owned())
         });
         let values = entries.filter(|(_, value)| !value.is_empty()).collect();
         Self { digest: digest(&values), values: Arc::new(values) }
@@ -91,13 +80,9 @@ impl Secret {
         let mut entries = Vec::new();
         for entry in fs::read_dir(current.as_deref().unwrap_or(directory))? {
             let entry = entry?;
-            if fs::metadata(entry.path())
-                .is_ok_and(|file| file.is_file() && file.len() <= SECRET_BYTES)
-            {
-                entries.push((
-                    entry.file_name().to_string_lossy().into_owned(),
-                    fs::read(entry.path())?,
-                ));
+            let (key, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+            if fs::metadata(&path).is_ok_and(|file| file.is_file() && file.len() <= SECRET_BYTES) {
+                entries.push((key, fs::read(&path)?));
             }
         }
         Ok(Self::new(entries))

@@ -12,7 +12,6 @@ use zoneplan_core::Region;
 /// identities and parts of the request.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
-#[non_exhaustive]
 pub struct Error {
     /// What went wrong.
     pub kind: ErrorKind,

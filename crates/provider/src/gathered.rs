@@ -2,9 +2,10 @@
 
 use std::time::SystemTime;
 
-use zoneplan_core::{Facts, Needs};
+use zoneplan_core::Facts;
 
-use crate::error::{Error, ErrorKind};
+use crate::cache::Query;
+use crate::error::Error;
 
 /// The facts that a request needed, and their age.
 #[derive(Debug, Clone)]
@@ -20,24 +21,18 @@ pub struct Gathered {
 }
 
 impl Gathered {
-    pub(crate) fn new(facts: Facts, fetched_at: Option<SystemTime>, stale: bool) -> Self {
-        Self {
-            facts: Facts { now: SystemTime::now(), ..facts },
-            fetched_at,
-            stale,
-            catalogue_error: None,
-        }
+    pub(crate) fn new(
+        mut facts: Facts,
+        fetched_at: Option<SystemTime>,
+        catalogue_error: Option<Error>,
+    ) -> Self {
+        facts.now = SystemTime::now();
+        Self { facts, fetched_at, stale: false, catalogue_error }
     }
 
-    /// For facts from a file. `lack` says why it may have no catalogue.
-    pub(crate) fn from_file(
-        facts: Facts,
-        time: Option<SystemTime>,
-        needs: &Needs,
-        lack: &str,
-    ) -> Self {
-        let is_lacking = needs.catalogue && facts.catalogue.as_ref().is_err();
-        let catalogue_error = is_lacking.then(|| Error::new(ErrorKind::Unsupported, lack));
-        Self { catalogue_error, ..Self::new(facts, time, false) }
+    /// Makes it as old, and as stale, as the answers to `query`.
+    pub(crate) fn add_age<A>(&mut self, query: &Query<A>) {
+        self.fetched_at = query.fetched_at().into_iter().chain(self.fetched_at).min();
+        self.stale |= query.is_stale();
     }
 }

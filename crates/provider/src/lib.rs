@@ -7,7 +7,6 @@
 
 mod account;
 mod accounts;
-mod backend;
 mod cache;
 pub mod clouds;
 mod credentials;
@@ -21,12 +20,12 @@ mod provider;
 pub mod rest;
 mod snapshot;
 mod static_zones;
+mod text;
 
-pub use account::{Account, Origin};
+pub use account::{Account, Backend, Origin};
 pub use accounts::{
     AccountSelector, AccountSpec, Accounts, CachedDirectory, Directory, DirectoryEntry,
 };
-pub use backend::Backend;
 pub use cache::{Cache, CacheOptions};
 pub use credentials::{Credentials, Secret, Settings, require_one_source};
 pub use error::{Error, ErrorKind};
@@ -34,6 +33,7 @@ pub use gathered::Gathered;
 pub use live::COUNTED_FACTS;
 pub use observer::{CacheOutcome, Observer};
 pub use paging::Pages;
-pub use provider::{AcceleratorListing, Listing, Plugin, Provider, TypeFilter};
+pub use provider::{AcceleratorListing, Capabilities, Plugin, Provider, TypeFilter};
 pub use snapshot::{Offerings, Snapshot};
 pub use static_zones::StaticZones;
+pub use text::read_text;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use zoneplan_core::{
-    Accelerators, Availability, Conventions, MachineType, Needs, Offered, QuotaRules, QuotaTable,
-    Region, Specification, Specifications, Subnet, SubnetId, SubnetSelector, ZoneName, Zones,
+    Accelerators, Catalogue, Conventions, MachineType, Offered, QuotaRules, QuotaTable, Region,
+    Specification, Specifications, Subnet, SubnetId, SubnetSelector, ZoneName, Zones,
 };
 
 use crate::clouds;
@@ -26,21 +26,15 @@ pub trait Provider: Send + Sync {
     /// Where the wanted machine types are offered. Those that the region lacks are left out.
     async fn offerings(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Offered, Error>;
 
-    /// False if asking about one machine type costs as much as asking about all. The cache then
-    /// asks for [`TypeFilter::All`], once for each region.
-    fn filters_by_type(&self) -> bool {
-        true
-    }
-
-    /// True if the cloud throttles an account in all its regions at once.
-    fn throttles_whole_account(&self) -> bool {
-        false
+    /// How it should be asked. The cache reads this once.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
     }
 
     /// [`offerings`](Self::offerings), with whatever else the same answer of the cloud tells.
-    async fn listing(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Listing, Error> {
-        let availability = self.offerings(region, wanted).await?.into();
-        Ok(Listing { availability, ..Listing::default() })
+    async fn listing(&self, region: &Region, wanted: TypeFilter<'_>) -> Result<Catalogue, Error> {
+        let availability = Arc::new(self.offerings(region, wanted).await?.into());
+        Ok(Catalogue { availability, ..Catalogue::default() })
     }
 
     /// What the wanted machine types are made of. Those that the region lacks may be left out.
@@ -49,22 +43,10 @@ pub trait Provider: Send + Sync {
         region: &Region,
         wanted: TypeFilter<'_>,
     ) -> Result<Specifications, Error> {
-        if !self.lists_specifications() {
+        if !self.capabilities().lists_specifications {
             return Err(Error::unsupported("specifications"));
         }
-        Ok(self.listing(region, wanted).await?.specifications)
-    }
-
-    /// True if each [`listing`](Self::listing) holds the specifications of its types, so that
-    /// asking for them again would be a waste.
-    fn lists_specifications(&self) -> bool {
-        false
-    }
-
-    /// Equal for all accounts that get the same [`specifications`](Self::specifications) in a
-    /// region, which then share them. Unset if this account's are its own.
-    fn specification_scope(&self) -> Option<String> {
-        None
+        Ok(Arc::unwrap_or_clone(self.listing(region, wanted).await?.specifications))
     }
 
     /// A region with nearly every machine type, in which to look for those that `region` lacks.
@@ -75,11 +57,6 @@ pub trait Provider: Send + Sync {
     /// The accelerators that can be added to machines in the region.
     async fn accelerators(&self, _region: &Region) -> Result<AcceleratorListing, Error> {
         Err(Error::unsupported("accelerators"))
-    }
-
-    /// How nodes count against quotas. Unset if the provider knows no quotas.
-    fn quota_rules(&self) -> Option<Arc<dyn QuotaRules>> {
-        None
     }
 
     /// All the account's quotas for machines in the region: their usage, and each limit but those
@@ -95,11 +72,6 @@ pub trait Provider: Send + Sync {
         _quotas: &[String],
     ) -> Result<BTreeMap<String, u32>, Error> {
         Err(Error::unsupported("quotas"))
-    }
-
-    /// Those of the [`global_quotas`](Self::global_quotas) that a request's nodes may draw on.
-    fn global_quotas_to_read(&self, _needs: &Needs) -> &[&str] {
-        &[]
     }
 
     /// The account's quotas that hold for all its regions together.
@@ -121,23 +93,27 @@ pub trait Provider: Send + Sync {
         Err(Error::unsupported("subnets by their tags"))
     }
 
-    /// Roughly how many bytes it keeps for each region that it has been asked about, such as that
-    /// region's credentials. The cache counts them against its bound.
-    fn bytes_per_region(&self) -> u32 {
-        0
-    }
-
     /// Drops what it keeps for a region, because the cache needs the room.
     fn forget_region(&self, _region: &Region) {}
 }
 
-/// What one listing of machine types tells.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Listing {
-    /// Where they can be had.
-    pub availability: Availability,
-    /// Empty, unless the provider [lists them](Provider::lists_specifications).
-    pub specifications: Specifications,
+/// What sets one [`Provider`] apart from another, for those who call it.
+#[derive(Debug, Clone, Default)]
+pub struct Capabilities {
+    /// One machine type costs as much as all, so the cache asks for [`TypeFilter::All`], once for
+    /// each region.
+    pub lists_all_types: bool,
+    /// Each [listing](Provider::listing) holds the specifications of its types.
+    pub lists_specifications: bool,
+    /// Equal for all accounts that get the same specifications in a region, which then share them.
+    pub specification_scope: Option<String>,
+    /// The cloud throttles an account in all its regions at once.
+    pub throttles_whole_account: bool,
+    /// How nodes count against quotas. Unset if the provider knows no quotas.
+    pub quota_rules: Option<Arc<dyn QuotaRules>>,
+    /// Roughly what it keeps for each region that it has been asked about, such as that region's
+    /// credentials. The cache counts it against its bound.
+    pub bytes_per_region: u32,
 }
 
 /// Makes specifications fit to keep. A type with no vCPUs would fit every quota, so it is left out

@@ -23,11 +23,7 @@ impl StaticZones {
         let everywhere: Arc<[ZoneName]> = zones.iter().map(|zone| zone.name.clone()).collect();
         let names = needs.offerings.iter().chain(&needs.optional_offerings);
         let offered: Offered = names.map(|name| (name.clone(), everywhere.clone())).collect();
-        Ok(Facts::new(
-            FactSource::Static,
-            zones.clone(),
-            Availability::from(offered),
-            Unread::NoLiveCloud,
-        ))
+        let offered = Availability::from(offered);
+        Ok(Facts::new(FactSource::Static, zones.clone(), offered, Unread::NoLiveCloud))
     }
 }

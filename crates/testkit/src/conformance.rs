@@ -110,8 +110,8 @@ pub async fn check_specifications(
     let listing = provider.listing(&region, TypeFilter::Only(&names)).await.expect("a listing");
     let offered = provider.offerings(&region, TypeFilter::Only(&names)).await.expect("offerings");
     assert_eq!(listing.availability.offered, offered, "a listing agrees with the offerings");
-    if provider.lists_specifications() {
-        assert_eq!(listing.specifications, exact, "a listing holds the specifications");
+    if provider.capabilities().lists_specifications {
+        assert_eq!(*listing.specifications, exact, "a listing holds the specifications");
     }
 }
 
@@ -128,7 +128,7 @@ pub async fn check_quotas(
     expected: &[(&str, u32, u32, u32)],
 ) {
     let (region, names): (Region, _) = (region.parse().expect("a region"), [machine_type(name)]);
-    let rules = provider.quota_rules().expect("quota rules");
+    let rules = provider.capabilities().quota_rules.expect("quota rules");
     let mut table = provider.quotas(&region).await.expect("quotas");
     let to_read = rules.limits_to_read(&names[0], false);
     if !to_read.is_empty() {
@@ -159,7 +159,7 @@ pub async fn check_failing_facts(provider: &dyn Provider, expected: Expected<'_>
     let names = [machine_type(expected.offered[0].0)];
     let subnets: [SubnetId; 1] = ["subnet-1".parse().expect("a subnet")];
     let selector = SubnetSelector::Id(subnets[0].clone());
-    let rules = provider.quota_rules();
+    let rules = provider.capabilities().quota_rules;
     let to_read = rules.map(|rules| rules.limits_to_read(&names[0], false)).unwrap_or_default();
     let (listing, specifications, accelerators, quotas, global, limits, subnets, selected) = futures::join!(
         provider.listing(&region, TypeFilter::Only(&names)),

@@ -82,7 +82,7 @@ fn with_usual_facts(mut it: Specification) -> Specification {
     it.spot.get_or_insert(true);
     it.efa.get_or_insert(false);
     it.ebs_optimized.get_or_insert(true);
-    it.network_interfaces.get_or_insert(NetworkInterfaces::new(3, 10));
+    it.network_interfaces.get_or_insert(NetworkInterfaces { count: 3, addresses_each: 10 });
     it.local_disk_gb.get_or_insert(if it.local_disk { 75 } else { 0 });
     it
 }

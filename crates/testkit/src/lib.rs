@@ -19,6 +19,15 @@ mod process;
 
 pub use fake::{Call, Cloud, Fake, Fault};
 pub use process::{Process, eventually};
+use zoneplan_provider::{Credentials, Secret};
+
+pub fn credentials<'a>(
+    settings: impl IntoIterator<Item = (&'a str, &'a str)>,
+    secret: Option<Secret>,
+) -> Credentials {
+    let settings = settings.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned()));
+    Credentials { settings: settings.collect(), secret }
+}
 
 /// A file of another project, from the folder `shared/data` beside the checkout.
 pub fn shared_file(name: &str) -> std::path::PathBuf {

@@ -23,7 +23,7 @@ fn rules(setup: &Setup, file: &str) -> Vec<String> {
 #[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn an_eksctl_group_needs_addresses_for_its_pods_and_subnets_that_give_public_ones() {
     let (mut cloud, mut specification) = (Ec2::default(), sized(2));
-    specification.network_interfaces = Some(NetworkInterfaces::new(1, 10));
+    specification.network_interfaces = Some(NetworkInterfaces { count: 1, addresses_each: 10 });
     cloud.add_type("m5.large", &["us-east-1a", "us-east-1b"], specification);
     cloud.set_quota("us-east-1", STANDARD, 100);
     cloud.add_subnet("subnet-0a", "us-east-1a", "vpc-1", 100);

@@ -102,8 +102,12 @@ async fn moto_tells_what_real_types_are_made_of() {
         assert_eq!([it.spot, it.efa, it.ebs_optimized, it.obsolete], expected.map(Some), "{name}");
     }
     for (name, figures, interfaces) in [
-        ("m5.4xlarge", [8, 0, 5_000], NetworkInterfaces::new(8, 30)),
-        ("p5.48xlarge", [96, 30_400, 3_200_000], NetworkInterfaces::new(2, 50)),
+        ("m5.4xlarge", [8, 0, 5_000], NetworkInterfaces { count: 8, addresses_each: 30 }),
+        (
+            "p5.48xlarge",
+            [96, 30_400, 3_200_000],
+            NetworkInterfaces { count: 2, addresses_each: 50 },
+        ),
     ] {
         let it = of(name);
         assert_eq!([it.cores, it.local_disk_gb, it.network_mbps], figures.map(Some), "{name}");
@@ -125,7 +129,7 @@ async fn moto_tells_what_real_types_are_made_of() {
         assert_eq!(of(name).attributes.get(attribute), expected, "{attribute} of {name}");
     }
 
-    let rules = provider.quota_rules().unwrap();
+    let rules = provider.capabilities().quota_rules.unwrap();
     for name in all.keys() {
         let is_matched = !rules.limits_to_read(name, false).is_empty();
         assert_eq!(is_matched, !name.as_str().starts_with("mac"), "{name}");
@@ -135,7 +139,7 @@ async fn moto_tells_what_real_types_are_made_of() {
 #[tokio::test]
 async fn a_type_draws_on_the_quota_of_all_its_leading_letters() {
     let fake = Fake::start(Ec2::default()).await;
-    let rules = connect(&fake.url, &[]).await.quota_rules().unwrap();
+    let rules = connect(&fake.url, &[]).await.capabilities().quota_rules.unwrap();
     for (name, spot, expected) in [
         ("i4i.large", false, Some(STANDARD)),
         ("im4gn.large", false, Some(STANDARD)),

@@ -5,11 +5,11 @@ mod facts;
 use std::sync::Arc;
 
 use zoneplan_aws::Aws;
-use zoneplan_provider::{Credentials, ErrorKind, Plugin, Provider, Secret, TypeFilter};
+use zoneplan_provider::{ErrorKind, Plugin, Provider, Secret, TypeFilter};
 use zoneplan_testkit::conformance::{self, Expected};
 use zoneplan_testkit::ec2::{Ec2, OFFERINGS, STANDARD};
 use zoneplan_testkit::moto::Moto;
-use zoneplan_testkit::{Fake, Fault};
+use zoneplan_testkit::{Fake, Fault, credentials};
 
 const ALL: &[&str] =
     &["us-east-1a", "us-east-1b", "us-east-1c", "us-east-1d", "us-east-1e", "us-east-1-bos-1a"];
@@ -26,7 +26,7 @@ async fn connect(url: &str, settings: &[(&str, &str)]) -> Arc<dyn Provider> {
     let settings = [("endpoint", url), ("homeRegion", "us-east-1")]
         .into_iter()
         .chain(settings.iter().copied());
-    Aws.connect(&Credentials::new(settings, Some(keys))).await.unwrap()
+    Aws.connect(&credentials(settings, Some(keys))).await.unwrap()
 }
 
 #[tokio::test]

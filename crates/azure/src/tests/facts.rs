@@ -1,21 +1,23 @@
 //! Restrictions, specifications, quotas and subnets.
 
 use serde_json::json;
-use zoneplan_core::{Accelerator, Architecture, DiskSupport, Node, Restriction, Specification};
-use zoneplan_provider::{Listing, Provider, TypeFilter};
+use zoneplan_core::{
+    Accelerator, Architecture, Catalogue, DiskSupport, Node, Restriction, Specification,
+};
+use zoneplan_provider::{Provider, TypeFilter};
 use zoneplan_testkit::azure::{Azure, NETWORK_USAGES, USAGES};
 use zoneplan_testkit::{Fake, Fault, conformance};
 
 use super::{subscription, subscription_named};
 
-async fn listing(azure: Azure) -> Listing {
+async fn listing(azure: Azure) -> Catalogue {
     let fake = Fake::start(azure).await;
     subscription(&fake).listing(&"eastus".parse().unwrap(), TypeFilter::All).await.unwrap()
 }
 
 #[tokio::test]
 async fn what_the_subscription_may_not_use_is_told_from_what_the_region_lacks() {
-    let restricted = listing(Azure::default()).await.availability.restricted;
+    let restricted = listing(Azure::default()).await.availability.restricted.clone();
     let zone = |name: &str| Restriction::Zones([name.parse().unwrap()].into());
     let expected = [
         ("Standard_M8", Restriction::Region),
@@ -89,7 +91,8 @@ async fn a_machine_draws_all_its_vcpus_on_its_family_and_on_the_region() {
     let table = provider.quotas(&region).await.unwrap();
     let mut spot = Node::new(&name, &constrained);
     spot.spot = true;
-    let [draw] = provider.quota_rules().unwrap().draws(spot, &table).try_into().unwrap();
+    let [draw] =
+        provider.capabilities().quota_rules.unwrap().draws(spot, &table).try_into().unwrap();
     assert_eq!((&*table[&draw.quota].name, draw.amount), ("Total Regional Low-priority vCPUs", 8));
 
     fake.break_action(USAGES, Fault::Forbidden);

@@ -57,7 +57,7 @@ impl Account {
         let offered =
             TYPES.map(|name| (name.parse().unwrap(), name[3..].chars().map(zone).collect()));
         let mut size = Specification::new(2, 8_192);
-        size.network_interfaces = Some(NetworkInterfaces::new(2, 2));
+        size.network_interfaces = Some(NetworkInterfaces { count: 2, addresses_each: 2 });
         let sizes = TYPES.map(|name| (name.parse().unwrap(), size.clone()));
         let subnets = LETTERS.into_iter().zip(self.free_addresses).map(|(letter, free)| {
             Subnet::new(
@@ -68,7 +68,11 @@ impl Account {
             )
         });
         let quota = Quota::new("vCPUs", Some(1_000), 1_000 - self.free_vcpus);
-        let quotas = Quotas::new(Arc::new([("vcpus".into(), quota)].into()), Arc::new(OneQuota));
+        let quotas = Quotas {
+            table: Arc::new([("vcpus".into(), quota)].into()),
+            rules: Arc::new(OneQuota),
+            failure: None,
+        };
         let availability = Availability::from(Offered::from(offered));
         Facts {
             specifications: Ok(Arc::new(sizes.into())),

@@ -33,20 +33,13 @@ pub enum Restriction {
     Zones(Arc<[ZoneName]>),
 }
 
-/// All the machine types of a region.
+/// A region's machine types: all of them, or those that a listing was asked about.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Catalogue {
     /// Where each is offered.
     pub availability: Arc<Availability>,
     /// What each is made of. It may hold other regions' types too.
     pub specifications: Arc<Specifications>,
-}
-
-impl Catalogue {
-    /// A catalogue from its parts.
-    pub fn new(availability: Arc<Availability>, specifications: Arc<Specifications>) -> Self {
-        Self { availability, specifications }
-    }
 }
 
 /// The accelerators that can be added to a machine: for each model in lower case, the zones that have it,

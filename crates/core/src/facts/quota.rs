@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
 use std::sync::Arc;
 
+use super::Needs;
 use crate::names::MachineType;
 use crate::specification::{Accelerator, Specification};
 
@@ -117,6 +118,11 @@ pub trait QuotaRules: Debug + Send + Sync {
         Vec::new()
     }
 
+    /// The quotas that hold for all regions together, and that a request's nodes may draw on.
+    fn global_quotas_to_read(&self, _needs: &Needs) -> &'static [&'static str] {
+        &[]
+    }
+
     /// What a quota of the [`QuotaTable`] counts, if that is known.
     fn unit(&self, _quota: &str) -> Option<QuotaUnit> {
         None
@@ -132,11 +138,4 @@ pub struct Quotas {
     pub rules: Arc<dyn QuotaRules>,
     /// Why some of the limits that were asked for could not be read.
     pub failure: Option<String>,
-}
-
-impl Quotas {
-    /// Quotas from their parts.
-    pub fn new(table: Arc<QuotaTable>, rules: Arc<dyn QuotaRules>) -> Self {
-        Self { table, rules, failure: None }
-    }
 }

@@ -25,7 +25,7 @@ pub(crate) fn aws() -> World {
     for (name, vcpus, count, each) in types {
         world = world.sized(name, vcpus, "a b c d e f");
         let specification = world.specifications.get_mut(&name.parse().unwrap()).unwrap();
-        specification.network_interfaces = Some(NetworkInterfaces::new(count, each));
+        specification.network_interfaces = Some(NetworkInterfaces { count, addresses_each: each });
     }
     with_conventions(world, SubnetCni::AmazonVpc)
 }
@@ -234,7 +234,7 @@ fn a_plan_avoids_the_zone_that_pods_would_run_dry() {
 fn an_alternative_must_fit_the_subnets() {
     let mut world = aws().sized("rare.large", 2, "f").subnet("a", 9);
     world.specifications.get_mut(&"rare.large".parse().unwrap()).unwrap().network_interfaces =
-        Some(NetworkInterfaces::new(2, 2));
+        Some(NetworkInterfaces { count: 2, addresses_each: 2 });
     let mut request =
         with!(world.request(&[counted("p", "rare.large", 1, [1, 0])], ""), max_alternatives: 5);
     let alternatives = |request: &ClusterRequest| world.problem(request).alternatives.len();

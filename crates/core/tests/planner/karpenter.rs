@@ -54,7 +54,8 @@ fn facts(
                 .then(|| (machine_type.parse().unwrap(), zones.chars().map(name).collect())),
         );
     }
-    let catalogue = Catalogue::new(Arc::new(offered.into()), specifications.into());
+    let catalogue =
+        Catalogue { availability: Arc::new(offered.into()), specifications: specifications.into() };
     let none =
         Facts::new(source, Zones::new(zones).unwrap(), Availability::default(), Unread::NotAsked);
     Facts { catalogue: Ok(catalogue), selected_subnets: selected, now: now(), ..none }

@@ -127,14 +127,17 @@ impl World {
         known.retain(|name, _| {
             needs.specifications.contains(name) || needs.foreign_specifications.contains(name)
         });
-        let quotas = reading(!needs.quotas.is_empty(), self.unread_quotas.as_ref(), || {
-            Quotas::new(Arc::new(self.quotas.clone()), Arc::new(ByFirstLetter))
+        let quotas = reading(!needs.quotas.is_empty(), self.unread_quotas.as_ref(), || Quotas {
+            table: Arc::new(self.quotas.clone()),
+            rules: Arc::new(ByFirstLetter),
+            failure: None,
         });
         let subnets = reading(!needs.subnets.is_empty(), self.unread_subnets.as_ref(), || {
             self.subnets.iter().map(|subnet| (subnet.id.clone(), subnet.clone())).collect()
         });
-        let catalogue = reading(needs.catalogue, None, || {
-            Catalogue::new(Arc::new(machine_types.into()), Arc::new(self.specifications.clone()))
+        let catalogue = reading(needs.catalogue, None, || Catalogue {
+            availability: Arc::new(machine_types.into()),
+            specifications: Arc::new(self.specifications.clone()),
         });
         Facts {
             now: now(),

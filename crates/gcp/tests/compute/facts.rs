@@ -127,7 +127,7 @@ async fn each_series_draws_on_its_own_quota_and_spot_only_on_one_that_is_granted
         fake.cloud().set_quota("us-central1", "PREEMPTIBLE_CPUS", limit, 0.0);
         fake.cloud().set_quota("us-central1", "PREEMPTIBLE_NVIDIA_T4_GPUS", limit, 0.0);
         let table = provider.quotas(&central()).await.unwrap();
-        let draws = provider.quota_rules().unwrap().draws(node, &table);
+        let draws = provider.capabilities().quota_rules.unwrap().draws(node, &table);
         assert_eq!(
             Vec::from_iter(draws.into_iter().map(|draw| (draw.quota, draw.amount))),
             [(format!("{prefix}CPUS"), 4), (format!("{prefix}NVIDIA_T4_GPUS"), 2)]
@@ -225,7 +225,7 @@ async fn a_boot_disk_and_a_public_address_draw_on_the_regions_quotas() {
     let fake = Fake::start(gcp).await;
     let provider = connect(&fake, &KEY).await;
     let (table, rules) =
-        (provider.quotas(&central()).await.unwrap(), provider.quota_rules().unwrap());
+        (provider.quotas(&central()).await.unwrap(), provider.capabilities().quota_rules.unwrap());
     for (name, disk_type, disk_gib, expected) in [
         ("n2-standard-2", "PD-Balanced", 100, "2 vCPUs of N2_CPUS, 100 GB of SSD_TOTAL_GB"),
         ("n2-standard-2", "pd-standard", 50, "2 vCPUs of N2_CPUS, 50 GB of DISKS_TOTAL_GB"),
@@ -261,7 +261,8 @@ async fn gpus_draw_on_the_quota_for_all_regions_where_the_project_has_one() {
         (needs.quotas, needs.added_accelerator_quotas) =
             (vec![(name.parse().unwrap(), false)], adds_gpus);
         assert_eq!(
-            provider.global_quotas_to_read(&needs) == ["GPUS_ALL_REGIONS"],
+            provider.capabilities().quota_rules.unwrap().global_quotas_to_read(&needs)
+                == ["GPUS_ALL_REGIONS"],
             is_read,
             "{name}"
         );
@@ -272,7 +273,8 @@ async fn gpus_draw_on_the_quota_for_all_regions_where_the_project_has_one() {
     {
         fake.cloud().gpus_all_regions = quota;
         let table = provider.global_quotas().await.unwrap();
-        let draws = provider.quota_rules().unwrap().draws(Node::new(&name, &size), &table);
+        let draws =
+            provider.capabilities().quota_rules.unwrap().draws(Node::new(&name, &size), &table);
         assert_eq!(Vec::from_iter(draws.into_iter().map(|draw| draw.quota)).join(" "), expected);
     }
 }

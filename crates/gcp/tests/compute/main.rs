@@ -6,10 +6,10 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 use zoneplan_gcp::Gcp;
-use zoneplan_provider::{Credentials, ErrorKind, Plugin, Provider, Secret, TypeFilter};
+use zoneplan_provider::{ErrorKind, Plugin, Provider, Secret, TypeFilter};
 use zoneplan_testkit::conformance::{self, Expected};
 use zoneplan_testkit::gcp::{self as compute, MACHINE_TYPES, service_account};
-use zoneplan_testkit::{Fake, Fault, shared_json};
+use zoneplan_testkit::{Fake, Fault, credentials, shared_json};
 
 const ABC: &[&str] = &["us-central1-a", "us-central1-b", "us-central1-c"];
 const EXPECTED: Expected<'static> = Expected {
@@ -33,7 +33,7 @@ static KEY: LazyLock<Value> = LazyLock::new(service_account);
 
 async fn connect(fake: &Fake<compute::Gcp>, key: &Value) -> Arc<dyn Provider> {
     let secret = Secret::new([("serviceaccount.json", key.to_string())]);
-    Gcp.connect(&Credentials::new([("endpoint", fake.url.as_str())], Some(secret))).await.unwrap()
+    Gcp.connect(&credentials([("endpoint", fake.url.as_str())], Some(secret))).await.unwrap()
 }
 
 async fn offered(
@@ -164,7 +164,7 @@ async fn a_credentials_file_may_impersonate_and_recovers_from_a_refusal_but_a_se
     std::fs::write(&file, key.to_string()).unwrap();
     let settings =
         [("endpoint", fake.url.as_str()), ("credentialsFile", file.path().to_str().unwrap())];
-    let provider = Gcp.connect(&Credentials::new(settings, None)).await.unwrap();
+    let provider = Gcp.connect(&credentials(settings, None)).await.unwrap();
     fake.break_with(Fault::Forbidden);
     assert_eq!(offered(&*provider, &["n2-standard-2"]).await, Err(ErrorKind::Rejected));
     fake.heal();

@@ -5,11 +5,10 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use moka::policy::EvictionPolicy;
 use tokio::time::Instant;
 use zoneplan_core::Name;
 
-use crate::cache::{Answer, Cache, CacheOptions, Kind, Policy, Scope, Source};
+use crate::cache::{Answer, Cache, CacheOptions, Kind, Policy, Scope, Source, lru};
 use crate::clouds;
 use crate::credentials::Secret;
 use crate::error::Error;
@@ -74,10 +73,7 @@ impl CachedDirectory {
     /// Puts a cache before `directory`.
     pub fn new(directory: Arc<dyn Directory>, options: CacheOptions) -> Self {
         let cache = Cache::new(options, Arc::new(()));
-        let doubted = moka::sync::Cache::builder()
-            .max_capacity(MOST_DOUBTED)
-            .eviction_policy(EvictionPolicy::lru());
-        Self { directory, cache, doubted: doubted.build() }
+        Self { directory, cache, doubted: lru(MOST_DOUBTED).build() }
     }
 
     /// Notes that what is known of an account has proved wrong, and says how old it may now be.

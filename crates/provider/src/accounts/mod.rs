@@ -15,14 +15,13 @@ pub use directory::{CachedDirectory, Directory, DirectoryEntry};
 use futures::FutureExt;
 pub use listed::AccountSpec;
 use listed::Listed;
-use moka::policy::EvictionPolicy;
 use parking_lot::Mutex;
 pub(crate) use selection::Selection;
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 use zoneplan_core::{Name, Specifications};
 
-use crate::cache::{Cache, CacheOptions};
+use crate::cache::{Cache, CacheOptions, lru};
 use crate::credentials::{Credentials, Secret, Settings};
 use crate::error::{Error, ErrorKind};
 use crate::live::{Client, KnownSpecifications};
@@ -68,9 +67,6 @@ struct Connection {
 impl Accounts {
     /// The accounts that the file lists.
     pub fn new(plugin: Arc<dyn Plugin>, listed: BTreeMap<Name, AccountSpec>, cache: Cache) -> Self {
-        let clients = moka::sync::Cache::builder()
-            .max_capacity(MOST_CLIENTS)
-            .eviction_policy(EvictionPolicy::lru());
         let listed = listed.into_iter().map(|(name, spec)| (name, Listed::new(spec))).collect();
         let secrets = CacheOptions { max_waiting: 1 << 20, ..CacheOptions::default() };
         Self {
@@ -80,7 +76,7 @@ impl Accounts {
             mounted_secrets: Cache::new(secrets, Arc::new(())),
             directory: None,
             last_index: Mutex::default(),
-            clients: clients.build(),
+            clients: lru(MOST_CLIENTS).build(),
             borrowed: Mutex::new(BorrowedAccount::new()),
             known_specifications: None,
         }

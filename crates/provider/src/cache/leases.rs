@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Weak};
 
-use moka::policy::EvictionPolicy;
 use zoneplan_core::Region;
 
+use super::lru;
 use crate::provider::Provider;
 
 /// An estimate for a lease itself.
@@ -20,10 +20,8 @@ pub(crate) struct Leases(moka::sync::Cache<(usize, Region), Lease>);
 
 impl Leases {
     pub(super) fn new(max_bytes: u64) -> Self {
-        let leases = moka::sync::Cache::<(usize, Region), Lease>::builder()
-            .max_capacity(max_bytes)
+        let leases = lru::<(usize, Region), Lease>(max_bytes)
             .weigher(|_, (_, bytes)| bytes.saturating_add(LEASE_BYTES))
-            .eviction_policy(EvictionPolicy::lru())
             .eviction_listener(|key, (provider, _), _| {
                 if let Some(provider) = provider.upgrade() {
                     provider.forget_region(&key.1);
@@ -33,8 +31,7 @@ impl Leases {
     }
 
     /// Call it after each call to the provider, so that whatever the call made has a lease.
-    pub(crate) fn renew(&self, provider: &Arc<dyn Provider>, region: &Region) {
-        let bytes = provider.bytes_per_region();
+    pub(crate) fn renew(&self, provider: &Arc<dyn Provider>, region: &Region, bytes: u32) {
         if bytes > 0 {
             let key = (Arc::as_ptr(provider).addr(), region.clone());
             self.0.get_with(key, || (Arc::downgrade(provider), bytes));

@@ -12,6 +12,7 @@ mod query;
 mod store;
 
 use std::any::Any;
+use std::hash::Hash;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,8 +23,9 @@ pub(crate) use kind::{Answer, ITEM_BYTES, Kind, Policy, Scope, Source};
 use leases::Leases;
 pub(crate) use limits::{Pause, RateLimiter};
 use moka::policy::EvictionPolicy;
+use moka::sync::CacheBuilder;
 use query::State;
-pub(crate) use query::{AnyQuery, Query, Wait};
+pub(crate) use query::{Query, Wait};
 pub(crate) use store::Fetched;
 use store::{Slot, Store};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -41,6 +43,13 @@ const CONTROL_BYTES: u64 = 1_024;
 const FEWEST_CONTROLS: u64 = 256;
 /// Longer than any call, backoff or pause.
 const FETCHER_IDLE: Duration = Duration::from_mins(10);
+
+/// moka's default policy may refuse a new key, which would then be fetched for each request.
+pub(crate) fn lru<K: Eq + Hash + Send + Sync + 'static, V: Clone + Send + Sync + 'static>(
+    capacity: u64,
+) -> CacheBuilder<K, V, moka::sync::Cache<K, V>> {
+    CacheBuilder::new(capacity).eviction_policy(EvictionPolicy::lru())
+}
 
 /// How the cache behaves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,10 +91,7 @@ impl Cache {
     /// An empty cache.
     pub fn new(options: CacheOptions, observer: Arc<dyn Observer>) -> Self {
         let share = options.max_bytes / SHARES;
-        let controls = moka::sync::Cache::builder()
-            .max_capacity((share / CONTROL_BYTES).max(FEWEST_CONTROLS))
-            .time_to_idle(FETCHER_IDLE)
-            .eviction_policy(EvictionPolicy::lru());
+        let controls = lru((share / CONTROL_BYTES).max(FEWEST_CONTROLS)).time_to_idle(FETCHER_IDLE);
         Self {
             store: Store::new(options.max_bytes - 2 * share),
             controls: controls.build(),
@@ -138,10 +144,8 @@ impl Cache {
         stale_after: Option<Instant>,
     ) -> Result<A, Error> {
         let mut query = self.query(kind, source, [&()]);
-        if !query.is_fresh() {
-            let _permit = query.must_wait().then(|| self.permit_to_wait(source)).transpose()?;
-            query.wait(Wait { stale_after, limit: None }).await?;
-        }
+        let _permit = query.must_wait().then(|| self.permit_to_wait(source)).transpose()?;
+        query.wait(Wait { stale_after, limit: None }).await?;
         query.whole().cloned()
     }
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use futures::future::BoxFuture;
 use tokio::time::{Instant, timeout_at};
 
 use super::fetcher::Batch;
@@ -67,54 +66,43 @@ impl<A> Query<A> {
         let answer = self.answers().next().flatten();
         answer.map(|answer| &answer.value).ok_or_else(|| Error::failed("it was not looked up"))
     }
-}
 
-/// A [`Query`] of any kind of fact.
-pub(crate) trait AnyQuery: Send {
-    fn is_fresh(&self) -> bool;
-
-    fn is_stale(&self) -> bool;
-
-    /// Whether a key has no answer at all, and so waits however long the source takes.
-    fn must_wait(&self) -> bool;
-
-    /// When the oldest of its answers came. Unset if it has none.
-    fn fetched_at(&self) -> Option<SystemTime>;
-
-    /// Waits until each key has an answer, or one has failed. It may be cancelled and called again.
-    fn wait(&mut self, wait: Wait) -> BoxFuture<'_, Result<(), Error>>;
-}
-
-impl<A: Send + Sync> AnyQuery for Query<A> {
-    fn is_fresh(&self) -> bool {
+    pub(crate) fn is_fresh(&self) -> bool {
         self.0.iter().all(|state| matches!(state, State::Fresh(_)))
     }
 
-    fn is_stale(&self) -> bool {
+    pub(crate) fn is_stale(&self) -> bool {
         self.0.iter().any(|state| matches!(state, State::Stale(_)))
     }
 
-    fn must_wait(&self) -> bool {
+    /// Whether a key has no answer at all, and so waits however long the source takes.
+    pub(crate) fn must_wait(&self) -> bool {
         self.0.iter().any(|state| matches!(state, State::Waiting { old: None, .. }))
     }
 
-    fn fetched_at(&self) -> Option<SystemTime> {
+    /// When the oldest of its answers came. Unset if it has none.
+    pub(crate) fn fetched_at(&self) -> Option<SystemTime> {
         self.answers().flatten().map(|answer| answer.time).min()
     }
 
-    fn wait(&mut self, wait: Wait) -> BoxFuture<'_, Result<(), Error>> {
-        Box::pin(async move {
-            self.no_error()?;
-            for state in &mut self.0 {
-                if let State::Waiting { batch, old } = state {
-                    *state = outcome(batch, old.clone(), wait).await;
-                }
-                if let State::Failed(error) = state {
-                    return Err(Error::clone(error));
-                }
+    /// Waits until each key has an answer, or one has failed. It may be cancelled and called again.
+    pub(crate) async fn wait(&mut self, wait: Wait) -> Result<(), Error> {
+        self.no_error()?;
+        for state in &mut self.0 {
+            if let State::Waiting { batch, old } = state {
+                // Boxed, so that a warm request does not carry its timers.
+                *state = Box::pin(outcome(batch, old.clone(), wait)).await;
             }
-            Ok(())
-        })
+            if let State::Failed(error) = state {
+                return Err(Error::clone(error));
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for what a request can do without, and keeps any error. False if it failed altogether.
+    pub(crate) async fn wait_optional(&mut self, wait: Wait) -> bool {
+        self.wait(wait).await.is_ok() || self.fetched_at().is_some()
     }
 }
 

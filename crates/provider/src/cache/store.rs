@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use moka::policy::EvictionPolicy;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::kind::{Answer, Key, Scope};
+use super::lru;
 
 /// Well above any region's list of machine types, so only made-up keys are ever forgotten.
 const MOST_KEYS: usize = 4_096;
@@ -47,12 +47,7 @@ pub(super) struct Store(moka::sync::Cache<Slot, (Arc<dyn Any + Send + Sync>, u32
 
 impl Store {
     pub(super) fn new(max_bytes: u64) -> Self {
-        let tables = moka::sync::Cache::builder()
-            .max_capacity(max_bytes)
-            .weigher(|_, (_, bytes): &(_, u32)| *bytes)
-            // The default policy may refuse a new key, which would then be fetched for each request.
-            .eviction_policy(EvictionPolicy::lru());
-        Self(tables.build())
+        Self(lru(max_bytes).weigher(|_, (_, bytes): &(_, u32)| *bytes).build())
     }
 
     pub(super) fn contains(&self, slot: &Slot) -> bool {

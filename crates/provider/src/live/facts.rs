@@ -1,11 +1,10 @@
-//! The table of facts: how each is asked for, waited for and handed to the core.
+//! How each fact is asked for, and handed to the core.
 //!
-//! A kind of fact is a [`Kind`] and a field of [`Lookups`], with a line in each of `start`, `list`
+//! A kind of fact is a [`Kind`] and a field of [`Lookups`], with a line in each of `start`, `wait`
 //! and `finish`. Facts that take several queries keep their kinds in a module of their own.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use zoneplan_core::{FactSource, Facts, Needs, Quotas, Reading, Unread, Zones};
 
@@ -14,7 +13,7 @@ use super::quotas::QuotaQueries;
 use super::regions::ZONES;
 use super::subnets::SubnetQueries;
 use super::{RegionClient, Regional};
-use crate::cache::{Answer, AnyQuery, ITEM_BYTES, Kind, Policy, Query};
+use crate::cache::{Answer, ITEM_BYTES, Kind, Policy, Query};
 use crate::error::Error;
 use crate::gathered::Gathered;
 use crate::provider::AcceleratorListing;
@@ -22,11 +21,6 @@ use crate::provider::AcceleratorListing;
 /// The facts whose count of [unread](crate::Observer::unread) lookups exists from the start.
 pub const COUNTED_FACTS: [&str; 5] =
     ["offerings", "specifications", "catalogue", "quotas", "subnets"];
-
-/// For an optional fact. A request is to be delayed by under five seconds.
-const BRIEF: Duration = Duration::from_millis(4_500);
-/// For a region's whole listing, which is slow and is what the caller came for.
-const LONG: Duration = Duration::from_mins(1);
 
 const ACCELERATORS: Regional<(), AcceleratorListing> = Kind {
     name: "accelerators",
@@ -47,42 +41,13 @@ impl Answer<()> for AcceleratorListing {
 /// All the queries of one request. What is not needed has a query with no keys.
 pub(super) struct Lookups<'a> {
     pub(super) at: &'a RegionClient,
-    needs: &'a Needs,
+    pub(super) needs: &'a Needs,
     source: FactSource,
     pub(super) zones: Query<Zones>,
     pub(super) types: TypeQueries<'a>,
-    accelerators: Query<AcceleratorListing>,
-    subnets: SubnetQueries,
-    quotas: QuotaQueries<'a>,
-}
-
-/// One entry of the list.
-pub(super) struct Lookup<'a> {
-    pub(super) query: &'a mut dyn AnyQuery,
-    /// How long it is waited for. Unset if the request fails without it.
-    pub(super) limit: Option<Duration>,
-    /// It says what is offered where, so the answer reports its age.
-    is_offering: bool,
-    /// It is of no use if the entry before it has failed altogether.
-    pub(super) needs_previous: bool,
-}
-
-impl<'a> Lookup<'a> {
-    fn required(query: &'a mut dyn AnyQuery) -> Self {
-        Self { query, limit: None, is_offering: false, needs_previous: false }
-    }
-
-    fn optional(query: &'a mut dyn AnyQuery, limit: Duration) -> Self {
-        Self { limit: Some(limit), ..Self::required(query) }
-    }
-
-    fn offering(self) -> Self {
-        Self { is_offering: true, ..self }
-    }
-
-    fn after_previous(self) -> Self {
-        Self { needs_previous: true, ..self }
-    }
+    pub(super) accelerators: Query<AcceleratorListing>,
+    pub(super) subnets: SubnetQueries,
+    pub(super) quotas: QuotaQueries,
 }
 
 impl<'a> Lookups<'a> {
@@ -102,53 +67,9 @@ impl<'a> Lookups<'a> {
         }
     }
 
-    /// Every query. The patterns name each field, so one that is not listed does not compile.
-    #[deny(unused_variables)]
-    pub(super) fn list(&mut self) -> impl Iterator<Item = Lookup<'_>> {
-        let Self { zones, types, accelerators, subnets, quotas, at: _, needs, source: _ } = self;
-        let TypeQueries {
-            offerings,
-            optional_offerings,
-            specifications,
-            foreign_specifications,
-            all_offerings,
-            all_specifications,
-            needs: _,
-            foreign: _,
-            known: _,
-        } = types;
-        let SubnetQueries { required: subnets, optional: optional_subnets, selected } = subnets;
-        let QuotaQueries { usage, limits, global, rules: _, limit_names: _, global_names: _ } =
-            quotas;
-        let for_types = if needs.catalogue { LONG } else { BRIEF };
-        [
-            Lookup::required(zones).offering(),
-            Lookup::required(offerings).offering(),
-            Lookup::required(accelerators).offering(),
-            Lookup::required(subnets),
-            Lookup::optional(all_specifications, LONG),
-            Lookup::optional(all_offerings, LONG).offering().after_previous(),
-            Lookup::optional(specifications, for_types),
-            Lookup::optional(foreign_specifications, for_types),
-            Lookup::optional(optional_offerings, BRIEF).offering(),
-            Lookup::optional(optional_subnets, BRIEF),
-            Lookup::optional(selected, BRIEF),
-            Lookup::optional(limits, BRIEF),
-            Lookup::optional(usage, BRIEF).after_previous(),
-            Lookup::optional(global, BRIEF).after_previous(),
-        ]
-        .into_iter()
-    }
-
     /// Turns the answers into facts, or into why they are unread.
-    pub(super) fn finish(&mut self) -> Result<Gathered, Error> {
-        let (mut fetched_at, mut stale) = (None, false);
-        for Lookup { query, .. } in self.list().filter(|lookup| lookup.is_offering) {
-            fetched_at = query.fetched_at().into_iter().chain(fetched_at).min();
-            stale |= query.is_stale();
-        }
-
-        let Self { needs, types, .. } = &*self;
+    pub(super) fn finish(&self) -> Result<Gathered, Error> {
+        let Self { needs, types, .. } = self;
         let mut availability = types.availability();
         let accelerators = needs.accelerators.then(|| self.accelerators.whole()).transpose()?;
         if let Some(listing) = accelerators.filter(|listing| !listing.unreachable.is_empty()) {
@@ -180,7 +101,15 @@ impl<'a> Lookups<'a> {
             let found = || self.subnets.selected(needs).map_err(|it| self.unread("subnets", it));
             facts.selected_subnets = self.own_account().and_then(|()| found());
         }
-        Ok(Gathered { catalogue_error, ..Gathered::new(facts, fetched_at, stale) })
+
+        // The answer reports the age of all that says what is offered where.
+        let mut gathered = Gathered::new(facts, None, catalogue_error);
+        gathered.add_age(&self.zones);
+        gathered.add_age(&self.accelerators);
+        for offerings in [&types.offerings, &types.optional_offerings, &types.all_offerings] {
+            gathered.add_age(offerings);
+        }
+        Ok(gathered)
     }
 
     fn quotas(&self) -> Reading<Quotas> {

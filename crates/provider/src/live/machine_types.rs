@@ -35,7 +35,7 @@ const ALL_SPECIFICATIONS: Regional<(), Catalogue> = Kind {
 
 /// Each query has a key for each type that it is about, or one key for all types.
 pub(super) struct TypeQueries<'a> {
-    pub(super) needs: &'a Needs,
+    needs: &'a Needs,
     pub(super) offerings: Query<Catalogue>,
     pub(super) optional_offerings: Query<Catalogue>,
     pub(super) specifications: Query<Catalogue>,
@@ -43,24 +43,24 @@ pub(super) struct TypeQueries<'a> {
     pub(super) all_offerings: Query<Catalogue>,
     pub(super) all_specifications: Query<Catalogue>,
     /// The foreign types that another region is asked about, and those that need no call.
-    pub(super) foreign: Vec<&'a MachineType>,
-    pub(super) known: Specifications,
+    foreign: Vec<&'a MachineType>,
+    known: Specifications,
 }
 
 impl<'a> TypeQueries<'a> {
     pub(super) fn start(at: &RegionClient, needs: &'a Needs) -> Self {
         let (cache, provider) = (&at.client.cache, at.provider());
-        let lists_specifications = provider.lists_specifications();
+        let lists_specifications = at.client.capabilities.lists_specifications;
 
         // One query, so that all that is missing goes into one call.
         let listed: &[MachineType] = if lists_specifications { &needs.specifications } else { &[] };
         let mut offerings =
             at.query_listing(needs.offerings.iter().chain(&needs.optional_offerings).chain(listed));
         let mut optional_offerings = offerings.split_off(needs.offerings.len());
-        let specifications = match optional_offerings.split_off(needs.optional_offerings.len()) {
-            listed if lists_specifications => listed,
-            _ => cache.query(SPECIFICATIONS, at, &needs.specifications),
-        };
+        let mut specifications = optional_offerings.split_off(needs.optional_offerings.len());
+        if !lists_specifications {
+            specifications = cache.query(SPECIFICATIONS, at, &needs.specifications);
+        }
 
         let known = at.client.known_among(&needs.foreign_specifications);
         let foreign: Vec<_> =
@@ -76,6 +76,7 @@ impl<'a> TypeQueries<'a> {
         });
 
         let all = needs.catalogue.then_some(&());
+        let all_unlisted = all.filter(|_| !lists_specifications);
         Self {
             needs,
             offerings,
@@ -83,11 +84,7 @@ impl<'a> TypeQueries<'a> {
             specifications,
             foreign_specifications,
             all_offerings: cache.query(ALL_OFFERINGS, at, all),
-            all_specifications: cache.query(
-                ALL_SPECIFICATIONS,
-                at,
-                all.filter(|_| !lists_specifications),
-            ),
+            all_specifications: cache.query(ALL_SPECIFICATIONS, at, all_unlisted),
             foreign,
             known,
         }
@@ -140,7 +137,7 @@ impl<'a> TypeQueries<'a> {
         self.all_specifications.no_error()?;
         let listing = self.all_offerings.whole()?;
         let specified = self.all_specifications.whole().unwrap_or(listing);
-        Ok(Catalogue::new(listing.availability.clone(), specified.specifications.clone()))
+        Ok(Catalogue { availability: listing.availability.clone(), ..specified.clone() })
     }
 }
 
@@ -154,23 +151,26 @@ impl Client {
 impl RegionClient {
     async fn listing(&self, wanted: TypeFilter<'_>) -> Result<Catalogue, Error> {
         let listing = self.provider().listing(&self.region, wanted).await?;
-        Ok(Catalogue::new(listing.availability.into(), tidied(listing.specifications)))
+        Ok(Catalogue {
+            specifications: tidied(Arc::unwrap_or_clone(listing.specifications)),
+            ..listing
+        })
     }
 
     /// In the shape of a listing, which is where other providers' specifications come from.
     async fn specifications(&self, wanted: TypeFilter<'_>) -> Result<Catalogue, Error> {
         let specifications = self.provider().specifications(&self.region, wanted).await?;
-        Ok(Catalogue::new(Arc::default(), tidied(specifications)))
+        Ok(Catalogue { specifications: tidied(specifications), ..Catalogue::default() })
     }
 
     fn query_listing<'a>(
         &self,
         names: impl Iterator<Item = &'a MachineType> + Clone,
     ) -> Query<Catalogue> {
-        if self.provider().filters_by_type() {
-            self.client.cache.query(OFFERINGS, self, names)
-        } else {
+        if self.client.capabilities.lists_all_types {
             self.client.cache.query(ALL_OFFERINGS, self, names.map(|_| &()))
+        } else {
+            self.client.cache.query(OFFERINGS, self, names)
         }
     }
 }

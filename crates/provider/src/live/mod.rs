@@ -15,7 +15,7 @@ use zoneplan_core::{Name, Region, Specifications};
 
 use crate::cache::{Cache, Kind, Pause, Policy, Scope, Source};
 use crate::error::{Error, ErrorKind};
-use crate::provider::Provider;
+use crate::provider::{Capabilities, Provider};
 
 /// Gives the specifications that are known without asking the cloud.
 pub(crate) type KnownSpecifications = fn() -> Arc<Specifications>;
@@ -23,6 +23,7 @@ pub(crate) type KnownSpecifications = fn() -> Arc<Specifications>;
 /// An account with its credentials of the moment.
 pub(crate) struct Client {
     pub(crate) provider: Arc<dyn Provider>,
+    capabilities: Capabilities,
     provider_name: String,
     account: Name,
     /// Its name in the cache. An account that comes to have other credentials starts afresh.
@@ -46,12 +47,14 @@ impl Client {
         known_specifications: Option<KnownSpecifications>,
         cache: Cache,
     ) -> Self {
-        let shared = provider.specification_scope();
+        let capabilities = provider.capabilities();
+        let shared = capabilities.specification_scope.as_ref();
         Self {
             identity: format!("{provider_name} account {credentials:x} {account}").into(),
             shared_identity: shared.map(|scope| format!("{provider_name} shared {scope}").into()),
-            pause: provider.throttles_whole_account().then(Pause::default),
+            pause: capabilities.throttles_whole_account.then(Pause::default),
             provider,
+            capabilities,
             provider_name: provider_name.to_owned(),
             account,
             new_regions: NewRegions::default(),
@@ -127,7 +130,8 @@ impl Source for RegionClient {
     }
 
     fn called(&self, name: &'static str, policy: Policy, error: Option<&Error>) {
-        self.client.cache.leases.renew(&self.client.provider, &self.region);
+        let Client { cache, provider, capabilities, .. } = &*self.client;
+        cache.leases.renew(provider, &self.region, capabilities.bytes_per_region);
         self.client.report(name, Some(&self.region), policy, error);
     }
 

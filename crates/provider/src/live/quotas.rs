@@ -7,7 +7,7 @@ use std::time::Duration;
 use zoneplan_core::{Needs, Quota, QuotaRules, QuotaTable, Quotas};
 
 use super::{Client, RegionClient, Regional};
-use crate::cache::{Answer, AnyQuery, ITEM_BYTES, Kind, Policy, Query};
+use crate::cache::{Answer, ITEM_BYTES, Kind, Policy, Query};
 use crate::error::Error;
 
 type Limits = BTreeMap<String, u32>;
@@ -31,26 +31,27 @@ const GLOBAL_QUOTAS: Kind<Arc<Client>, (), Arc<QuotaTable>> = Kind {
 };
 
 #[derive(Default)]
-pub(super) struct QuotaQueries<'a> {
+pub(super) struct QuotaQueries {
     pub(super) usage: Query<Arc<QuotaTable>>,
     /// It has a key for each of `limit_names`.
     pub(super) limits: Query<Limits>,
     pub(super) global: Query<Arc<QuotaTable>>,
-    pub(super) rules: Option<Arc<dyn QuotaRules>>,
-    pub(super) limit_names: Vec<String>,
-    pub(super) global_names: &'a [&'a str],
+    rules: Option<Arc<dyn QuotaRules>>,
+    limit_names: Vec<String>,
+    global_names: &'static [&'static str],
 }
 
-impl<'a> QuotaQueries<'a> {
-    pub(super) fn start(at: &'a RegionClient, needs: &Needs) -> Self {
-        let (cache, provider) = (&at.client.cache, at.provider());
-        let Some(rules) = needs.quotas.first().and_then(|_| provider.quota_rules()) else {
+impl QuotaQueries {
+    pub(super) fn start(at: &RegionClient, needs: &Needs) -> Self {
+        let Client { cache, capabilities, .. } = &*at.client;
+        let Some(rules) = needs.quotas.first().and_then(|_| capabilities.quota_rules.clone())
+        else {
             return Self::default();
         };
         let limit_names = needs.quotas.iter();
         let limit_names =
             Vec::from_iter(limit_names.flat_map(|(name, spot)| rules.limits_to_read(name, *spot)));
-        let global_names = provider.global_quotas_to_read(needs);
+        let global_names = rules.global_quotas_to_read(needs);
         Self {
             usage: cache.query(QUOTA_USAGE, at, [&()]),
             limits: cache.query(QUOTA_LIMITS, at, &limit_names),
@@ -81,7 +82,8 @@ impl<'a> QuotaQueries<'a> {
             };
             Arc::make_mut(&mut table).extend(quota.map(|quota| (name.to_string(), quota)));
         }
-        Ok((Quotas::new(table, rules), self.limits.no_error().and(self.global.no_error()).err()))
+        let error = self.limits.no_error().and(self.global.no_error()).err();
+        Ok((Quotas { table, rules, failure: None }, error))
     }
 }
 

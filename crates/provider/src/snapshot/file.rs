@@ -8,11 +8,13 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
-use zoneplan_core::{InvalidValue, Offered, Region, Zone, ZoneName, Zones};
+use zoneplan_core::{
+    Accelerators, InvalidValue, Offered, Region, Specification, Zone, ZoneName, Zones,
+};
 
-use super::hardware::{AcceleratorsRecord, SpecificationRecord};
 use super::{Offerings, Snapshot};
 use crate::provider::tidied;
+use crate::text::without_bom;
 
 const FORMAT: u32 = 1;
 const UNPACKED_MIB: u64 = 32;
@@ -32,7 +34,7 @@ struct File {
     credit: String,
     regions: BTreeMap<String, RegionRecord>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    specifications: BTreeMap<String, SpecificationRecord>,
+    specifications: BTreeMap<String, Specification>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,6 +44,9 @@ struct RegionRecord {
     #[serde(skip_serializing_if = "Option::is_none")]
     accelerators: Option<AcceleratorsRecord>,
 }
+
+/// For each model, the most accelerators that a machine can take in each zone.
+type AcceleratorsRecord = BTreeMap<String, BTreeMap<String, u32>>;
 
 #[derive(Serialize, Deserialize)]
 struct ZoneRecord {
@@ -72,7 +77,7 @@ impl Snapshot {
         if size as u64 > UNPACKED_MIB << 20 {
             return Err(format!("unpacks to more than the limit of {UNPACKED_MIB} MiB"));
         }
-        let text = text.trim_start_matches('\u{feff}');
+        let text = without_bom(&text);
         let misshapen = |cause| format!("not a snapshot: {cause}");
         let file = serde_json::from_str::<File>(text);
         // A later format may have another shape, and its number then tells more than the error.
@@ -94,15 +99,14 @@ impl Snapshot {
             let bad = |cause| bad_value("regions", &name, cause);
             let region: Region = name.parse().map_err(bad)?;
             if let Some(accelerators) = record.accelerators.take() {
-                snapshot
-                    .accelerators
-                    .insert(region.clone(), accelerators.parse().map_err(bad)?.into());
+                let accelerators = parse_accelerators(accelerators).map_err(bad)?;
+                snapshot.accelerators.insert(region.clone(), accelerators.into());
             }
             snapshot.regions.insert(region, record.parse().map_err(bad)?);
         }
         let specifications = file.specifications.into_iter().map(|(name, record)| {
             let parsed = name.parse().map_err(|cause| bad_value("specifications", &name, cause));
-            parsed.map(|name| (name, record.into()))
+            parsed.map(|name| (name, record))
         });
         snapshot.specifications = tidied(specifications.collect::<Result<_, _>>()?);
         Ok(snapshot)
@@ -111,11 +115,11 @@ impl Snapshot {
     /// Writes a file's bytes.
     pub fn write(&self, destination: impl Write) -> io::Result<()> {
         let regions = self.regions.iter().map(|(name, offerings)| {
-            let accelerators = self.accelerators.get(name).map(|it| AcceleratorsRecord::of(it));
+            let accelerators = self.accelerators.get(name).map(|it| accelerators_record(it));
             (name.to_string(), RegionRecord::of(offerings, accelerators))
         });
         let specifications =
-            self.specifications.iter().map(|(name, it)| (name.to_string(), it.clone().into()));
+            self.specifications.iter().map(|(name, it)| (name.to_string(), it.clone()));
         let file = File {
             format: FORMAT,
             provider: self.provider.clone(),
@@ -132,6 +136,24 @@ impl Snapshot {
 
 fn bad_value(section: &str, key: &str, cause: InvalidValue) -> String {
     format!("{section}.{}: {cause}", key.escape_debug())
+}
+
+fn accelerators_record(accelerators: &Accelerators) -> AcceleratorsRecord {
+    let models = accelerators.iter().map(|(model, zones)| {
+        (model.clone(), zones.iter().map(|(zone, most)| (zone.to_string(), *most)).collect())
+    });
+    models.collect()
+}
+
+fn parse_accelerators(record: AcceleratorsRecord) -> Result<Accelerators, InvalidValue> {
+    let mut accelerators = Accelerators::new();
+    for (model, zones) in record {
+        let places = accelerators.entry(model.to_ascii_lowercase()).or_default();
+        for (zone, most) in zones {
+            places.insert(zone.parse()?, most);
+        }
+    }
+    Ok(accelerators)
 }
 
 impl RegionRecord {
@@ -155,11 +177,9 @@ impl RegionRecord {
 
     fn parse(self) -> Result<Offerings, InvalidValue> {
         let mut zones = Vec::new();
-        for record in self.zones {
-            let mut zone = Zone::new(record.name.parse()?);
-            zone.id = record.id.as_deref().map(str::parse).transpose()?;
-            (zone.special, zone.unavailable) = (record.special, record.unavailable);
-            zones.push(zone);
+        for ZoneRecord { name, id, special, unavailable } in self.zones {
+            let (name, id) = (name.parse()?, id.as_deref().map(str::parse).transpose()?);
+            zones.push(Zone { name, id, special, unavailable });
         }
         // Every command loads a snapshot, and a map is built much faster at once than key by key.
         let mut machine_types = Vec::new();

@@ -1,8 +1,6 @@
 //! A provider's facts, recorded to a file.
 
-mod attributes;
 mod file;
-mod hardware;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -78,8 +76,9 @@ impl Snapshot {
         facts.accelerators =
             self.accelerators.get(&needs.region).cloned().ok_or(Unread::NoLiveCloud);
         if !self.specifications.is_empty() {
-            let catalogue = needs.catalogue.then(|| {
-                Catalogue::new(Arc::new(machine_types.clone().into()), self.specifications.clone())
+            let catalogue = needs.catalogue.then(|| Catalogue {
+                availability: Arc::new(machine_types.clone().into()),
+                specifications: self.specifications.clone(),
             });
             facts.specifications = Ok(self.specifications.clone());
             facts.catalogue = catalogue.ok_or(Unread::NotAsked);

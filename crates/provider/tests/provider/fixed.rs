@@ -1,6 +1,6 @@
 //! Static zones and snapshots.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::sync::Arc;
 
 use zoneplan_core::{
@@ -115,7 +115,7 @@ async fn a_snapshot_holds_specifications_and_accelerators() {
     (big.spot, big.efa, big.ebs_optimized) = (Some(true), Some(false), Some(true));
     (big.premium_disks, big.confidential, big.obsolete) = (Some(false), Some(true), Some(false));
     (big.cores, big.local_disk_gb, big.network_mbps) = (Some(4), Some(75), Some(750));
-    big.network_interfaces = Some(NetworkInterfaces::new(3, 10));
+    big.network_interfaces = Some(NetworkInterfaces { count: 3, addresses_each: 10 });
     big.boot_disks = Arc::new(
         [
             ("ephemeral".into(), DiskSupport::UpToGib(86)),
@@ -141,6 +141,25 @@ async fn a_snapshot_holds_specifications_and_accelerators() {
     let mut written = Vec::new();
     snapshot.write(&mut written).unwrap();
     assert_eq!(Snapshot::read(&written).unwrap(), snapshot);
+}
+
+#[test]
+fn specifications_are_written_under_their_released_keys() {
+    let (mut written, mut text) = (Vec::new(), String::new());
+    Snapshot::read(&packed(with_hardware().as_bytes())).unwrap().write(&mut written).unwrap();
+    flate2::read::GzDecoder::new(&written[..]).read_to_string(&mut text).unwrap();
+    let expected = r#"{
+      "Big": {"vcpus": 8, "memoryMib": 32768, "architecture": "arm64",
+              "accelerator": {"model": "T4", "count": 2, "kind": "nvidia-gpu", "memoryMib": 16384, "slice": true},
+              "localDisk": true, "quotaFamily": "big", "chargedVcpus": 16,
+              "cores": 4, "spot": true, "efa": false, "ebsOptimized": true, "premiumDisks": false, "confidential": true, "obsolete": false,
+              "localDiskGb": 75, "networkMbps": 750, "networkInterfaces": {"count": 3, "addressesEach": 10},
+              "bootDisks": {"ephemeral": 86, "pd-balanced": true, "pd-ssd": false}, "attributes": {"gpu-count": "0", "hypervisor": ""}},
+      "rare": {"vcpus": 1, "memoryMib": 512, "burstable": true, "bareMetal": true}}}"#;
+    assert_eq!(
+        text.split_once(r#""specifications":"#).unwrap().1,
+        expected.replace([' ', '\n'], "")
+    );
 }
 
 #[tokio::test]

@@ -203,12 +203,16 @@ impl Provider for Scripted {
         Ok(wanted.select(&offered(region)))
     }
 
-    fn filters_by_type(&self) -> bool {
-        !self.script.lock().lists_everything
-    }
-
-    fn throttles_whole_account(&self) -> bool {
-        self.script.lock().throttles_whole_account
+    fn capabilities(&self) -> Capabilities {
+        let script = self.script.lock();
+        Capabilities {
+            lists_all_types: script.lists_everything,
+            lists_specifications: false,
+            specification_scope: Some("all".into()),
+            throttles_whole_account: script.throttles_whole_account,
+            quota_rules: Some(Arc::new(OneQuota)),
+            bytes_per_region: script.bytes_per_region,
+        }
     }
 
     async fn specifications(
@@ -223,10 +227,6 @@ impl Provider for Scripted {
         Ok(names.map(|name| (name.clone(), Specification::new(vcpus(&name), 4_096))).collect())
     }
 
-    fn specification_scope(&self) -> Option<String> {
-        Some("all".into())
-    }
-
     fn reference_region(&self, _: &Region) -> Option<Region> {
         "south".parse().ok()
     }
@@ -235,10 +235,6 @@ impl Provider for Scripted {
         self.answer("accelerators", region.as_str(), &[]).await?;
         let accelerators = Accelerators::from([("t4".into(), [("z".parse()?, 4)].into())]);
         Ok(AcceleratorListing { accelerators: accelerators.into(), unreachable: vec![] })
-    }
-
-    fn quota_rules(&self) -> Option<Arc<dyn QuotaRules>> {
-        Some(Arc::new(OneQuota))
     }
 
     async fn quotas(&self, region: &Region) -> Result<QuotaTable, Error> {
@@ -276,17 +272,9 @@ impl Provider for Scripted {
         self.subnets(region, &[id]).await
     }
 
-    fn global_quotas_to_read(&self, needs: &Needs) -> &[&str] {
-        if needs.added_accelerator_quotas { &["gpus", "absent"] } else { &[] }
-    }
-
     async fn global_quotas(&self) -> Result<QuotaTable, Error> {
         self.answer("global", "", &[]).await?;
         Ok([("gpus".into(), Quota::new("GPUs", Some(4), 1))].into())
-    }
-
-    fn bytes_per_region(&self) -> u32 {
-        self.script.lock().bytes_per_region
     }
 
     fn forget_region(&self, region: &Region) {
@@ -298,6 +286,10 @@ impl Provider for Scripted {
 struct OneQuota;
 
 impl QuotaRules for OneQuota {
+    fn global_quotas_to_read(&self, needs: &Needs) -> &'static [&'static str] {
+        if needs.added_accelerator_quotas { &["gpus", "absent"] } else { &[] }
+    }
+
     fn draws(&self, node: Node<'_>, _: &QuotaTable) -> Vec<Draw> {
         vec![Draw::new("cores", node.vcpus())]
     }

@@ -2,12 +2,13 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish};
-use zoneplan_core::{Region, Specifications, Zone, ZoneName};
+use zoneplan_core::{Catalogue, Region, Specifications, Zone, ZoneName};
 use zoneplan_provider::{
-    AccountSelector, Backend, Error, ErrorKind, Listing, Offerings, Provider, Snapshot, TypeFilter,
+    AccountSelector, Backend, Error, ErrorKind, Offerings, Provider, Snapshot, TypeFilter,
 };
 
 use super::answer::Answer;
@@ -57,7 +58,7 @@ async fn record(
         progress.inc(1);
     }
 
-    if !provider.lists_specifications() {
+    if !provider.capabilities().lists_specifications {
         let described = describe(provider, snapshot).await;
         specifications = if_allowed("specifications", described, report)?;
     }
@@ -77,7 +78,7 @@ async fn list(
     provider: &dyn Provider,
     region: &Region,
 ) -> Result<(Region, Offerings, Specifications), Error> {
-    let (zones, Listing { availability, specifications, .. }) =
+    let (zones, Catalogue { availability, specifications }) =
         tokio::try_join!(provider.zones(region), provider.listing(region, TypeFilter::All))
             .map_err(within(region))?;
     // An empty listing, or a zone that did not answer, would be recorded as "not offered".
@@ -87,7 +88,8 @@ async fn list(
         )));
     }
     require_answers(region, &zones, &availability.unreachable)?;
-    Ok((region.clone(), Offerings { zones, machine_types: availability.offered }, specifications))
+    let offerings = Offerings { zones, machine_types: Arc::unwrap_or_clone(availability).offered };
+    Ok((region.clone(), offerings, Arc::unwrap_or_clone(specifications)))
 }
 
 /// A zone that is down offers nothing anyway.
