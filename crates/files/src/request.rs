@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use zoneplan_core::{
     Budget, Call, CheckReport, Cluster, ClusterRequest, Facts, Karpenter, KarpenterOffers,
     KarpenterPool, KarpenterRequest, Name, Needs, PlanError, ProviderSettings, Region,
-    Replacements, Violations,
+    Replacements, Violations, ZoneIds,
 };
 
 /// What a subject asks of the core.
@@ -45,7 +45,7 @@ impl Request {
 pub struct Validator {
     zone_ids: BTreeMap<String, String>,
     keeps_impaired_zones: bool,
-    offers: RefCell<HashMap<(Karpenter, Option<Region>), SharedOffers>>,
+    offers: RefCell<HashMap<(Karpenter, Option<Region>, ZoneIds), SharedOffers>>,
 }
 
 /// Indexing a region's types costs more than judging a NodePool, so it is done once in a run.
@@ -80,13 +80,16 @@ impl Validator {
                     request.before = Some(Box::new(before.clone()));
                 }
                 self.add_zone_ids(&mut request.zone_ids);
+                // A class's status may give IDs that no account could have, and they name no zone.
+                let zone_ids = ZoneIds::new(&request.zone_ids).unwrap_or_default();
                 let pool = KarpenterPool::new(request)?;
                 let region = region.map(str::parse::<Region>).transpose();
                 let region = region.map_err(|error| Violations::of("region", error))?;
-                let key = (pool.karpenter(), region.clone());
+                let key = (pool.karpenter(), region.clone(), zone_ids.clone());
                 let offers = self.offers.borrow_mut().entry(key).or_default().clone();
                 Ok(AnyCheck::Karpenter(KarpenterCheck {
                     pool,
+                    zone_ids,
                     region,
                     offers,
                     settings: settings.clone(),
@@ -120,15 +123,20 @@ pub struct KarpenterCheck {
     pool: KarpenterPool,
     region: Option<Region>,
     offers: SharedOffers,
+    zone_ids: ZoneIds,
     settings: Arc<ProviderSettings>,
 }
 
 impl KarpenterCheck {
     fn offers(&self, facts: &Facts) -> &KarpenterOffers {
         self.offers.get_or_init(|| match &self.region {
-            Some(region) => {
-                KarpenterOffers::in_region(self.pool.karpenter(), region, facts, &self.settings)
-            }
+            Some(region) => KarpenterOffers::in_region(
+                self.pool.karpenter(),
+                region,
+                facts,
+                &self.settings,
+                &self.zone_ids,
+            ),
             None => KarpenterOffers::anywhere(self.pool.karpenter(), facts),
         })
     }

@@ -52,7 +52,7 @@ impl Region {
 }
 
 /// The IDs of zones, by the names that one account has for them.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct ZoneIds(BTreeMap<ZoneName, ZoneName>);
 
 impl ZoneIds {

@@ -178,8 +178,9 @@ impl Finding {
             || kind == Some(NotOfferedInCurrentZone)
             || kind == Some(UnknownZone))
             && (old.is_of_change || !self.is_of_change)
-            && (self.level, &self.pool, &self.node_pool, &self.values, &self.quota)
-                == (old.level, &old.pool, &old.node_pool, &old.values, &old.quota)
+            && (self.level, &self.pool, &self.node_pool, &self.quota)
+                == (old.level, &old.pool, &old.node_pool, &old.quota)
+            && (self.values.is_empty() || self.values == old.values)
             && (is_in_any_zones || self.zones.iter().all(|zone| old.zones.contains(zone)))
             && (is_for_any_types
                 || self.machine_types.iter().all(|one| old.machine_types.contains(one)))

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::labels::Value;
 use super::request::Karpenter;
 use super::requirement::Condition;
-use crate::facts::{FactSource, Facts};
+use crate::facts::{FactSource, Facts, ZoneIds};
 use crate::limits;
 use crate::names::{MachineType, Region, ZoneName};
 use crate::offerings::Zone;
@@ -53,12 +53,14 @@ pub(super) struct Column {
 }
 
 impl KarpenterOffers {
-    /// The offers of a region, from facts that hold its catalogue.
+    /// The offers of a region, from facts that hold its catalogue. The operator's lists are read
+    /// in the names of `zone_ids`.
     pub fn in_region(
         karpenter: Karpenter,
         region: &Region,
         facts: &Facts,
         settings: &ProviderSettings,
+        zone_ids: &ZoneIds,
     ) -> Self {
         let Ok(catalogue) = facts.catalogue.as_ref() else { return Self::unknown(karpenter) };
         let mut zones: Vec<Zone> = facts.zones.iter().take(limits::ZONES - 1).cloned().collect();
@@ -75,13 +77,20 @@ impl KarpenterOffers {
             types.insert(name, places.chain(non_zonal).collect());
         }
         let mut offers = Self::new(karpenter, types, &catalogue.specifications);
-        let index = RegionIndex::new(region, &settings.conventions, &[], facts);
+        let named = facts.named_for(region, zone_ids, |_| true);
+        let index = RegionIndex::new(region, &settings.conventions, &[], &named);
         let avoided = Avoided::new(settings, &[], &index);
+        // Other names put the zones in another order.
+        let moved = zones.iter().map(|zone| index.look_up(zone.id.as_ref().unwrap_or(&zone.name)));
+        let moved = Vec::from_iter(moved.enumerate().filter_map(|(place, at)| Some((place, at?))));
+        let places = |set: ZoneSet| {
+            moved.iter().filter(|(_, at)| set.contains(*at)).map(|&(place, _)| place).collect()
+        };
         for machine in &mut offers.types {
-            machine.listed = avoided.listed_for_names([&machine.name]);
+            machine.listed = avoided.listed_for_names([&machine.name]).map(places);
         }
         let (region, source) = (Some(region.clone()), Some(facts.source));
-        Self { region, source, zones, unavailable: index.unavailable, ..offers }
+        Self { region, source, zones, unavailable: places(index.unavailable), ..offers }
     }
 
     /// The offers of all regions together, from a snapshot's catalogue, which describes them all.
@@ -117,10 +126,6 @@ impl KarpenterOffers {
         let columns = karpenter.type_keys().map(|key| (key, OnceLock::new())).collect();
         let (zones, unavailable) = (vec![Zone::new(ZoneName::NONE)], ZoneSet::EMPTY);
         Self { karpenter, region: None, source: None, zones, unavailable, types, columns }
-    }
-
-    pub(super) fn zone_names(&self, zones: ZoneSet) -> Vec<ZoneName> {
-        zones.iter().map(|place| self.zones[place].name.clone()).collect()
     }
 
     pub(super) fn all_zones(&self) -> ZoneSet {

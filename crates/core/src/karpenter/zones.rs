@@ -71,6 +71,18 @@ impl<'a> ZoneLabels<'a> {
         list(zones.iter().map(name))
     }
 
+    /// Some zones, by the names that a cluster's findings would give them.
+    pub(super) fn names(&self, zones: ZoneSet) -> Vec<ZoneName> {
+        let name = |place: usize| {
+            let label =
+                self.names[place].as_ref().filter(|_| self.offers.karpenter != Karpenter::Aks);
+            label
+                .and_then(|name| name.parse().ok())
+                .unwrap_or(self.offers.zones[place].name.clone())
+        };
+        zones.iter().map(name).collect()
+    }
+
     /// The zone that has `value` under the label `key`.
     fn find(&self, key: &str, value: &str) -> Option<usize> {
         self.offers.all_zones().iter().find(|&place| self.value(key, place) == Some(value))
@@ -84,6 +96,11 @@ impl<'a> ZoneLabels<'a> {
                 Some((self.find(condition.key(), name)?, condition, name, field))
             })
         })
+    }
+
+    pub(super) fn meeting(&self, condition: &Condition) -> ZoneSet {
+        let value = |place| self.value(condition.key(), place).map(|value| vec![value.to_owned()]);
+        self.offers.all_zones().filter(|place| condition.is_met_by(&value(place)))
     }
 
     /// Unset if it names a zone that the region lacks, which is reported instead.
@@ -101,9 +118,7 @@ impl<'a> ZoneLabels<'a> {
                 return None;
             }
         }
-        let value = |place| self.value(key, place).map(|value| vec![value.to_owned()]);
-        let zones = all.filter(|place| condition.is_met_by(&value(place)));
-        let uncertain = self.uncertain.filter(|_| key == ZONE);
+        let (zones, uncertain) = (self.meeting(condition), self.uncertain.filter(|_| key == ZONE));
         Some(Filter::of_zones(first.field.clone(), condition.to_string(), zones, uncertain))
     }
 

@@ -20,6 +20,12 @@ pub(crate) struct Listed {
 }
 
 impl Listed {
+    pub(crate) fn map(self, change: impl Fn(ZoneSet) -> ZoneSet) -> Self {
+        let [excluded, short, short_by_operator] =
+            [self.excluded, self.short, self.short_by_operator].map(change);
+        Self { excluded, short, short_by_operator }
+    }
+
     pub(crate) fn and(self, other: Self) -> Self {
         Self {
             excluded: self.excluded | other.excluded,

@@ -68,6 +68,7 @@ fn offers(karpenter: Karpenter, source: FactSource, region: &str) -> KarpenterOf
         &region.parse().unwrap(),
         &facts,
         &ProviderSettings::default(),
+        &ZoneIds::default(),
     )
 }
 
@@ -347,7 +348,13 @@ fn troubled(down: &str, excluded: &[ZoneEntry], shortages: &[ZoneEntry]) -> Karp
     let mut settings = ProviderSettings::default();
     (settings.excluded, settings.shortages) = (excluded.to_vec(), shortages.to_vec());
     let facts = facts(FactSource::OwnAccount, "r-1", down, Err(Unread::NotAsked));
-    KarpenterOffers::in_region(Karpenter::Aws, &"r-1".parse().unwrap(), &facts, &settings)
+    KarpenterOffers::in_region(
+        Karpenter::Aws,
+        &"r-1".parse().unwrap(),
+        &facts,
+        &settings,
+        &ZoneIds::default(),
+    )
 }
 
 fn entry(zone: &str, machine_types: &str) -> ZoneEntry {
@@ -421,11 +428,49 @@ fn a_zone_that_was_down_for_the_base_too_is_excused() {
     for (before, after, expected) in [
         ("zone In r-1a r-1b", "family In m5; zone In r-1b r-1a", "?zone-unavailable"),
         ("zone In r-1a r-1b r-1c", "zone In r-1a r-1b", "?zone-unavailable"),
+        ("zone In r-1b", "zone In r-1a r-1b", "?zone-unavailable"),
+        ("zone In r-1a r-1b", "zone In r-1b", "zone-unavailable"),
         ("zone In r-1a", "zone In r-1a r-1b", "zone-unavailable"),
         ("zone In r-1a r-1b", "zone In r-1a r-1b r-1c", "zone-unavailable"),
     ] {
         assert_eq!(changed(&offers, before, after), [expected], "{before}, then {after}");
     }
+}
+
+#[test]
+fn nothing_is_said_of_a_zone_that_it_does_not_launch_in() {
+    let offers = troubled("b", &[entry("r-1c", "")], &[]);
+    assert_eq!(found_in(&offers, "zone In r-1a r-1z"), ["unknown-zone requirements[0].values[1]"]);
+    assert_eq!(found_in(&offers, "zone In r-1b; limit cpu 0"), ["?switched-off limits[0]"]);
+}
+
+#[test]
+fn a_borrowed_account_tells_that_a_zone_is_down_only_by_its_id() {
+    let facts = facts(FactSource::BorrowedAccount, "r-1", "b", Err(Unread::NotAsked));
+    let (region, settings, ids) = ("r-1".parse().unwrap(), Default::default(), Default::default());
+    let offers = KarpenterOffers::in_region(Karpenter::Aws, &region, &facts, &settings, &ids);
+    assert_eq!(found_in(&offers, "zone In r-1a r-1b"), NONE);
+    assert_eq!(
+        found_in(&offers, "zone-id In r-az2"),
+        ["zone-unavailable@b requirements[0].values[0]"]
+    );
+}
+
+#[test]
+fn the_operators_names_for_zones_are_the_accounts() {
+    let given = [("r-1a", "r-az3"), ("r-1b", "r-az2"), ("r-1c", "r-az1")];
+    let given = given.map(|(name, id)| (name.to_owned(), id.to_owned())).into();
+    let mut settings = ProviderSettings::default();
+    settings.excluded = vec![entry("r-1a", "")];
+    let facts = facts(FactSource::Snapshot, "r-1", "", Err(Unread::NotAsked));
+    let (region, ids) = ("r-1".parse().unwrap(), ZoneIds::new(&given).unwrap());
+    let offers = KarpenterOffers::in_region(Karpenter::Aws, &region, &facts, &settings, &ids);
+    let found = |text| {
+        let request = KarpenterRequest { zone_ids: given.clone(), ..request(text) };
+        findings(&verdict(request, &offers, None))
+    };
+    assert_eq!(found("zone In r-1a"), ["?zone-excluded@a requirements[0].values[0]"]);
+    assert_eq!(found("zone In r-1c"), NONE);
 }
 
 #[test]

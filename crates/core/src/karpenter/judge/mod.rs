@@ -94,11 +94,14 @@ impl<'a> Judge<'a> {
         }
         self.verdict.extend(self.misspelt.iter().map(|misspelt| misspelt.notice.clone()));
         self.check_named_zones(&choice);
-        self.check_zone_states(&choice);
+        let of_limits = self.check_limits(&choice);
+        if of_limits.as_ref().is_none_or(|found| found.rule != Rule::SwitchedOff) {
+            self.check_zone_states(&choice);
+        }
         for condition in &self.pool.conditions {
             self.check_label(condition, &choice);
         }
-        self.verdict.extend(self.check_limits(&choice));
+        self.verdict.extend(of_limits);
         self.verdict.extend(facts.and_then(|facts| self.check_quotas(&choice, facts)));
         self.verdict
     }

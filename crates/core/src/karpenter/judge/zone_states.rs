@@ -5,6 +5,7 @@ use crate::constraints::Reason;
 use crate::field_path::FieldPath;
 use crate::findings::Finding;
 use crate::karpenter::filters::Choice;
+use crate::karpenter::labels::ZONE;
 use crate::resolve::Listed;
 use crate::verify::shortages;
 use crate::zone_set::ZoneSet;
@@ -12,15 +13,25 @@ use crate::zone_set::ZoneSet;
 impl Judge<'_> {
     pub(super) fn check_zone_states(&mut self, choice: &Choice<'_>) {
         let (offers, name) = (self.offers, self.pool.name());
+        // A requirement that also names a zone which the facts lack has no filter.
+        let keys = offers.karpenter.place_keys().iter();
+        let conditions = keys.filter_map(|key| self.pool.condition(key));
+        let all = conditions.fold(choice.zones, |all, one| all & self.zones.meeting(one));
+        // Of zones that it has by names which may mean others here, nothing can be said.
+        let is_by_name = self.pool.condition(ZONE).is_some()
+            || self.filters.iter().any(|filter| !filter.by_name.is_empty());
+        let own = all - self.zones.uncertain.filter(|_| is_by_name);
+
         let (mut listed, mut supplied) = (Listed::default(), ZoneSet::EMPTY);
         for machine in &choice.types {
-            let (own, zones) = (machine.listed, machine.zones & choice.zones);
-            listed = listed.and(Listed { excluded: own.excluded & zones, ..own });
-            supplied |= zones - own.short;
+            let (of_type, zones) = (machine.listed, machine.zones & own);
+            listed = listed.and(Listed { excluded: of_type.excluded & zones, ..of_type });
+            supplied |= zones - of_type.short;
         }
         // It goes round a zone that is down, unless it names that zone or has no other.
-        let mut down = choice.zones & offers.unavailable;
-        if down != choice.zones {
+        let mut down = own & offers.unavailable;
+        let has_no_other = down == all;
+        if !has_no_other {
             down = down & self.zones.named().map(|(place, ..)| place).collect();
         }
 
@@ -35,15 +46,16 @@ impl Judge<'_> {
             let place = self.zones.list(zones);
             let cause = format!("NodePool {name} launches in {place}, which {verb} {state}");
             let finding = Finding::new(rule, self.field_of(zones), cause).remedy(remedy);
-            self.verdict.add(finding.in_zones(offers.zone_names(zones)));
+            let finding = finding.with_values(has_no_other.then_some("no other"));
+            self.verdict.add(finding.in_zones(self.zones.names(zones)));
         }
         // One type that is not short is enough for it.
-        let short = choice.zones - supplied;
+        let short = own - supplied;
         if !short.is_empty() {
             let place = self.zones.list(short);
             let opening = format!("NodePool {name} has no type to fall back on in {place}");
             let notice = shortages::notice(self.field_of(short), &opening, listed, short);
-            self.verdict.add(notice.in_zones(offers.zone_names(short)).remedy("Allow more types"));
+            self.verdict.add(notice.in_zones(self.zones.names(short)).remedy("Allow more types"));
         }
     }
 

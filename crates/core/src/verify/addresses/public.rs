@@ -1,5 +1,7 @@
 //! Whether subnets give the public addresses that EKS's managed node groups rely on.
 
+use std::collections::BTreeSet;
+
 use crate::capacity::Placed;
 use crate::findings::{Rule, Verdict};
 use crate::outcome::Action;
@@ -34,8 +36,9 @@ pub(super) fn check(resolved: &Resolved<'_>, placed: &[Placed<'_>], verdict: &mu
         let is_private =
             |zone: &&_| private.iter().any(|subnet| subnet.zone.as_ref() == Some(*zone));
         let zones = one.zones.iter().filter(is_private).cloned().collect();
-        let problem =
-            owner.about_zones(Rule::NoPublicAddress, cause, zones, Vec::new()).with_values(ids);
+        let problem = owner
+            .about_zones(Rule::NoPublicAddress, cause, zones, Vec::new())
+            .with_values(BTreeSet::from_iter(ids));
         let remedy = "Turn on MapPublicIpOnLaunch there, or give the nodes only private addresses";
         verdict.add(problem.remedy(remedy));
     }
