@@ -1,11 +1,9 @@
-//! What a format is: what it is given to read, and how it hands back what it finds.
+//! What a format is: which documents it claims, and what it is given to read.
 
 use crate::file::Span;
-use crate::formats::Pending;
 use crate::kind::ObjectKind;
 use crate::position::Text;
 use crate::request::ClusterCheck;
-use crate::subject::Found;
 use crate::yaml::{Error, Field, Identity, Node, Spelling};
 
 /// Parses one of zoneplan's own documents, whose fields the API's schema defines.
@@ -36,8 +34,6 @@ pub struct Format {
     pub(crate) spelling: Spelling,
     /// Whether a document is of this format. What is wrong with its fields is not recorded.
     pub(crate) claims: fn(Document<'_>) -> bool,
-    /// Reads a document that it claims. If a field records an error, no subject of this call is kept.
-    pub(crate) read: fn(Document<'_>, &mut Pending) -> Vec<Found>,
 }
 
 /// One document of a file, or one item of a list.

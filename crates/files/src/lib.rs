@@ -43,7 +43,7 @@ pub mod yaml;
 pub use edit::{Edit, Editor, NotFixable, ZoneList};
 pub use file::{File, Located, Span, without_bom};
 pub use format::{Format, Options, ParseRequest};
-pub use formats::{FORMATS, mentions_a_cluster};
+pub use formats::{formats, mentions_a_cluster};
 pub use ignores::{Ignore, ignores};
 pub use position::{Excerpt, Position, Text};
 pub use readers::Readers;

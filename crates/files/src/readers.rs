@@ -107,7 +107,8 @@ impl Reading<'_> {
         let root = Field::root(&object.root, &unrecorded);
         let document = Document { root, identity, start: &start, options };
 
-        let Some(format) = FORMATS.iter().find(|format| (format.claims)(document)) else {
+        let Some((format, read)) = FORMATS.iter().find(|(format, _)| (format.claims)(document))
+        else {
             return self.explain(root, identity, &start);
         };
         if let Err(error) = self.count_values(object) {
@@ -118,7 +119,7 @@ impl Reading<'_> {
         let diagnostics = Diagnostics::new(format.spelling);
         let root = Field::root(&object.root, &diagnostics);
         let document = Document { root, identity, start: &start, options: &self.readers.options };
-        let mut read = (format.read)(document, &mut self.readers.pending);
+        let mut read = read(document, &mut self.readers.pending);
         let (errors, warnings) = diagnostics.finish();
         let notices = warnings.into_iter().map(|warning| {
             ReadNotice::new(warning.rule, start.at(warning.position), warning.cause)
@@ -139,7 +140,8 @@ impl Reading<'_> {
     /// Says why a document that no format claims was not read, if it may describe a cluster.
     fn explain(&mut self, root: Field<'_>, identity: &Identity, start: &Span) -> bool {
         let has_items = || root.get("items").items().next().is_some();
-        if let Some(error) = FORMATS.iter().find_map(|format| format.kind?.mismatch(root, identity))
+        if let Some(error) =
+            formats::formats().find_map(|format| format.kind?.mismatch(root, identity))
         {
             self.fail(error);
         } else if identity.item_kind().is_some() && has_items() {

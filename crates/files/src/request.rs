@@ -45,8 +45,11 @@ impl Request {
 pub struct Validator {
     zone_ids: BTreeMap<String, String>,
     keeps_impaired_zones: bool,
-    offers: RefCell<HashMap<(Karpenter, Option<Region>, ZoneIds), SharedOffers>>,
+    offers: RefCell<HashMap<Surroundings, SharedOffers>>,
 }
+
+/// What a NodePool's offers depend on.
+type Surroundings = (Karpenter, Option<Region>, ZoneIds);
 
 /// Indexing a region's types costs more than judging a NodePool, so it is done once in a run.
 type SharedOffers = Arc<OnceLock<KarpenterOffers>>;

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use zoneplan_core::Remedy;
-use zoneplan_files::FORMATS;
 
 use super::printed::Printed;
 use super::sarif::Sarif;
@@ -133,7 +132,7 @@ impl Printer {
 }
 
 fn no_cluster(skipped: usize) -> Finding {
-    let formats = Vec::from_iter(FORMATS.iter().map(|format| format.description));
+    let formats = Vec::from_iter(zoneplan_files::formats().map(|format| format.description));
     let remedies = [
         Remedy::remark(format!("zoneplan reads: {}", formats.join("; "))),
         "Pass --allow-empty if there need be none".into(),

@@ -1,6 +1,7 @@
 //! What narrows a NodePool's choice, and why nothing is left if nothing is.
 
-use super::offers::{KarpenterOffers, Machine};
+use super::machine::Machine;
+use super::offers::KarpenterOffers;
 use crate::field_path::FieldPath;
 use crate::words::{counted, list};
 use crate::zone_set::ZoneSet;

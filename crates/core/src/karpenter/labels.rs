@@ -1,6 +1,6 @@
 //! The labels that Karpenter gives a node, as far as its machine type tells them.
 
-use super::offers::Machine;
+use super::machine::Machine;
 use super::request::Karpenter;
 use crate::series::Series;
 pub(super) use crate::spread::{ZONE_ID_LABEL as ZONE_ID, ZONE_LABEL as ZONE};

@@ -6,6 +6,7 @@
 mod filters;
 mod judge;
 mod labels;
+mod machine;
 mod offers;
 mod pool;
 mod request;

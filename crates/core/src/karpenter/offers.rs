@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use super::labels::Value;
+use super::machine::Machine;
 use super::request::Karpenter;
 use super::requirement::Condition;
 use crate::facts::{FactSource, Facts, ZoneIds};
@@ -12,7 +13,7 @@ use crate::names::{MachineType, Region, ZoneName};
 use crate::offerings::Zone;
 use crate::resolve::{Avoided, Listed, RegionIndex};
 use crate::settings::ProviderSettings;
-use crate::specification::{Specification, Specifications};
+use crate::specification::Specifications;
 use crate::zone_set::ZoneSet;
 
 /// What a Karpenter can launch. Make it once, and check any number of NodePools against it.
@@ -29,19 +30,6 @@ pub struct KarpenterOffers {
     pub(super) types: Vec<Machine>,
     /// Each is worked out when a requirement first needs it.
     columns: BTreeMap<String, OnceLock<Column>>,
-}
-
-/// One type that a Karpenter would launch.
-#[derive(Debug)]
-pub(super) struct Machine {
-    /// Its place among the offers' types.
-    pub(super) index: usize,
-    pub(super) name: MachineType,
-    specification: Option<Specification>,
-    /// The zones that have it, which are none for another region's.
-    pub(super) zones: ZoneSet,
-    /// What the operator's lists say about it.
-    pub(super) listed: Listed,
 }
 
 /// One label over all types. Most have few distinct values, so a condition is tested once for each.
@@ -165,12 +153,6 @@ impl KarpenterOffers {
             (None, Some(_)) => "any region of the snapshot".to_owned(),
             (None, None) => "any region".to_owned(),
         }
-    }
-}
-
-impl Machine {
-    pub(super) fn known(&self) -> Option<&Specification> {
-        self.specification.as_ref()
     }
 }
 

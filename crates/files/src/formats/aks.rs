@@ -19,7 +19,6 @@ pub(super) static FORMAT: Format = Format {
     kind: None,
     spelling: Spelling::AnyCase,
     claims,
-    read: |document, _| vec![read(document).finish()],
 };
 
 fn claims(document: Document<'_>) -> bool {
@@ -39,7 +38,7 @@ fn properties(root: Field<'_>) -> Field<'_> {
     if is_printed || !root.get("properties").is_present() { root } else { root.get("properties") }
 }
 
-fn read(document: Document<'_>) -> ClusterBuilder {
+pub(super) fn read(document: Document<'_>) -> ClusterBuilder {
     let (root, location) = (document.root, document.root.get("location"));
     if has_type(root, NODE_POOL_TYPE) {
         let remedy = "Check what `az aks show` prints instead";

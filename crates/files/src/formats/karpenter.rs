@@ -37,7 +37,6 @@ pub(super) static FORMAT: Format = Format {
     kind: Some(KIND),
     spelling: Spelling::Exact("Kubernetes"),
     claims: |document| KIND.matches(document.identity) || class_kind(document).is_some(),
-    read: |document, pending| Vec::from_iter(pending.karpenter.add(document).map(Found::Notice)),
 };
 
 type Pool = Subject<KarpenterRequest>;
@@ -62,7 +61,7 @@ struct Class {
 
 impl Objects {
     /// Keeps a NodePool or a class, or else says why not.
-    fn add(&mut self, document: Document<'_>) -> Option<ReadNotice> {
+    pub(super) fn add(&mut self, document: Document<'_>) -> Option<ReadNotice> {
         let (root, start) = (document.root, document.start);
         let name = root.get("metadata").get("name").required();
         if let Some(karpenter) = class_kind(document) {

@@ -1,4 +1,4 @@
-//! The formats that are read. Each is one module, and one line of [`FORMATS`].
+//! The formats that are read. Each is one module, and one line of `FORMATS`.
 
 mod aks;
 mod defaults;
@@ -11,20 +11,36 @@ pub(crate) mod terraform;
 pub(crate) mod unread;
 mod zoneplan;
 
-use crate::format::Format;
+use crate::format::{Document, Format};
+use crate::subject::Found;
+
+/// Reads a document that a format claims. If a field records an error, no subject of it is kept.
+type Read = fn(Document<'_>, &mut Pending) -> Vec<Found>;
 
 /// Every format. A document goes to the first that claims it.
-pub static FORMATS: &[&Format] = &[
-    &eksctl::FORMAT,
-    &gardener::SHOOT,
-    &gardener::RUNTIME,
-    &aks::FORMAT,
-    &nodes::FORMAT,
-    &terraform::FORMAT,
-    &karpenter::FORMAT,
-    &zoneplan::CLUSTER,
-    &zoneplan::REQUEST,
+pub(crate) static FORMATS: &[(&Format, Read)] = &[
+    (&eksctl::FORMAT, |document, _| vec![eksctl::read(document).finish()]),
+    (&gardener::SHOOT, |document, _| vec![gardener::read_shoot(document).finish()]),
+    (&gardener::RUNTIME, |document, _| vec![gardener::read_runtime(document).finish()]),
+    (&aks::FORMAT, |document, _| vec![aks::read(document).finish()]),
+    (&nodes::FORMAT, |document, pending| {
+        pending.nodes.add(document);
+        Vec::new()
+    }),
+    (&terraform::FORMAT, |_, _| Vec::new()),
+    (&karpenter::FORMAT, |document, pending| {
+        Vec::from_iter(pending.karpenter.add(document).map(Found::Notice))
+    }),
+    (&zoneplan::CLUSTER, |document, _| zoneplan::read(&zoneplan::CLUSTER, document, |root| root)),
+    (&zoneplan::REQUEST, |document, _| {
+        zoneplan::read(&zoneplan::REQUEST, document, |root| root.get("cluster"))
+    }),
 ];
+
+/// Every format that is read.
+pub fn formats() -> impl Iterator<Item = &'static Format> {
+    FORMATS.iter().map(|&(format, _)| format)
+}
 
 /// What has been read, and waits for other documents.
 #[derive(Default)]
@@ -37,5 +53,5 @@ pub(crate) struct Pending {
 
 /// Whether text that cannot be parsed may have been meant to describe a cluster.
 pub fn mentions_a_cluster(text: &str) -> bool {
-    FORMATS.iter().flat_map(|format| format.telling_words).any(|word| text.contains(word))
+    formats().flat_map(|format| format.telling_words).any(|word| text.contains(word))
 }

@@ -59,10 +59,6 @@ pub(super) static FORMAT: Format = Format {
     kind: Some(KIND),
     spelling: Spelling::Unwatched,
     claims: |document| KIND.matches(document.identity),
-    read: |document, pending| {
-        pending.nodes.add(document);
-        Vec::new()
-    },
 };
 
 /// The nodes of the list that is being read.
@@ -93,7 +89,7 @@ struct NodePool {
 }
 
 impl NodeList {
-    fn add(&mut self, document: Document<'_>) {
+    pub(super) fn add(&mut self, document: Document<'_>) {
         let node = document.root;
         let leave_out =
             |nodes: &mut LeftOut| nodes.get_or_insert((document.start.clone(), 0)).1 += 1;
@@ -164,7 +160,7 @@ fn accelerator(node: Field<'_>) -> Option<Accelerator> {
 }
 
 impl Nodes {
-    fn add(&mut self, document: Document<'_>) {
+    pub(super) fn add(&mut self, document: Document<'_>) {
         let node = document.root;
         let pool =
             POOL_LABELS.iter().find_map(|&(key, platform)| Some((label(node, &[key])?, platform)));

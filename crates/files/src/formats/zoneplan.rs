@@ -16,7 +16,6 @@ pub(super) static CLUSTER: Format = Format {
     kind: None,
     spelling: Spelling::Unwatched,
     claims: |document| is_cluster(document.root),
-    read: |document, _| read(&CLUSTER, document, |root| root),
 };
 
 pub(super) static REQUEST: Format = Format {
@@ -27,7 +26,6 @@ pub(super) static REQUEST: Format = Format {
     kind: None,
     spelling: Spelling::Unwatched,
     claims: |document| is_cluster(document.root.get("cluster")),
-    read: |document, _| read(&REQUEST, document, |root| root.get("cluster")),
 };
 
 /// A request to find regions has pools too, but neither an ID nor a region.
@@ -43,7 +41,7 @@ fn is_cluster(cluster: Field<'_>) -> bool {
 }
 
 /// `find` tells where in the document its cluster is.
-fn read(
+pub(super) fn read(
     format: &'static Format,
     document: Document<'_>,
     find: fn(Field<'_>) -> Field<'_>,

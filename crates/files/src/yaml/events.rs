@@ -2,7 +2,7 @@
 
 use granit_parser::{ErrorKind, Event, Marker, ScalarStyle, ScanError, Span, StructureStyle};
 
-use super::tokens::{Placed, Token};
+use super::token::{Placed, Token};
 use super::{Error, ListStyle};
 use crate::position::Position;
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-use super::tokens::{Placed, Token};
+use super::token::{Placed, Token};
 use super::{Error, ListStyle};
 use crate::limits;
 use crate::position::Position;

@@ -11,6 +11,7 @@ mod identity;
 mod json;
 mod manifest;
 mod stream;
+mod token;
 mod tokens;
 
 use std::collections::HashSet;
@@ -21,7 +22,8 @@ pub use document::parse;
 pub use field::{Field, Recorder};
 pub(crate) use identity::Identity;
 pub(crate) use stream::{Object, Piece, Stream};
-pub(crate) use tokens::{Placed, Token, Tokens};
+pub(crate) use token::{Placed, Token};
+pub(crate) use tokens::Tokens;
 
 use crate::limits;
 use crate::position::Position;

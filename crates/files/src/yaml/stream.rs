@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::tokens::{Placed, Token, Tokens};
+use super::token::{Placed, Token};
+use super::tokens::Tokens;
 use super::{Entry, Error, Identity, ListStyle, Node, Str, Value};
 use crate::limits;
 use crate::position::Position;

@@ -8,11 +8,11 @@ use std::time::{Duration, SystemTime};
 use futures::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::SetOnce;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, timeout};
 use tracing::Instrument;
 
 use super::kind::{Answer, Key, Kind, Source};
-use super::limits::{Backoff, LONGEST_PAUSE, Pause, RateLimiter};
+use super::limits::{Backoff, LONGEST_PAUSE, Pause, RateLimiter, wait_until};
 use super::store::{Fetched, Slot, Store};
 use crate::error::{Error, ErrorKind};
 use crate::paging;
@@ -175,12 +175,5 @@ impl Error {
     pub(crate) fn is_about_the_call(&self) -> bool {
         self.permission.is_some()
             || matches!(self.kind, ErrorKind::Refused | ErrorKind::Unsupported)
-    }
-}
-
-/// tokio's timer would round a time that has come up to its next millisecond.
-pub(crate) async fn wait_until(time: Instant) {
-    if time > Instant::now() {
-        sleep_until(time).await;
     }
 }

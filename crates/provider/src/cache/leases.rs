@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use zoneplan_core::Region;
 
-use super::lru;
+use super::store::lru;
 use crate::provider::Provider;
 
 /// An estimate for a lease itself.

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
 
 use crate::error::{Error, ErrorKind};
 
@@ -134,5 +134,12 @@ fn wait_or_repeat(turn: Instant, error: &Error, now: Instant) -> Result<Instant,
     match turn - now {
         wait if wait <= LONGEST_WAIT_AFTER_FAILURE => Ok(now + wait),
         wait => Err(Error { retry_after: Some(wait), ..error.clone() }),
+    }
+}
+
+/// tokio's timer would round a time that has come up to its next millisecond.
+pub(crate) async fn wait_until(time: Instant) {
+    if time > Instant::now() {
+        sleep_until(time).await;
     }
 }

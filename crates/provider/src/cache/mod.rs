@@ -12,21 +12,17 @@ mod query;
 mod store;
 
 use std::any::Any;
-use std::hash::Hash;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use fetcher::wait_until;
 use fetcher::{Fetcher, Job, Purpose};
 use kind::Key;
 pub(crate) use kind::{Answer, ITEM_BYTES, Kind, Policy, Scope, Source};
 use leases::Leases;
-pub(crate) use limits::{Pause, RateLimiter};
-use moka::policy::EvictionPolicy;
-use moka::sync::CacheBuilder;
+pub(crate) use limits::{Pause, RateLimiter, wait_until};
 use query::State;
 pub(crate) use query::{Query, Wait};
-pub(crate) use store::Fetched;
+pub(crate) use store::{Fetched, lru};
 use store::{Slot, Store};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
@@ -43,13 +39,6 @@ const CONTROL_BYTES: u64 = 1_024;
 const FEWEST_CONTROLS: u64 = 256;
 /// Longer than any call, backoff or pause.
 const FETCHER_IDLE: Duration = Duration::from_mins(10);
-
-/// moka's default policy may refuse a new key, which would then be fetched for each request.
-pub(crate) fn lru<K: Eq + Hash + Send + Sync + 'static, V: Clone + Send + Sync + 'static>(
-    capacity: u64,
-) -> CacheBuilder<K, V, moka::sync::Cache<K, V>> {
-    CacheBuilder::new(capacity).eviction_policy(EvictionPolicy::lru())
-}
 
 /// How the cache behaves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

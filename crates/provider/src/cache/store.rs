@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -9,7 +10,8 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::kind::{Answer, Key, Scope};
-use super::lru;
+use moka::policy::EvictionPolicy;
+use moka::sync::CacheBuilder;
 
 /// Well above any region's list of machine types, so only made-up keys are ever forgotten.
 const MOST_KEYS: usize = 4_096;
@@ -154,4 +156,11 @@ impl<K: Key, A: Answer<K>> Table<K, A> {
     fn bytes(&self) -> usize {
         TABLE_BYTES + self.entries.values().map(|entry| entry.bytes).sum::<usize>()
     }
+}
+
+/// moka's default policy may refuse a new key, which would then be fetched for each request.
+pub(crate) fn lru<K: Eq + Hash + Send + Sync + 'static, V: Clone + Send + Sync + 'static>(
+    capacity: u64,
+) -> CacheBuilder<K, V, moka::sync::Cache<K, V>> {
+    CacheBuilder::new(capacity).eviction_policy(EvictionPolicy::lru())
 }

@@ -4,7 +4,7 @@ use super::Judge;
 use crate::facts::Facts;
 use crate::findings::{Finding, Rule};
 use crate::karpenter::filters::Choice;
-use crate::karpenter::offers::Machine;
+use crate::karpenter::machine::Machine;
 use crate::karpenter::resource_limits::Limit;
 use crate::verify::quotas::ceiling;
 

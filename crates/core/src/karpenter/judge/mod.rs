@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 
 use super::filters::{Choice, Filter};
 use super::labels::{ARCHITECTURE, OS};
-use super::offers::{KarpenterOffers, Machine};
+use super::machine::Machine;
+use super::offers::KarpenterOffers;
 use super::pool::KarpenterPool;
 use super::requirement::{Condition, Requirement};
 use super::spelling::{self, Misspelt};

@@ -35,7 +35,6 @@ pub(super) static FORMAT: Format = Format {
     kind: Some(KIND),
     spelling: Spelling::Exact("eksctl"),
     claims: |document| KIND.matches(document.identity),
-    read: |document, _| vec![read(document).finish()],
 };
 
 /// A node group, with what its cluster says of it.
@@ -46,7 +45,7 @@ struct Group<'t> {
     is_on_outpost: bool,
 }
 
-fn read(document: Document<'_>) -> ClusterBuilder {
+pub(super) fn read(document: Document<'_>) -> ClusterBuilder {
     let (root, metadata) = (document.root, document.root.get("metadata"));
     let region = document.region(metadata.get("region"));
     let provider = Text::new("aws", region.position);

@@ -29,7 +29,6 @@ pub(super) static SHOOT: Format = Format {
     kind: Some(SHOOT_KIND),
     spelling: Spelling::Exact("Gardener"),
     claims: |document| SHOOT_KIND.matches(document.identity),
-    read: |document, _| vec![read_shoot(document).finish()],
 };
 
 pub(super) static RUNTIME: Format = Format {
@@ -40,10 +39,9 @@ pub(super) static RUNTIME: Format = Format {
     kind: Some(RUNTIME_KIND),
     spelling: Spelling::Exact("Kyma"),
     claims: |document| RUNTIME_KIND.matches(document.identity),
-    read: |document, _| vec![read_runtime(document).finish()],
 };
 
-fn read_shoot(document: Document<'_>) -> ClusterBuilder {
+pub(super) fn read_shoot(document: Document<'_>) -> ClusterBuilder {
     let (metadata, spec) = (document.root.get("metadata"), document.root.get("spec"));
     let (name, generated) = (metadata.get("name"), metadata.get("generateName"));
     let name = if !name.is_present() && generated.is_present() { generated } else { name };
@@ -55,7 +53,7 @@ fn read_shoot(document: Document<'_>) -> ClusterBuilder {
     cluster
 }
 
-fn read_runtime(document: Document<'_>) -> ClusterBuilder {
+pub(super) fn read_runtime(document: Document<'_>) -> ClusterBuilder {
     let spec = document.root.get("spec").get("shoot");
     let mut cluster = read_spec(&RUNTIME, document, spec.get("name"), spec);
     cluster.request.tool = Some(&Tool::KYMA);

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use zoneplan_core::{FieldPath, NodePoolRequest, PlannedSubnet, Replacement, Rule, State, Tool};
 
-use super::FORMAT;
 use super::arguments::Arguments;
+use super::description::FORMAT;
 use super::plan::{Plan, Resource, Side};
 use super::value::Hidden;
 use crate::builder::ClusterBuilder;

@@ -7,6 +7,7 @@ mod aks;
 mod arguments;
 mod aws;
 mod clusters;
+mod description;
 mod document;
 mod gke;
 mod plan;
@@ -22,21 +23,9 @@ use serde_json::error::Category;
 use zoneplan_core::Rule;
 
 use crate::file::{File, Span};
-use crate::format::{Format, Options};
+use crate::format::Options;
 use crate::subject::{Found, ReadError, ReadNotice};
-use crate::yaml::Spelling;
-
-pub(super) static FORMAT: Format = Format {
-    name: "terraform",
-    description: "what `terraform show -json` prints",
-    node_pool_noun: "node pool",
-    telling_words: &[],
-    kind: None,
-    spelling: Spelling::AnyCase,
-    // A plan is read as a whole file.
-    claims: |_| false,
-    read: |_, _| Vec::new(),
-};
+pub(super) use description::FORMAT;
 
 const SHOW_PLAN: &str = "Pass what `terraform show -json PLAN` or `tofu show -json PLAN` prints";
 const SAVE_PLAN: &str = "Save the plan with `plan -out PLAN`, and pass what `terraform show -json PLAN` or `tofu show -json PLAN` prints";

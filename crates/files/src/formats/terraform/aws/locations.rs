@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{SUBNET, ZONES};
+use super::kinds::{SUBNET, ZONES};
 use crate::formats::defaults::aws_region_of;
 use crate::formats::terraform::plan::{Plan, Resource};
 

@@ -1,6 +1,7 @@
 //! EKS clusters, their managed node groups, and the Auto Scaling groups that are tagged for one.
 
 mod groups;
+mod kinds;
 mod locations;
 mod subnets;
 mod templates;
@@ -13,17 +14,8 @@ use super::clusters::{Change, Cluster, Clusters};
 use super::plan::{Plan, Resource, Side};
 use super::value::Hidden;
 use crate::formats::defaults;
-
-const CLUSTER: &str = "aws_eks_cluster";
-const ADD_ON: &str = "aws_eks_addon";
-const NODE_GROUP: &str = "aws_eks_node_group";
-const SCALING_GROUP: &str = "aws_autoscaling_group";
-const TEMPLATE: &str = "aws_launch_template";
-const SUBNET: &str = "aws_subnet";
-const ZONES: &str = "aws_availability_zones";
-
-pub(super) const KINDS: &[&str] =
-    &[CLUSTER, ADD_ON, NODE_GROUP, SCALING_GROUP, TEMPLATE, SUBNET, ZONES];
+pub(super) use kinds::KINDS;
+use kinds::{ADD_ON, CLUSTER, NODE_GROUP, SCALING_GROUP};
 
 pub(super) fn read(clusters: &mut Clusters<'_>) {
     let plan = clusters.plan;

@@ -2,7 +2,7 @@
 
 use zoneplan_core::{PlannedSubnet, ZoneSource, limits};
 
-use super::SUBNET;
+use super::kinds::SUBNET;
 use crate::formats::terraform::arguments::Arguments;
 use crate::formats::terraform::clusters::Cluster;
 use crate::formats::terraform::plan::{Resource, Side};

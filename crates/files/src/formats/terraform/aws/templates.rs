@@ -2,7 +2,7 @@
 
 use zoneplan_core::{Nodes, Purchase};
 
-use super::TEMPLATE;
+use super::kinds::TEMPLATE;
 use crate::formats::terraform::arguments::Arguments;
 use crate::formats::terraform::plan::{Resource, Side};
 

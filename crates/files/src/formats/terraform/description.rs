@@ -1,0 +1,15 @@
+//! What reports call a plan or a state.
+
+use crate::format::Format;
+use crate::yaml::Spelling;
+
+pub(crate) static FORMAT: Format = Format {
+    name: "terraform",
+    description: "what `terraform show -json` prints",
+    node_pool_noun: "node pool",
+    telling_words: &[],
+    kind: None,
+    spelling: Spelling::AnyCase,
+    // A plan is read as a whole file.
+    claims: |_| false,
+};
