@@ -125,6 +125,7 @@ pub(crate) struct Constraints<'a> {
     pub(super) footprint: Footprint,
     /// Each reason with the zones that it rules out. A zone is explained by its first.
     entries: [(Reason, ZoneSet); 15],
+    usable: ZoneSet,
 }
 
 impl<'a> Constraints<'a> {
@@ -172,12 +173,13 @@ impl<'a> Constraints<'a> {
                     | request.full,
             ),
         ];
-        Self { resolved, request, listed, footprint, entries }
+        let usable = entries.iter().fold(index.all, |open, (_, zones)| open - *zones);
+        Self { resolved, request, listed, footprint, entries, usable }
     }
 
     /// The zones that nothing rules out.
     pub(crate) fn usable(&self) -> ZoneSet {
-        self.passing(|_| true)
+        self.usable
     }
 
     /// The zones that nothing but the cluster's subnets rules out.

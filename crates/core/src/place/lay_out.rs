@@ -107,7 +107,8 @@ fn add_pool<'a>(options: Options<'a>, draft: &mut Draft<'a>) {
     }
     own.parts = first..draft.placed.len();
 
-    let choices = if own.options.inherited.is_empty() { own.options.usable.len() } else { 0 };
+    let choices =
+        if own.options.inherited.is_empty() { own.options.constraints.usable().len() } else { 0 };
     let parts = &mut draft.placed[first..];
     parts.iter_mut().for_each(|part| part.spare_zones = choices.saturating_sub(pool.wanted_zones));
     if pool.nodes.counts().is_some() {

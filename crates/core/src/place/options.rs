@@ -24,7 +24,6 @@ pub(super) struct Preferences {
 pub(crate) struct Options<'a> {
     pub(crate) pool: &'a Pool,
     pub(crate) constraints: Constraints<'a>,
-    pub(crate) usable: ZoneSet,
     /// The zones that it takes only if no others will do, the most avoided first: special zones
     /// that only the cluster's list names and those that lack public addresses for it, those with a
     /// shortage, and those whose subnets do not hold its maximum as it starts, or full of pods.
@@ -62,7 +61,6 @@ impl<'a> Options<'a> {
             .map(|zones| if preferences.avoids_weak_zones { zones } else { ZoneSet::EMPTY });
         Self {
             pool,
-            usable: constraints.usable(),
             avoided: [(resolved.index.special - pool_lists.named) | private, short, tiny, small],
             favoured: preferences.favoured,
             vacated,
@@ -98,7 +96,7 @@ impl<'a> Options<'a> {
 
     /// The usable zones besides `held`, in groups. Each is used up before the next is touched.
     fn tiers(&self, held: ZoneSet) -> impl Iterator<Item = ZoneSet> {
-        let mut rest = self.usable - held;
+        let mut rest = self.constraints.usable() - held;
         std::iter::from_fn(move || {
             let best = self.avoided.iter().fold(rest, |best, &avoided| {
                 if (best - avoided).is_empty() { best } else { best - avoided }

@@ -26,7 +26,9 @@ pub(super) fn lay_out<'a>(
     }
 
     let held = index.set_of(current);
-    let count = (options.usable - held).len().min(pool.wanted_zones.saturating_sub(current.len()));
+    let count = (options.constraints.usable() - held)
+        .len()
+        .min(pool.wanted_zones.saturating_sub(current.len()));
     if current.len() + count < pool.required_zones {
         return Err(Refusal::TooFewZones { held, needed: pool.required_zones });
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use crate::names::{InvalidValue, MachineType};
 use crate::nodes::Machines;
@@ -46,13 +46,15 @@ pub(crate) struct MachineTable<'a> {
 
 impl<'a> MachineTable<'a> {
     pub(crate) fn new(settings: &'a ProviderSettings) -> Self {
+        // Room for a usual cluster's types, so that nothing grows.
+        const USUAL: usize = 14;
         Self {
             settings,
-            machines: Vec::new(),
-            positions: HashMap::default(),
-            unaliased: HashMap::default(),
-            numbers: HashMap::default(),
-            number_of: Vec::new(),
+            machines: Vec::with_capacity(USUAL),
+            positions: HashMap::with_capacity(USUAL),
+            unaliased: HashMap::new(),
+            numbers: HashMap::with_capacity(USUAL),
+            number_of: Vec::with_capacity(USUAL),
         }
     }
 

@@ -118,11 +118,11 @@ pub(super) fn too_few_zonal(options: &Options<'_>, zonal: usize, needed: usize) 
 }
 
 fn of_pool(options: &Options<'_>, predicate: &str) -> Finding {
-    let Options { pool, constraints, usable, .. } = options;
+    let Options { pool, constraints, .. } = options;
     let (owner, machine_types) =
         (Owner::of_pool(constraints.resolved, pool), options.cluster().types_of(&pool.nodes));
     let problem = owner.at("per_zone", Rule::RequiresReplacement, format!("{owner} {predicate}"));
-    let problem = constraints.with_zone_lists(problem, *usable);
+    let problem = constraints.with_zone_lists(problem, constraints.usable());
     Finding { machine_types, required_zones: pool.required_zones, ..problem }
 }
 

@@ -17,7 +17,8 @@ struct Shortfall {
 
 /// The pool needs more zones than are usable, even with those that it `held` before.
 pub(super) fn problem(options: &Options<'_>, held: ZoneSet, needed: usize) -> Finding {
-    let (Options { pool, constraints, .. }, usable) = (options, options.usable | held);
+    let (Options { pool, constraints, .. }, usable) =
+        (options, options.constraints.usable() | held);
     let Shortfall { cause, zones, mut remedy } = options
         .among_named_zones(usable, needed)
         .unwrap_or_else(|| options.in_region(held, needed));
@@ -93,7 +94,7 @@ impl Options<'_> {
     /// The first step, from the region's zones down to the usable ones, that leaves too few.
     fn in_region(&self, held: ZoneSet, needed: usize) -> Shortfall {
         let (constraints, index) = (&self.constraints, self.index());
-        let usable = self.usable | held;
+        let usable = constraints.usable() | held;
         let ordinary = (index.all - constraints.ruled_out_by(Reason::Special)) | held;
         let offered = (constraints.offered() & ordinary) | held;
         let healthy = (offered - index.closed()) | held;

@@ -170,6 +170,10 @@ impl<'a> Whereabouts<'a> {
     fn check_reasons(&self, verdict: &mut Verdict) -> bool {
         let (constraints, existing) = (self.constraints, self.subject.existing());
         let (resolved, index) = (constraints.resolved, constraints.resolved.index);
+        // So it is with nearly every pool, whose zones were chosen by these very constraints.
+        if resolved.uncertain.is_empty() && (self.here - constraints.usable()).is_empty() {
+            return false;
+        }
         let lacking = index.all - constraints.offered();
         // A node pool that gets only some of its candidates fails only if all of them lack its types.
         let candidates =

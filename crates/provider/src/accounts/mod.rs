@@ -53,7 +53,7 @@ pub struct Accounts {
     directory: Option<(Arc<CachedDirectory>, Listed)>,
     /// The directory's accounts when `clients` was last held to them.
     last_index: Mutex<Weak<AccountIndex>>,
-    clients: moka::sync::Cache<Name, Arc<Connection>>,
+    clients: moka::sync::Cache<Name, Arc<Connection>, foldhash::quality::RandomState>,
     borrowed: Mutex<BorrowedAccount>,
     known_specifications: Option<KnownSpecifications>,
 }
@@ -76,7 +76,7 @@ impl Accounts {
             mounted_secrets: Cache::new(secrets, Arc::new(())),
             directory: None,
             last_index: Mutex::default(),
-            clients: lru(MOST_CLIENTS).build(),
+            clients: lru(MOST_CLIENTS).build_with_hasher(Default::default()),
             borrowed: Mutex::new(BorrowedAccount::new()),
             known_specifications: None,
         }

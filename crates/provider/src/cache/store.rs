@@ -1,17 +1,18 @@
 //! The answers that are kept. moka bounds their size; their age is told by tokio's clock.
 
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use foldhash::HashMap;
+use foldhash::quality::RandomState;
+use moka::policy::EvictionPolicy;
+use moka::sync::CacheBuilder;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::kind::{Answer, Key, Scope};
-use moka::policy::EvictionPolicy;
-use moka::sync::CacheBuilder;
 
 /// Well above any region's list of machine types, so only made-up keys are ever forgotten.
 const MOST_KEYS: usize = 4_096;
@@ -45,11 +46,15 @@ pub(crate) struct Fetched<A> {
 
 /// A table for each slot, with its size in bytes. A warm request finds all its keys in one.
 #[derive(Clone)]
-pub(super) struct Store(moka::sync::Cache<Slot, (Arc<dyn Any + Send + Sync>, u32)>);
+pub(super) struct Store(moka::sync::Cache<Slot, (Arc<dyn Any + Send + Sync>, u32), RandomState>);
 
 impl Store {
     pub(super) fn new(max_bytes: u64) -> Self {
-        Self(lru(max_bytes).weigher(|_, (_, bytes): &(_, u32)| *bytes).build())
+        Self(
+            lru(max_bytes)
+                .weigher(|_, (_, bytes): &(_, u32)| *bytes)
+                .build_with_hasher(RandomState::default()),
+        )
     }
 
     pub(super) fn contains(&self, slot: &Slot) -> bool {
@@ -111,7 +116,7 @@ struct Entry<A> {
 
 impl<K, A> Default for Table<K, A> {
     fn default() -> Self {
-        Self { entries: HashMap::new(), refused: false }
+        Self { entries: HashMap::default(), refused: false }
     }
 }
 
