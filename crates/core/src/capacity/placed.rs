@@ -157,9 +157,13 @@ impl<'a> Placed<'a> {
 
     /// The node pool as an answer gives it.
     pub(crate) fn into_node_pool(self, resolved: &'a Resolved<'a>) -> NodePool {
-        let (types, bounds) = (self.types(resolved.cluster).cloned().collect(), self.bounds());
+        let [mut types, mut real] =
+            [(); 2].map(|()| Vec::with_capacity(self.nodes.machine_types.len()));
+        self.types(resolved.cluster).for_each(|name| types.push(name.clone()));
+        self.real_types(resolved).for_each(|name| real.push(name.clone()));
+        let bounds = self.bounds();
         NodePool {
-            resolved_machine_types: self.real_types(resolved).cloned().collect(),
+            resolved_machine_types: real,
             subnets: self.subnets.for_answer(&resolved.network, self.existing),
             nodes: Nodes {
                 min_nodes: bounds.min,

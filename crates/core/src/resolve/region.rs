@@ -174,7 +174,15 @@ impl<'a> RegionIndex<'a> {
 
     /// The named zones, as far as the region has them.
     pub(crate) fn set_of<'n>(&self, names: impl IntoIterator<Item = &'n ZoneName>) -> ZoneSet {
-        names.into_iter().filter_map(|name| self.by_name(name)).collect()
+        // Names mostly come in the zones' own order, so the one after the last is tried first.
+        let mut next = 0;
+        let place = |name: &ZoneName| {
+            let is_next = self.zones.get(next).is_some_and(|zone| zone.name == *name);
+            let at = if is_next { next } else { self.by_name(name)? };
+            next = at + 1;
+            Some(at)
+        };
+        names.into_iter().filter_map(place).collect()
     }
 
     pub(crate) fn names(&self, zones: ZoneSet) -> Vec<ZoneName> {

@@ -127,7 +127,7 @@ impl Verified {
         }
         compromises::note_given_zones(own, parts, verdict);
 
-        for placed in parts {
+        for placed in parts.iter().filter(|placed| placed.existing.is_some()) {
             let earlier = self.verdict.problems.len();
             if let Some(member) = Subject::changed(resolved, placed) {
                 self.check_change(&member, |found| {

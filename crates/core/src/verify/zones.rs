@@ -97,7 +97,9 @@ impl<'a> Whereabouts<'a> {
     ) -> Doubts {
         let index = constraints.resolved.index;
         let this = Self { subject, constraints, here: index.set_of(zones.clone()), required_zones };
-        this.check_that_they_exist(zones.filter(|zone| index.by_name(zone).is_none()), verdict);
+        if this.here.len() < zones.clone().count() {
+            this.check_that_they_exist(zones.filter(|zone| index.by_name(zone).is_none()), verdict);
+        }
         if !constraints.is_in_region() {
             for problem in offerings::region_problems(subject, constraints) {
                 let zones = subject.existing().map(|existing| existing.zones.clone());

@@ -31,9 +31,12 @@ impl Providers {
         validate: impl FnOnce(&Arc<ProviderSettings>) -> Result<(Needs, T), Violations>,
         deadline: Deadline,
     ) -> Result<ValidatedRequest<'_, T>, Failure> {
+        // A cluster is large, and each layer would copy it on its way out.
+        let shared =
+            |settings: &_| validate(settings).map(|(needs, valid)| (needs, Arc::new(valid)));
         let (provider, selector, (needs, valid)) =
-            cost.run(|| self.admit(address, violations, validate)).await?;
-        let (valid, work) = (Arc::new(valid), Work::new(cost));
+            cost.run(|| self.admit(address, violations, shared)).await?;
+        let work = Work::new(cost);
         let mut account = provider.backend.account(&selector, deadline.stale_after).await?;
         let gathered = Arc::new(account.facts(&needs).await?);
         Ok(ValidatedRequest { valid, needs, work, provider, account, gathered })
