@@ -114,6 +114,12 @@ impl CpuCost {
         self.run_as(Holding::Result, work).await
     }
 
+    /// The same with no wait, for brief work that frees a result. Results from a quick queue would
+    /// otherwise pile up in a slow one.
+    pub(crate) fn at_once<T>(self, work: impl FnOnce() -> T) -> T {
+        if self.0 <= INLINE.size { work() } else { tokio::task::block_in_place(work) }
+    }
+
     async fn run_as<T>(self, holding: Holding, work: impl FnOnce() -> T) -> T {
         if self.0 <= INLINE.size {
             return work();

@@ -19,25 +19,23 @@ pub(super) async fn answer(
     let in_cluster = |failure: Failure| failure.within("cluster");
     Ok(match method.rpc {
         Rpc::DiscoverZones => {
-            encode(providers.discover_zones(decode(request).await?, deadline).await?).await
+            encode(providers.discover_zones(decode(request).await?, deadline).await?)
         }
         Rpc::ValidatePools => {
             let cluster = required(decode::<api::ValidatePoolsRequest>(request).await?.cluster)?;
-            encode(providers.validate_pools(cluster, deadline).await.map_err(in_cluster)?).await
+            encode(providers.validate_pools(cluster, deadline).await.map_err(in_cluster)?)
         }
         Rpc::PlanPools => {
             let cluster = required(decode::<api::PlanPoolsRequest>(request).await?.cluster)?;
-            encode(providers.plan_pools(cluster, deadline).await.map_err(in_cluster)?).await
+            encode(providers.plan_pools(cluster, deadline).await.map_err(in_cluster)?)
         }
-        Rpc::FindRegions => {
-            encode(providers.find_regions(decode(request).await?, deadline).await?).await
-        }
-        Rpc::PlanSpread => encode(providers.plan_spread(decode(request).await?)?).await,
+        Rpc::FindRegions => encode(providers.find_regions(decode(request).await?, deadline).await?),
+        Rpc::PlanSpread => encode(providers.plan_spread(decode(request).await?)?),
         Rpc::FindMachineTypes => {
-            encode(providers.find_machine_types(decode(request).await?, deadline).await?).await
+            encode(providers.find_machine_types(decode(request).await?, deadline).await?)
         }
         Rpc::CheckCluster => {
-            encode(providers.check_cluster(decode(request).await?, deadline).await?).await
+            encode(providers.check_cluster(decode(request).await?, deadline).await?)
         }
     })
 }
@@ -48,8 +46,8 @@ async fn decode<M: Message + Default>(request: Bytes) -> Result<M, Failure> {
     Ok(decoded.map_err(|error| Violations::of("request", error))?)
 }
 
-async fn encode(answer: impl Message) -> Vec<u8> {
-    CpuCost::of_bytes(answer.encoded_len()).finish(move || answer.encode_to_vec()).await
+fn encode(answer: impl Message) -> Vec<u8> {
+    CpuCost::of_bytes(answer.encoded_len()).at_once(move || answer.encode_to_vec())
 }
 
 fn required(cluster: Option<api::Cluster>) -> Result<api::Cluster, Failure> {
