@@ -32,7 +32,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             let (_, after) = read(&editor.apply([edit])).expect("the edited text can be read");
             assert_eq!(after.len(), before.len());
             for (position, (old, new)) in before.iter().zip(&after).enumerate() {
-                assert_eq!((&new.name, &new.nodes.machine_types), (&old.name, &old.nodes.machine_types));
+                assert_eq!(
+                    (&new.name, &new.nodes.machine_types),
+                    (&old.name, &old.nodes.machine_types)
+                );
                 assert_eq!(
                     set(&new.zones),
                     set(if position == index { &zones } else { &old.zones })
