@@ -35,11 +35,6 @@ impl Discovery {
         Ok(Self { region, conventions: settings.conventions, machines: table.machines })
     }
 
-    /// The region to ask.
-    pub fn region(&self) -> &Region {
-        &self.region
-    }
-
     /// What to look up.
     pub fn needs(&self) -> Needs {
         Needs::new(self.region.clone(), settings::to_look_up(&self.machines, &self.region))

@@ -94,11 +94,6 @@ impl TypeSearch {
         Ok(Self { region, like, patterns, zones, request })
     }
 
-    /// The region to ask.
-    pub fn region(&self) -> &Region {
-        &self.region
-    }
-
     /// What to look up first.
     pub fn needs(&self) -> Needs {
         let specifications = Vec::from_iter(self.like.clone());

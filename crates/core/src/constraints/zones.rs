@@ -4,7 +4,7 @@
 
 use super::footprint::{Footprint, SubnetUse};
 use crate::facts::Restriction;
-use crate::nodes::{ValidNodes, share};
+use crate::nodes::{NO_NODES, ValidNodes, share};
 use crate::request::{Existing, Location};
 use crate::resolve::{Listed, Offer, Resolved, Selection};
 use crate::zone_set::ZoneSet;
@@ -175,6 +175,11 @@ impl<'a> Constraints<'a> {
         ];
         let usable = entries.iter().fold(index.all, |open, (_, zones)| open - *zones);
         Self { resolved, request, listed, footprint, entries, usable }
+    }
+
+    /// For what needs zones and has no nodes, such as a control plane.
+    pub(crate) fn without_nodes(resolved: &'a Resolved<'a>) -> Self {
+        Self::new(resolved, ZoneRequest::new(&NO_NODES, resolved.lists(None)))
     }
 
     /// The zones that nothing rules out.

@@ -6,9 +6,8 @@ use super::draft::{Draft, PoolDraft, Refusal};
 use super::options::{Options, Preferences};
 use super::{per_zone, spanning};
 use crate::capacity::{Placed, counts};
-use crate::constraints::{Constraints, Reason, ZoneRequest};
+use crate::constraints::{Constraints, Reason};
 use crate::naming;
-use crate::nodes::NO_NODES;
 use crate::outcome::Action;
 use crate::request::{Existing, Pool};
 use crate::resolve::Resolved;
@@ -136,7 +135,7 @@ fn control_plane(resolved: &Resolved<'_>) -> Option<Demand> {
     let count = Some(cluster.platform?.control_plane_zones()).filter(|&count| {
         count > 0 && (cluster.is_new_without_network() || !cluster.pools.is_empty())
     })?;
-    let constraints = Constraints::new(resolved, ZoneRequest::new(&NO_NODES, resolved.lists(None)));
+    let constraints = Constraints::without_nodes(resolved);
     let suitable = index.all - index.special - constraints.ruled_out_by(Reason::RefusedByPlatform);
     let running = index.set_of(cluster.existing().flat_map(|node_pool| &node_pool.zones));
     Some(Demand { zones: suitable & (constraints.usable() | running), count })

@@ -1,11 +1,10 @@
 //! Whether a control plane has the zones that it needs.
 
 use super::unknown_zones;
-use crate::constraints::{Constraints, Reason, ZoneRequest};
+use crate::constraints::{Constraints, Reason};
 use crate::field_path::FieldPath;
 use crate::findings::{Finding, Rule, Verdict};
 use crate::names::ZoneName;
-use crate::nodes::NO_NODES;
 use crate::place::Draft;
 use crate::request::{Cluster, ControlPlane};
 use crate::resolve::Resolved;
@@ -51,13 +50,10 @@ impl<'a> Site<'a> {
 
     /// The other zones in which the cluster could have a new subnet for it.
     pub(crate) fn spare_zones(&self, resolved: &Resolved<'_>) -> ZoneSet {
-        let (index, usable) = (resolved.index, constraints(resolved).usable_with_new_subnets());
+        let (index, usable) =
+            (resolved.index, Constraints::without_nodes(resolved).usable_with_new_subnets());
         usable - index.special - index.set_of(self.names())
     }
-}
-
-fn constraints<'a>(resolved: &'a Resolved<'a>) -> Constraints<'a> {
-    Constraints::new(resolved, ZoneRequest::new(&NO_NODES, resolved.lists(None)))
 }
 
 /// Holds the subnets that the request describes to the control plane's needs.
@@ -163,7 +159,7 @@ pub(super) fn check_zones(draft: &Draft<'_>, verdict: &mut Verdict) {
     if demand.is_met_by(demand.zones) || !is_new {
         return;
     }
-    let constraints = constraints(resolved);
+    let constraints = Constraints::without_nodes(resolved);
     let blamed = constraints.blame(index.all - index.special - demand.zones);
     let cause =
         match Vec::from_iter(blamed.map(|(reason, zones)| constraints.clause(reason, zones))) {
