@@ -146,6 +146,7 @@ pub(super) fn problem(problem: Finding) -> api::Problem {
         node_pool: name(problem.node_pool.as_ref()),
         zones: zone_names(&problem.zones),
         rule: problem.rule.name().to_owned(),
+        remedies: Vec::new(),
     }
 }
 
@@ -180,6 +181,8 @@ pub(super) fn notice(notice: Finding) -> api::Notice {
         machine_types: type_names(&notice.machine_types),
         rule: notice.rule.name().to_owned(),
         alternatives: notice.alternatives.into_iter().map(offering).collect(),
+        remedies: Vec::new(),
+        quota: notice.quota.map(|need| quota(*need)),
     }
 }
 
