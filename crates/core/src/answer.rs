@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::advise::Moves;
 use crate::budget::Budget;
 use crate::facts::Facts;
-use crate::findings::{Finding, Rule, Verdict};
-use crate::judge::{judge, verdict};
+use crate::findings::Verdict;
+use crate::judge::{excuse_old_problems, judge, verdict};
 use crate::offerings::Zone;
 use crate::outcome::{Action, CheckReport, Plan, PlanError};
 use crate::request::Cluster;
@@ -73,30 +73,4 @@ fn check(resolved: &Resolved<'_>) -> Result<CheckReport, PlanError> {
     };
     Moves::suggest(&draft, &mut report);
     if resolved.budget.is_stopped() { Err(PlanError::Stopped) } else { Ok(report) }
-}
-
-/// Turns the problems that the running cluster has too into notices, since the change does not
-/// cause them. A node pool that is created anew would fail, whatever the old one does.
-fn excuse_old_problems(resolved: &Resolved<'_>, found: &mut Verdict) -> Result<(), PlanError> {
-    let Some(running) = (!found.problems.is_empty()).then(|| resolved.before()).flatten() else {
-        return Ok(());
-    };
-    let (cluster, mut old) = (resolved.cluster, judge(&running)?.1.verdict.problems);
-    old.sort_by(|left, right| left.node_pool.cmp(&right.node_pool));
-    let ranges = |cluster: &Cluster| {
-        (Vec::from_iter(cluster.planned.all.iter().map(|subnet| subnet.range)), cluster.pods.source)
-    };
-    let is_no_tighter = cluster.launches_nothing() && ranges(running.cluster) == ranges(cluster);
-    let replaced = cluster.existing().filter(|node_pool| node_pool.traits.replacement.is_some());
-    let replaced = BTreeSet::from_iter(replaced.map(|node_pool| &node_pool.name));
-    found.excuse(|new: &Finding| {
-        let is_about_room = new.rule == Rule::TooFewAddresses || new.rule == Rule::PodRangeTooSmall;
-        let first = old.partition_point(|old| old.node_pool < new.node_pool);
-        let mut own = old[first..].iter().take_while(|old| old.node_pool == new.node_pool);
-        new.node_pool.as_ref().is_none_or(|name| !replaced.contains(name))
-            && own.any(|old| {
-                new.is_within(old) || (is_about_room && is_no_tighter && new.rule == old.rule)
-            })
-    });
-    Ok(())
 }

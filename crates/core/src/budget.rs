@@ -55,6 +55,17 @@ impl Budget {
         items.into_iter().take_while(|_| !self.is_stopped())
     }
 
+    /// The items, until one in `parts` of what is left is spent. It is for work that prepares trials:
+    /// what it does not reach, the rest of the budget could not try either.
+    pub(crate) fn for_a_part<I: Iterator>(
+        &self,
+        parts: usize,
+        items: I,
+    ) -> impl Iterator<Item = I::Item> {
+        let end = self.spent() + Self::STEPS.saturating_sub(self.spent()) / parts;
+        items.take_while(move |_| self.spent() <= end && self.has_room())
+    }
+
     /// The steps so far.
     pub fn spent(&self) -> usize {
         self.spent.get()

@@ -38,9 +38,13 @@ pub enum Entry {
 impl Entry {
     /// One of its fields.
     pub fn key(self, key: &'static str) -> FieldPath {
+        self.path().key(key)
+    }
+
+    pub(crate) fn path(self) -> FieldPath {
         match self {
-            Self::Pool(index) => FieldPath::pool(index).key(key),
-            Self::NodePool(index) => FieldPath::node_pool(index).key(key),
+            Self::Pool(index) => FieldPath::pool(index),
+            Self::NodePool(index) => FieldPath::node_pool(index),
         }
     }
 }
@@ -94,6 +98,17 @@ impl FieldPath {
     /// The steps from the request to the field.
     pub fn steps(&self) -> &[Step] {
         &self.0
+    }
+
+    /// The pool or node pool that it is in.
+    pub(crate) fn entry(&self) -> Option<Entry> {
+        match self.steps() {
+            [Step::Key(list), Step::Index(at), ..] if list == "pools" => Some(Entry::Pool(*at)),
+            [Step::Key(list), Step::Index(at), ..] if list == "existing" => {
+                Some(Entry::NodePool(*at))
+            }
+            _ => None,
+        }
     }
 
     /// The same field, if it is within `from`, once that is `to`.

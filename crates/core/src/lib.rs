@@ -79,7 +79,6 @@ mod discovery;
 mod karpenter;
 mod spread;
 
-pub use advise::Alternatives;
 pub use alias::Alias;
 pub use budget::Budget;
 pub use catalogue::{FoundTypes, TypeSearch, TypeSearchRequest};

@@ -3,7 +3,8 @@
 //! Plans, checks, alternatives and searches all read [`REQUIREMENTS`], so a new fact is one entry.
 
 use crate::conventions::Conventions;
-use crate::findings::Rule;
+use crate::field_path::Entry;
+use crate::findings::{Remedy, Rule, Value};
 use crate::node_config::NodeConfig;
 use crate::specification::{Accelerator, DiskSupport, Specification};
 use crate::words::either;
@@ -35,7 +36,7 @@ pub(crate) struct Requirement {
     /// It follows the name of a type that fails.
     pub(crate) lack: fn(&Asked<'_>, &Specification) -> String,
     /// The way out that keeps all of a pool's types, if there is one.
-    pub(crate) remedy: fn(&Asked<'_>, &[&Specification]) -> Option<String>,
+    pub(crate) remedy: fn(&Asked<'_>, &[&Specification], Entry) -> Option<Remedy>,
 }
 
 static REQUIREMENTS: [Requirement; 9] = [
@@ -47,7 +48,9 @@ static REQUIREMENTS: [Requirement; 9] = [
         is_met: |_, machine| machine.spot,
         wanted: |_| "spot machines".into(),
         lack: |_, _| "is sold only on demand".into(),
-        remedy: |_, _| Some("Use on-demand machines".into()),
+        remedy: |_, _, entry| {
+            Some(Remedy::proposal("Use on-demand machines", [entry.set("spot", false)]))
+        },
     },
     Requirement {
         rule: Rule::WrongArchitecture,
@@ -57,10 +60,11 @@ static REQUIREMENTS: [Requirement; 9] = [
         is_met: |asked, machine| Some(machine.architecture? == asked.config.architecture?),
         wanted: |asked| format!("an {} image", text(asked.config.architecture)),
         lack: |_, machine| format!("is {}", text(machine.architecture)),
-        remedy: |_, all| {
+        remedy: |_, all, entry| {
             let first = all.first()?.architecture?;
             let suits_all = all.iter().all(|machine| machine.architecture == Some(first));
-            suits_all.then(|| format!("Give it an {first} image"))
+            let edit = entry.set("node_config.architecture", Value::Text(first.api_name()));
+            suits_all.then(|| Remedy::proposal(format!("Give it an {first} image"), [edit]))
         },
     },
     Requirement {
@@ -71,7 +75,9 @@ static REQUIREMENTS: [Requirement; 9] = [
         is_met: |_, machine| machine.efa,
         wanted: |_| "an Elastic Fabric Adapter".into(),
         lack: |_, _| "takes none".into(),
-        remedy: |_, _| Some("Turn EFA off".into()),
+        remedy: |_, _, entry| {
+            Some(Remedy::proposal("Turn EFA off", [entry.set("node_config.efa", false)]))
+        },
     },
     Requirement {
         rule: Rule::TypeNotEbsOptimized,
@@ -81,7 +87,12 @@ static REQUIREMENTS: [Requirement; 9] = [
         is_met: |_, machine| machine.ebs_optimized,
         wanted: |_| "EBS optimisation".into(),
         lack: |_, _| "does not support it".into(),
-        remedy: |_, _| Some("Turn EBS optimisation off".into()),
+        remedy: |_, _, entry| {
+            Some(Remedy::proposal(
+                "Turn EBS optimisation off",
+                [entry.set("node_config.ebs_optimized", false)],
+            ))
+        },
     },
     Requirement {
         rule: Rule::DiskTypeNotSupported,
@@ -91,12 +102,13 @@ static REQUIREMENTS: [Requirement; 9] = [
         is_met: |asked, machine| Some(asked.disk_on(machine)? != DiskSupport::No),
         wanted: |asked| format!("a disk of type {}", asked.config.disk_type),
         lack: |_, _| "takes none".into(),
-        remedy: |_, all| {
+        remedy: |_, all, entry| {
             let is_taken = |name: &&String| {
                 all.iter().all(|one| one.boot_disks.get(*name) == Some(&DiskSupport::Yes))
             };
             let taken = Vec::from_iter(all.first()?.boot_disks.keys().filter(is_taken));
-            (!taken.is_empty()).then(|| format!("Use {}", either(taken)))
+            let edit = entry.set("node_config.disk_type", Value::text(taken.first()?));
+            Some(Remedy::proposal(format!("Use {}", either(taken)), [edit]))
         },
     },
     Requirement {
@@ -113,9 +125,12 @@ static REQUIREMENTS: [Requirement; 9] = [
             let (room, size) = (text(asked.room_on(machine)), asked.config.disk_gib);
             format!("has room for only {room} of its {size} GiB")
         },
-        remedy: |asked, all| {
+        remedy: |asked, all, entry| {
             let room = all.iter().filter_map(|machine| asked.room_on(machine)).min()?;
-            Some(format!("Lower it to {room} GiB, or use another type of disk"))
+            Some(Remedy::proposal(
+                format!("Lower it to {room} GiB"),
+                [entry.set("node_config.disk_gib", room)],
+            ))
         },
     },
     Requirement {
@@ -128,13 +143,15 @@ static REQUIREMENTS: [Requirement; 9] = [
         lack: |asked, machine| {
             format!("has {} vCPUs, where that allows {}", machine.vcpus, text(asked.most_vcpus()))
         },
-        remedy: |asked, all| {
+        remedy: |asked, all, entry| {
             let vcpus = all.iter().map(|machine| machine.vcpus).max()?;
             let enough = asked.accelerator_limits().filter(|(_, most)| vcpus <= *most);
-            let smaller = format!("a type of up to {} vCPUs", asked.most_vcpus()?);
             Some(match enough.min() {
-                Some((count, _)) => format!("Use {count} of them, or {smaller}"),
-                None => format!("Use {smaller}"),
+                Some((count, _)) => Remedy::proposal(
+                    format!("Use {count} of them"),
+                    [entry.set("accelerator.count", count)],
+                ),
+                None => format!("Use a type of up to {} vCPUs", asked.most_vcpus()?).into(),
             })
         },
     },
@@ -146,7 +163,7 @@ static REQUIREMENTS: [Requirement; 9] = [
         is_met: |_, machine| Some(machine.vcpus >= SYSTEM_VCPUS),
         wanted: |_| "system nodes".into(),
         lack: |_, machine| format!("has {} vCPU, where AKS needs {SYSTEM_VCPUS}", machine.vcpus),
-        remedy: |_, _| Some("Choose a larger size".into()),
+        remedy: |_, _, _| Some(Remedy::another_type("Choose a larger size")),
     },
     Requirement {
         rule: Rule::SystemPoolTooSmall,
@@ -159,7 +176,7 @@ static REQUIREMENTS: [Requirement; 9] = [
             let lack = if machine.burstable { "is burstable" } else { "has under 4 GB of memory" };
             format!("{lack}, which AKS may refuse")
         },
-        remedy: |_, _| Some("A size of 4 GB or more that is not burstable is safe".into()),
+        remedy: |_, _, _| Some("Choose a size of 4 GB or more that is not burstable".into()),
     },
 ];
 

@@ -23,6 +23,8 @@ pub struct ProviderSettings {
     pub prices: Prices,
     aliases: Vec<Alias>,
     region_rules: Vec<Arc<RegionRule>>,
+    /// The types that the operator offers its users, by what they resolve to. Empty: any.
+    pub(crate) machines: BTreeMap<MachineType, MachineType>,
 }
 
 /// Confines the machine types that start with a prefix to some regions.
@@ -55,6 +57,30 @@ impl ProviderSettings {
         region_rules.sort_by_key(|rule| Reverse(rule.prefix.folded().len()));
         let region_rules = region_rules.into_iter().map(Arc::new).collect();
         Self { conventions, aliases, region_rules, ..Self::default() }
+    }
+
+    /// Limits alternatives to these types, which may be aliases. Of two names for a type, the first is offered.
+    pub fn offer_only(&mut self, names: impl DoubleEndedIterator<Item = MachineType>) {
+        self.machines =
+            names.rev().filter_map(|name| Some((self.resolve(&name).ok()?, name))).collect();
+    }
+
+    /// A type of the cloud's under the name that the operator offers it by, if a request could have it.
+    pub(crate) fn on_offer(&self, real: &MachineType, region: &Region) -> Option<Machine> {
+        let name = if self.machines.is_empty() { real } else { self.machines.get(real)? };
+        self.permitted(name, real, region)
+    }
+
+    /// `name` as a request would have it, unless the rules make it another type than `real` or keep
+    /// it out of the region.
+    pub(crate) fn permitted(
+        &self,
+        name: &MachineType,
+        real: &MachineType,
+        region: &Region,
+    ) -> Option<Machine> {
+        let machine = self.machine(name.clone()).ok()?;
+        (machine.resolved == *real && machine.is_allowed_in(region)).then_some(machine)
     }
 
     pub(crate) fn price(&self, resolved: &MachineType) -> Option<Price> {

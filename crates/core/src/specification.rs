@@ -175,6 +175,13 @@ pub enum Architecture {
     Arm64,
 }
 
+impl Architecture {
+    /// As the API spells it.
+    pub(crate) fn api_name(self) -> String {
+        format!("ARCHITECTURE_{self}").to_ascii_uppercase()
+    }
+}
+
 impl fmt::Display for Architecture {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use zoneplan_core::Remedy;
 use zoneplan_files::Span;
 
 use crate::finding::Finding;
@@ -45,7 +46,7 @@ pub(super) fn title(finding: &Finding) -> String {
 /// All that a finding says, for an output that has one text for it.
 pub(super) fn sentences(finding: &Finding) -> impl Iterator<Item = String> {
     let (_, remedies) = finding.cause_and_remedies();
-    let remedies = remedies.iter().map(|remedy| remedy.message.clone());
+    let remedies = Remedy::in_a_row(remedies).map(Cow::into_owned);
     let not_fixed = finding.not_fixed.iter().map(|why| format!("Not fixed: {why}"));
     [title(finding)].into_iter().chain(remedies).chain(not_fixed).map(|sentence| sentence + ".")
 }

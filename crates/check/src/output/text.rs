@@ -1,6 +1,7 @@
 //! A finding as a compiler would show it: the cause, the place, the line, and what would work.
 
 use annotate_snippets::{self as shown, AnnotationKind, Element, Group, Origin, Renderer, Snippet};
+use zoneplan_core::Remedy;
 use zoneplan_files::Span;
 
 use super::printed::{Printed, title};
@@ -23,10 +24,10 @@ pub(super) fn render(finding: &Finding, to: &Printed) -> String {
     let place = finding.span.iter().flat_map(|span| quote(span, None, to));
     let related = finding.related.iter().flat_map(|(span, label)| quote(span, Some(label), to));
     let (_, remedies) = finding.cause_and_remedies();
-    let remedies = remedies.iter().map(|remedy| {
+    let remedies = remedies.iter().zip(Remedy::in_a_row(remedies)).map(|(remedy, message)| {
         let is_remark = !remedy.is_advice();
         let level = if is_remark { shown::Level::NOTE } else { shown::Level::HELP };
-        level.message(to.one_line(&remedy.message))
+        level.message(to.one_line(&message))
     });
     let not_fixed = finding.not_fixed.iter();
     let not_fixed =

@@ -1,11 +1,12 @@
 //! Remedies that were tried: an edit is made to the request, and kept if the check then passes.
 
-mod alternatives;
+mod counts;
 mod moves;
+mod needs;
 mod room;
+mod run;
 mod search;
 mod target;
 mod trials;
 
-pub use alternatives::Alternatives;
 pub(crate) use moves::Moves;

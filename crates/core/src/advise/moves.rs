@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::room::{Outcome, RoomTrials};
 use crate::capacity::Placed;
 use crate::constraints::{Constraints, ZoneRequest};
-use crate::findings::{Edit, Finding, List, Rule};
+use crate::findings::{Edit, Finding, Remedy, RemedyKind, Rule, Value};
 use crate::names::{Name, SubnetId, ZoneName};
 use crate::outcome::{Action, CheckReport, NodePool};
 use crate::place::{Draft, cost};
@@ -63,11 +63,9 @@ impl<'a> Moves<'a> {
             } else if let Some((moved, edits)) =
                 moves.try_to_move(placed, blamed, &mut report.unfixed)
             {
-                for at in places {
-                    let is_left = problems[at].zones.iter().all(|zone| !moved.zones.contains(zone));
-                    let advice =
-                        problems[at].remedies.iter_mut().find(|one| one.is_advice() && is_left);
-                    advice.into_iter().for_each(|advice| advice.edits.clone_from(&edits));
+                // No edit gives the cluster itself other zones.
+                for at in places.into_iter().filter(|_| moves.cluster_zones.is_none()) {
+                    propose_move(&mut problems[at], &moved.zones, &edits);
                 }
                 report.suggestions.push(moved);
             }
@@ -151,9 +149,9 @@ impl<'a> Moves<'a> {
         loop {
             let zones = self.moved(existing, &blamed, &spare);
             let subnets = self.subnets_in(existing, &zones);
-            let mut edits = vec![Edit::new(existing.entry(), List::Zones, &zones)];
+            let mut edits = vec![existing.entry().set("zones", Value::texts(&zones))];
             if existing.traits.subnet_group.is_none() && subnets != existing.subnets {
-                edits.push(Edit::new(existing.entry(), List::Subnets, &subnets));
+                edits.push(existing.entry().set("subnets", Value::texts(&subnets)));
             }
             let outcome = if zones.is_empty() {
                 Outcome::Full(Vec::new())
@@ -248,6 +246,20 @@ impl<'a> Moves<'a> {
             (is_weak, is_in(resolved.uncertain), is_in(of_siblings), !is_in(self.used))
         });
         spare
+    }
+}
+
+/// Gives a problem the move to `zones`, if that leaves all those that it blames.
+fn propose_move(problem: &mut Finding, zones: &[ZoneName], edits: &[Edit]) {
+    if problem.zones.is_empty() || problem.zones.iter().any(|zone| zones.contains(zone)) {
+        return;
+    }
+    match problem.remedies.iter_mut().find(|remedy| remedy.kind == RemedyKind::OtherZones) {
+        Some(advice) => advice.edits = edits.to_vec(),
+        None => problem.add_remedy(Remedy::proposal(
+            format!("Put it in {}", zone_list(zones)),
+            edits.to_vec(),
+        )),
     }
 }
 

@@ -1,12 +1,13 @@
 //! Whether the subnets have room for a node pool in other zones, proved by checking it there.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::trials::edited;
 use crate::findings::{Edit, Finding, ProblemKind, Rule};
-use crate::judge::verdict;
+use crate::judge::judge;
 use crate::names::{Name, ZoneName};
-use crate::resolve::Resolved;
+use crate::resolve::{Resolved, resolve};
 use crate::state::State;
 
 /// Each rule about subnets that is broken, with where and for which node pool.
@@ -55,11 +56,9 @@ impl<'a> RoomTrials<'a> {
 
     fn shortfalls_after(&self, edits: &[Edit]) -> Option<Shortfalls> {
         let Resolved { requested, facts, budget, .. } = *self.resolved;
-        let mut trial =
-            edited(Some(requested).filter(|_| budget.has_room())?, budget, |request| {
-                request.ignore_quotas = true;
-                [&self.accepted, edits].into_iter().for_each(|edits| request.apply(edits));
-            })?;
+        let edits = [&self.accepted, edits].concat();
+        let mut trial = edited(Some(requested).filter(|_| budget.has_room())?, budget, &edits)?;
+        Arc::make_mut(&mut trial.request).ignore_quotas = true;
         // Even where the cluster may be running, a node pool that moves needs room for all its nodes.
         trial.revise(|_, node_pool, _| node_pool.state = State::New).ok()?;
         // Which zones have subnets is known without a trial, and may be about to change.
@@ -72,7 +71,8 @@ impl<'a> RoomTrials<'a> {
             let zones = zones.into_iter().map(Some).chain(nowhere);
             zones.map(move |zone| (zone, Option::clone(&node_pool), rule))
         };
-        let problems = verdict(&trial, facts, budget).ok()?.problems;
+        let problems =
+            resolve(&trial, facts, budget, |trial| Ok(judge(trial)?.1.verdict.problems)).ok()?;
         Some(problems.into_iter().filter(is_about_room).flat_map(places).collect())
     }
 }

@@ -1,12 +1,11 @@
 //! Finds the machine types that end one finding, and words them.
 
 use super::target::Target;
-use super::trials::Trials;
-use crate::catalogue::{Originals, permitted};
+use super::trials::{Trials, is_about_types};
+use crate::catalogue::Originals;
 use crate::facts::Catalogue;
-use crate::findings::{Finding, ProblemKind, Remedy, RemedyKind, Rule};
-use crate::names::MachineType;
-use crate::request::ClusterRequest;
+use crate::findings::{Edit, Finding, ProblemKind, Remedy, RemedyKind, Rule, Verdict};
+use crate::offerings::MachineOffering;
 use crate::resolve::{Avoided, RegionIndex};
 use crate::settings::Machine;
 use crate::words::list;
@@ -20,100 +19,94 @@ const CANDIDATE: usize = 100;
 const SPELLING: usize = 40;
 
 pub(super) struct Search<'a> {
-    pub(super) trials: Trials<'a>,
+    pub(super) trials: &'a Trials<'a>,
     pub(super) index: &'a RegionIndex<'a>,
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn solve(&self, problem: &mut Finding) {
-        let Trials { cluster, facts, budget, .. } = self.trials;
-        let target = budget.has_room().then(|| Target::of(cluster, problem, budget)).flatten();
-        if let Some(remedy) = target.as_ref().and_then(|target| self.dropping(problem, target)) {
-            problem.remedies.insert(0, remedy);
-        }
-        let Some(catalogue) = self.catalogue(problem) else { return };
-        let found = target.and_then(|target| Some((target.originals(problem, facts)?, target)));
-        let Some((originals, target)) = found else {
-            return self.explain_unknown_types(problem, catalogue);
+    /// Adds what a pool of several types would fit without: any one of those at fault, or all.
+    pub(super) fn drop_types(&self, problem: &mut Finding) {
+        let Trials { cluster, budget, .. } = *self.trials;
+        let is_open = problem.problem().is_some() && is_about_types(problem) && budget.has_room();
+        let Some(target) = is_open.then(|| Target::of(cluster, problem, budget)).flatten() else {
+            return;
         };
-        let edit =
-            |problem: &Finding, name: &MachineType| target.edit(&problem.machine_types, Some(name));
-        self.prove(problem, &originals, catalogue, |problem, Machine { requested, .. }| {
-            let change = |request: &mut ClusterRequest| request.apply(&edit(problem, requested));
-            self.trials.verdict_if_solved(problem, Some(requested), change).is_some()
+        let named = &problem.machine_types[..];
+        // Lists usually give the favourite first.
+        let singly = named.chunks(1).rev().filter(|_| named.len() > 1);
+        let choices = singly
+            .chain([named])
+            .filter(|dropped| dropped.len() < target.nodes.machine_types.len());
+        let found = choices.take_while(|_| budget.has_room()).find_map(|dropped| {
+            let message = format!("Drop {} from its machine types", list(dropped));
+            let tried = self
+                .trials
+                .try_proposal(problem, Remedy::proposal(message, target.edits(dropped, None)));
+            tried.filter(|remedy| remedy.kind == RemedyKind::Tried)
         });
+        problem.remedies.splice(..0, found);
+    }
 
-        let Some(best) = problem.alternatives.first() else {
-            let is_one_of_several = cluster.pools.len() + cluster.unclaimed.len() > 1;
-            return self.conclude(
-                problem,
-                Remedy::remark(match problem.quota {
-                    Some(_) if is_one_of_several => {
-                        "No machine type of a like size for one pool alone would make room"
-                    }
-                    _ => "No machine type of a like size would fit instead",
-                }),
-            );
+    pub(super) fn solve(&self, problem: &mut Finding) {
+        let Trials { cluster, facts, budget, .. } = *self.trials;
+        let Some(catalogue) = self.catalogue(problem) else { return };
+        let Some(target) = Target::of(cluster, problem, budget) else { return };
+        let Some(originals) = target.originals(problem, facts) else {
+            return self.explain_unknown_types(problem, &target, catalogue);
         };
-        let (edits, names) =
-            (edit(problem, &best.machine_type), originals.choice(&problem.alternatives));
-        problem.remedies.retain(|remedy| remedy.kind != RemedyKind::AnotherType);
-        let advice = match (problem.problem(), problem.remedies.iter().any(Remedy::is_advice)) {
-            (Some(ProblemKind::NotOfferedInCurrentZone), true) => {
-                format!("Or keep the zones and use {names}")
-            }
-            (Some(ProblemKind::NotOfferedInCurrentZone), false) => {
-                format!("Keep the zones and use {names}")
-            }
+        let Some(edits) = self.prove(problem, &target, &originals, catalogue, &[], |_, _| true)
+        else {
+            let is_one_of_several = cluster.pools.len() + cluster.unclaimed.len() > 1;
+            let remark = match problem.quota {
+                Some(_) if is_one_of_several => {
+                    "No machine type of a like size for one pool alone would make room"
+                }
+                _ => "No machine type of a like size would fit instead",
+            };
+            return self.conclude(problem, Remedy::remark(remark));
+        };
+        let names = originals.choice(&problem.alternatives);
+        let advice = match problem.problem() {
+            Some(ProblemKind::NotOfferedInCurrentZone) => format!("Keep the zones and use {names}"),
             _ => format!("It would fit with {names}"),
         };
-        self.conclude(problem, Remedy { edits, ..advice.into() });
+        self.conclude(problem, tried(advice, edits));
     }
 
     pub(super) fn avoid(&self, notice: &mut Finding, avoided: &Avoided<'_>) {
-        let Trials { cluster, facts, budget, .. } = self.trials;
+        let Trials { cluster, facts, budget, .. } = *self.trials;
         let Some(catalogue) = self.catalogue(notice) else { return };
         let Some(target) = Target::of(cluster, notice, budget) else { return };
         let Some(originals) = target.originals(notice, facts) else {
             let remark = "No other machine types could be tried: the size of its own is unknown";
             return notice.add_remedy(Remedy::remark(remark));
         };
-        let (must_be_replaced, zones) =
-            (target.must_be_replaced(notice), self.index.set_of(&notice.zones));
-        self.prove(notice, &originals, catalogue, |notice, machine @ Machine { requested, .. }| {
-            let change = |request: &mut ClusterRequest| {
-                request.apply(&target.edit(&notice.machine_types, Some(requested)));
-                if must_be_replaced {
-                    target.replace(request, self.index);
-                }
-            };
+        let (replacement, zones) = (target.replacement(notice), self.index.set_of(&notice.zones));
+        let (entry, pool) = (Some(target.entry), target.pool.map(|pool| &pool.name));
+        let avoids = |machine: &Machine, found: &Verdict| {
             // The type may be short in another of the pool's zones.
             let is_short = |other: &Finding| {
-                (other.rule == Rule::Shortage && other.pool == notice.pool)
-                    && other.machine_types.contains(requested)
-                    && (other.node_pool == notice.node_pool || target.pool.is_some())
+                (other.rule == Rule::Shortage && other.machine_types.contains(&machine.requested))
+                    && (other.entry == entry || (pool.is_some() && other.pool.as_ref() == pool))
             };
             (avoided.listed_for_type(machine).short & zones).is_empty()
-                && (self.trials.verdict_if_solved(notice, Some(requested), change))
-                    .is_some_and(|verdict| !verdict.notices.iter().any(is_short))
-        });
-
-        let names = originals.choice(&notice.alternatives);
-        let remedy = match (notice.alternatives.first(), target.pool) {
-            (None, _) => Remedy::remark("No machine type of a like size would avoid it"),
-            (Some(best), _) if !must_be_replaced => Remedy {
-                edits: target.edit(&notice.machine_types, Some(&best.machine_type)),
-                ..format!("Use {names} to avoid it").into()
-            },
-            (_, Some(pool)) => {
-                format!("A new pool with `replaces: {}` would avoid it with {names}", pool.name)
-                    .into()
-            }
-            (_, None) => {
-                format!("A new node pool in the same zones would avoid it with {names}").into()
-            }
+                && !found.notices.iter().any(is_short)
         };
-        self.conclude(notice, remedy);
+        let further = replacement.as_deref().unwrap_or_default();
+        let Some(edits) = self.prove(notice, &target, &originals, catalogue, further, avoids)
+        else {
+            return self
+                .conclude(notice, Remedy::remark("No machine type of a like size would avoid it"));
+        };
+        let names = originals.choice(&notice.alternatives);
+        let advice = match (replacement, pool) {
+            (None, _) => format!("Use {names} to avoid it"),
+            (_, Some(pool)) => {
+                format!("A new pool with `replaces: {pool}` would avoid it with {names}")
+            }
+            (_, None) => format!("A new node pool in the same zones would avoid it with {names}"),
+        };
+        self.conclude(notice, tried(advice, edits));
     }
 
     /// The types to try. If there are none, the finding says why.
@@ -129,28 +122,60 @@ impl<'a> Search<'a> {
         None
     }
 
-    /// Gives a finding the best stand-ins that pass a trial, as many as the request asks for.
+    /// Gives a finding the best stand-ins that pass a trial, as many as the request asks for. Each is
+    /// tried with the `further` edits. If there is any, this gives the edits of the first.
     fn prove(
         &self,
         finding: &mut Finding,
+        target: &Target<'_>,
         originals: &Originals<'_>,
         catalogue: &Catalogue,
-        passes: impl Fn(&Finding, &Machine) -> bool,
-    ) {
-        let Trials { cluster, budget, .. } = self.trials;
+        further: &[Edit],
+        passes: impl Fn(&Machine, &Verdict) -> bool,
+    ) -> Option<Vec<Edit>> {
+        let (&Trials { cluster, budget, .. }, mut first) = (self.trials, None);
+        let running = target.running_types(finding);
         for candidate in originals.stand_ins(catalogue, budget) {
             if self.has_enough(finding) || !budget.spend(CANDIDATE + cluster.machines.len() / 8) {
                 break;
             }
-            let Some(machine) = permitted(candidate.0, &cluster.settings, &cluster.region) else {
+            let machine = cluster.settings.on_offer(candidate.0, &cluster.region);
+            let Some(machine) = machine.filter(|_| !running.contains(&candidate.0)) else {
                 continue;
             };
             let offer = self.index.offer(&machine);
-            if self.has_the_zones(finding, offer.zones) && passes(finding, &machine) {
+            if self.has_the_zones(finding, offer.zones)
+                && let Some(edits) = self.try_type(finding, target, &machine, further, &passes)
+            {
                 let zones = self.index.names(self.index.open_to(&offer, ZoneSet::EMPTY));
-                finding.alternatives.push(originals.offering(candidate, zones));
+                let offering = originals.offering(candidate, zones);
+                finding
+                    .alternatives
+                    .push(MachineOffering { machine_type: machine.requested.clone(), ..offering });
+                first.get_or_insert(edits);
             }
         }
+        first
+    }
+
+    /// The edits that put a type in the place of a finding's, if it would do. They are left empty
+    /// if they are not all that it takes.
+    fn try_type(
+        &self,
+        finding: &Finding,
+        target: &Target<'_>,
+        machine: &Machine,
+        further: &[Edit],
+        passes: impl Fn(&Machine, &Verdict) -> bool,
+    ) -> Option<Vec<Edit>> {
+        let edits =
+            [&target.edits(&finding.machine_types, Some(&machine.requested)), further].concat();
+        let found = self.trials.after(&edits)?;
+        let is_proved =
+            self.trials.proves_type(finding, &machine.requested, &found) && passes(machine, &found);
+        is_proved.then(|| {
+            if self.trials.obstacle(finding, &found).is_none() { edits } else { Vec::new() }
+        })
     }
 
     fn has_enough(&self, finding: &Finding) -> bool {
@@ -159,35 +184,18 @@ impl<'a> Search<'a> {
 
     /// Adds what the search has found, and says so if the budget cut it short.
     fn conclude(&self, finding: &mut Finding, found: Remedy) {
-        if self.has_enough(finding) || self.trials.budget.has_room() {
-            finding.add_remedy(found);
-        } else if finding.alternatives.is_empty() {
-            finding
-                .add_remedy(Remedy::remark(format!("No other machine types were tried, {SPENT}")));
+        let is_cut_short = !self.has_enough(finding) && !self.trials.budget.has_room();
+        let which = if finding.alternatives.is_empty() {
+            "No other machine types were"
         } else {
-            finding.add_remedy(found);
-            finding.add_remedy(Remedy::remark(format!(
-                "Further machine types were not tried, {SPENT}"
-            )));
+            "Further machine types were not"
+        };
+        if found.is_advice() || !is_cut_short {
+            name_types(finding, found);
         }
-    }
-
-    /// What a pool of several types would fit without: those at fault, or else any one.
-    fn dropping(&self, problem: &Finding, target: &Target<'_>) -> Option<Remedy> {
-        let named = &problem.machine_types[..];
-        // Lists usually give the favourite first.
-        let singly = named.chunks(1).rev().filter(|_| named.len() > 1);
-        let choices = singly
-            .chain([named])
-            .filter(|dropped| dropped.len() < target.nodes.machine_types.len());
-        choices.take_while(|_| self.trials.budget.has_room()).find_map(|dropped| {
-            let edits = target.edit(dropped, None);
-            self.trials.verdict_if_solved(problem, None, |request| request.apply(&edits))?;
-            Some(Remedy {
-                edits,
-                ..format!("Drop {} from its machine types", list(dropped)).into()
-            })
-        })
+        if is_cut_short {
+            finding.add_remedy(Remedy::remark(format!("{which} tried, {SPENT}")));
+        }
     }
 
     /// A quick test that spares most trials that would fail.
@@ -205,15 +213,20 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn explain_unknown_types(&self, problem: &mut Finding, catalogue: &Catalogue) {
-        let Trials { cluster, facts, budget, .. } = self.trials;
+    fn explain_unknown_types(
+        &self,
+        problem: &mut Finding,
+        target: &Target<'_>,
+        catalogue: &Catalogue,
+    ) {
+        let Trials { cluster, facts, budget, .. } = *self.trials;
         let resolved = problem.machine_types.iter().flat_map(|name| cluster.settings.resolve(name));
         let unknown = Vec::from_iter(resolved.filter(|name| facts.specification(name).is_none()));
         let may_be_misspelt = problem.problem() == Some(ProblemKind::NotOfferedInRegion);
         let steps = SPELLING * catalogue.availability.offered.len();
-        let tried = unknown.iter().filter(|_| may_be_misspelt && budget.spend(steps));
+        let tried_names = unknown.iter().filter(|_| may_be_misspelt && budget.spend(steps));
         let explanations =
-            Vec::from_iter(tried.filter_map(|name| {
+            Vec::from_iter(tried_names.filter_map(|name| {
                 catalogue.explain_unknown(name, cluster.conventions.type_names)
             }));
         if let Some(name) = unknown.first().filter(|_| explanations.is_empty()) {
@@ -221,6 +234,29 @@ impl<'a> Search<'a> {
                 format!("No other machine types could be tried: the size of {name} is unknown");
             problem.add_remedy(Remedy::remark(remark));
         }
-        explanations.into_iter().for_each(|explanation| problem.add_remedy(explanation));
+        for (explanation, meant) in explanations {
+            let meant = meant.filter(|_| problem.machine_types.len() == 1);
+            let machine = meant.and_then(|name| cluster.settings.on_offer(name, &cluster.region));
+            match machine
+                .and_then(|machine| self.try_type(problem, target, &machine, &[], |_, _| true))
+            {
+                Some(edits) => name_types(problem, tried(explanation, edits)),
+                None => problem.add_remedy(Remedy::remark(explanation)),
+            }
+        }
+    }
+}
+
+fn tried(message: String, edits: Vec<Edit>) -> Remedy {
+    let kind = if edits.is_empty() { RemedyKind::Advice } else { RemedyKind::Tried };
+    Remedy { edits, ..Remedy::new(kind, message) }
+}
+
+/// Advice that names types takes the place of that which only asks for another.
+fn name_types(finding: &mut Finding, found: Remedy) {
+    let mut remedies = finding.remedies.iter_mut();
+    match remedies.find(|remedy| remedy.kind == RemedyKind::AnotherType && found.is_advice()) {
+        Some(vague) => *vague = found,
+        None => finding.add_remedy(found),
     }
 }

@@ -1,20 +1,17 @@
 //! The pool or node pool whose machine types a remedy would replace.
 
-use std::collections::BTreeSet;
-
 use crate::budget::Budget;
 use crate::catalogue::Originals;
 use crate::facts::Facts;
 use crate::field_path::Entry;
-use crate::findings::{Edit, Finding, List};
-use crate::names::{MachineType, distinct};
+use crate::findings::{Edit, Finding, Value};
+use crate::names::MachineType;
 use crate::nodes::ValidNodes;
-use crate::request::{Cluster, ClusterRequest, Existing, Pool, Replacement};
-use crate::resolve::RegionIndex;
+use crate::request::{Cluster, Existing, Pool};
 
 pub(super) struct Target<'a> {
     cluster: &'a Cluster,
-    entry: Entry,
+    pub(super) entry: Entry,
     /// A node pool's pool, if that asks for the same types and would bring them back.
     twin: Option<Entry>,
     pub(super) nodes: &'a ValidNodes,
@@ -56,45 +53,40 @@ impl<'a> Target<'a> {
         Originals::new(resolved, self.cluster.asked(self.nodes), facts, settings)
     }
 
-    pub(super) fn edit(&self, dropped: &[MachineType], added: Option<&MachineType>) -> Vec<Edit> {
+    pub(super) fn edits(&self, dropped: &[MachineType], added: Option<&MachineType>) -> Vec<Edit> {
         let names = self.cluster.machines_of(self.nodes).map(|machine| &machine.requested);
         let names = names.filter(|name| !dropped.contains(name)).chain(added);
         let entries = [self.entry].into_iter().chain(self.twin);
-        entries.map(|entry| Edit::new(entry, List::MachineTypes, names.clone())).collect()
+        entries.flat_map(|entry| self.cluster.retype(entry, names.clone())).collect()
     }
 
-    /// Whether it runs, on a platform that cannot give it another type.
-    pub(super) fn must_be_replaced(&self, finding: &Finding) -> bool {
+    /// The node pools that it has today.
+    fn running(&self, finding: &Finding) -> Vec<&'a Existing> {
         let cluster = self.cluster;
-        let runs = match (self.pool, cluster.before()) {
-            (Some(pool), _) => !pool.members.is_empty(),
-            (None, Some(before)) => {
-                before.existing().any(|old| finding.node_pool.as_ref() == Some(&old.name))
-            }
-            (None, None) => true,
-        };
-        runs && !cluster.state.is_new()
-            && cluster.platform.is_some_and(|one| !one.updates_in_place())
+        match self.pool {
+            _ if cluster.state.is_new() => Vec::new(),
+            Some(pool) => pool.members.iter().map(|member| &member.node_pool).collect(),
+            None => (cluster.before().unwrap_or(cluster).existing())
+                .filter(|old| finding.node_pool.as_ref() == Some(&old.name))
+                .collect(),
+        }
     }
 
-    /// Has it created anew, in the zones that it has.
-    pub(super) fn replace(&self, request: &mut ClusterRequest, index: &RegionIndex<'_>) {
-        match (self.entry, self.pool) {
-            (Entry::Pool(at), Some(pool)) => {
-                let members = pool.members.iter().map(|member| &member.node_pool);
-                let zones = members.clone().flat_map(|old| {
-                    let subnets =
-                        old.subnets.iter().filter(|_| old.is_zonal() && old.zones.is_empty());
-                    old.zones.iter().chain(subnets.filter_map(|id| index.zone_of(id, self.cluster)))
-                });
-                request.pools[at].zones = distinct(zones.map(ToString::to_string).collect());
-                let (gone, mut places) = (BTreeSet::from_iter(members.map(|old| old.index)), 0..);
-                request.existing.retain(|_| !places.next().is_some_and(|at| gone.contains(&at)));
-            }
-            (Entry::NodePool(at), _) => {
-                request.existing[at].traits.replacement = Some(Replacement::BeforeRemoval);
-            }
-            (Entry::Pool(_), None) => {}
-        }
+    /// The types that it has today, which are no alternatives to a change of them.
+    pub(super) fn running_types(&self, finding: &Finding) -> Vec<&'a MachineType> {
+        let machines =
+            self.running(finding).into_iter().flat_map(|old| self.cluster.machines_of(&old.nodes));
+        machines.map(|machine| &machine.resolved).collect()
+    }
+
+    /// Has it created anew in the zones that it has, if its platform cannot give it another type.
+    pub(super) fn replacement(&self, finding: &Finding) -> Option<Vec<Edit>> {
+        let cluster = self.cluster;
+        cluster.platform.filter(|platform| !platform.updates_in_place())?;
+        let running = *self.running(finding).first()?;
+        Some(match self.pool {
+            Some(pool) => cluster.start_anew(pool, true),
+            None => vec![self.entry.set("name", Value::text(cluster.next_name(&running.name)))],
+        })
     }
 }

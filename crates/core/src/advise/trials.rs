@@ -1,118 +1,181 @@
 //! Tries edits to a request, for as long as its budget lasts.
 
 use std::collections::BTreeSet;
+use std::mem::take;
 
 use crate::budget::Budget;
-use crate::facts::Facts;
-use crate::findings::{Finding, Level, NoticeTopic, ProblemKind, Rule, Verdict};
+use crate::facts::{Facts, Needs};
+use crate::findings::{
+    Edit, Finding, Level, NoticeTopic, ProblemKind, Remedy, RemedyKind, Rule, Verdict,
+};
 use crate::judge::verdict;
 use crate::names::{MachineType, Name};
-use crate::request::{Cluster, ClusterRequest};
+use crate::request::Cluster;
 
-/// The cluster of a changed request, paid for from the budget.
-pub(super) fn edited(
-    cluster: &Cluster,
-    budget: &Budget,
-    change: impl FnOnce(&mut ClusterRequest),
-) -> Option<Cluster> {
+/// The most steps in one remedy.
+const MOST_STEPS: usize = 3;
+
+/// The cluster of an edited request, paid for from the budget. Unset if that is malformed.
+pub(super) fn edited(cluster: &Cluster, budget: &Budget, edits: &[Edit]) -> Option<Cluster> {
     const ENTRY: usize = 8;
     const BYTES_IN_A_STEP: usize = 32;
     budget.spend(
         cluster.sizes.iter().map(|size| size.entries * ENTRY + size.bytes / BYTES_IN_A_STEP).sum(),
     );
-    let mut request = ClusterRequest::clone(&cluster.request);
-    change(&mut request);
+    let mut request = cluster.request.edited(edits)?;
+    // A search of regions moves a cluster, and leaves its request as it is.
+    request.region = cluster.region.to_string();
     Cluster::new(request, cluster.call, &cluster.settings).ok()
 }
 
-/// What tells one finding from another while its machine types change.
+/// What tells one finding from another while the request changes.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Topic {
-    Quota(String),
-    Other {
-        level: Level,
-        owner: [Option<Name>; 2],
-        rule: Option<Rule>,
-        first_type: Option<MachineType>,
-    },
+struct Topic {
+    rule: Rule,
+    owner: [Option<Name>; 2],
+    quota: Option<String>,
+    first_type: Option<MachineType>,
 }
 
 impl Topic {
     fn of(finding: &Finding) -> Self {
         use ProblemKind::*;
-        if let Some(quota) = &finding.quota {
-            return Self::Quota(quota.id.clone());
-        }
-        // A pool can have several problems of these kinds.
-        let is_by_type = matches!(finding.problem(), Some(NotOfferedInRegion | NotAllowedInRegion));
-        Self::Other {
-            level: finding.level,
-            owner: [finding.pool.clone(), finding.node_pool.clone()],
-            rule: (finding.problem() == Some(UnsuitableMachineType)).then_some(finding.rule),
+        // A quota that is too small passes to whichever pool needs most of it.
+        let is_shared = matches!(finding.rule, Rule::QuotaExceeded | Rule::QuotaBelowMax);
+        // A pool can have several findings of these kinds.
+        let is_by_type = matches!(finding.problem(), Some(NotOfferedInRegion | NotAllowedInRegion))
+            || finding.rule == Rule::TypeNotListed;
+        Self {
+            rule: finding.rule,
+            owner: [&finding.pool, &finding.node_pool]
+                .map(|name| name.clone().filter(|_| !is_shared)),
+            quota: finding.quota.as_ref().map(|quota| quota.id.clone()),
             first_type: finding.machine_types.first().filter(|_| is_by_type).cloned(),
         }
     }
-
-    /// The problems, and the pools that went unchecked: a type is not proved by escaping a check.
-    fn all_of(verdict: &Verdict) -> impl Iterator<Item = Self> {
-        let counts = |finding: &&Finding| match finding.level {
-            // Nearly any type's zones depend on names that nobody has vouched for, and that has its own cure.
-            Level::Problem(_) => {
-                finding.rule != Rule::DependsOnZoneNames || !finding.machine_types.is_empty()
-            }
-            Level::Notice(NoticeTopic::Unchecked) => {
-                finding.pool.is_some() || finding.node_pool.is_some()
-            }
-            Level::Notice(_) => false,
-        };
-        verdict.findings().filter(counts).map(Self::of)
-    }
 }
 
-/// Tries other machine types in one cluster.
+/// Tries edits to one cluster.
 pub(super) struct Trials<'a> {
     pub(super) cluster: &'a Cluster,
+    /// What `facts` answer.
+    needs: &'a Needs,
     pub(super) facts: &'a Facts,
     pub(super) budget: &'a Budget,
-    /// What the request has as it is.
-    known: BTreeSet<Topic>,
+    /// What the request has as it is, each with whether it is a problem.
+    known: BTreeSet<(Topic, bool)>,
 }
 
 impl<'a> Trials<'a> {
     /// Unset if the request has no verdict by these facts.
-    pub(super) fn new(cluster: &'a Cluster, facts: &'a Facts, budget: &'a Budget) -> Option<Self> {
+    pub(super) fn new(
+        cluster: &'a Cluster,
+        needs: &'a Needs,
+        facts: &'a Facts,
+        budget: &'a Budget,
+    ) -> Option<Self> {
         let mut known = BTreeSet::new();
         if budget.has_room() {
-            known.extend(Topic::all_of(&verdict(cluster, facts, budget).ok()?));
+            known.extend(verdict(cluster, facts, budget).ok()?.findings().map(key));
         }
-        Some(Self { cluster, facts, budget, known })
+        Some(Self { cluster, needs, facts, budget, known })
     }
 
-    /// The verdict after a change, if `finding` is no problem then and nothing worse has come.
-    /// `added` is the type that the change brings.
-    pub(super) fn verdict_if_solved(
+    /// The verdict after some edits. Unset if there is none.
+    pub(super) fn after(&self, edits: &[Edit]) -> Option<Verdict> {
+        verdict(&edited(self.cluster, self.budget, edits)?, self.facts, self.budget).ok()
+    }
+
+    pub(super) fn ends(&self, finding: &Finding, edits: &[Edit]) -> bool {
+        let topic = Topic::of(finding);
+        self.after(edits)
+            .is_some_and(|found| found.findings().all(|other| Topic::of(other) != topic))
+    }
+
+    /// What keeps the edits that gave `found` from being a remedy: a new problem, or `finding` again.
+    pub(super) fn obstacle<'v>(
         &self,
         finding: &Finding,
-        added: Option<&MachineType>,
-        change: impl FnOnce(&mut ClusterRequest),
-    ) -> Option<Verdict> {
-        let trial = edited(self.cluster, self.budget, change)?;
-        let (found, solved) = (verdict(&trial, self.facts, self.budget).ok()?, Topic::of(finding));
+        found: &'v Verdict,
+    ) -> Option<&'v Finding> {
+        let topic = Topic::of(finding);
+        found.findings().find(|other| {
+            Topic::of(other) == topic || (other.problem().is_some() && self.is_new(other))
+        })
+    }
+
+    fn is_new(&self, finding: &Finding) -> bool {
+        !self.known.contains(&key(finding))
+    }
+
+    /// Drops the proposals that fail. Those that cannot be tried stay as words.
+    pub(super) fn try_proposals(&self, finding: &mut Finding) {
+        let remedies = take(&mut finding.remedies).into_iter();
+        let tried = |one: Remedy| {
+            if one.is_proposal() { self.try_proposal(finding, one) } else { Some(one) }
+        };
+        finding.remedies = remedies.filter_map(tried).collect();
+    }
+
+    /// One problem can hide another, so the first way out of an obstacle becomes a further step.
+    pub(super) fn try_proposal(&self, finding: &Finding, proposal: Remedy) -> Option<Remedy> {
+        let mut remedy = proposal.clone();
+        for step in (0..MOST_STEPS).take_while(|_| self.budget.has_room()) {
+            let trial = edited(self.cluster, self.budget, &remedy.edits)?;
+            if self.needs.clone().and(trial.needs()) != *self.needs {
+                return (step == 0).then_some(proposal);
+            }
+            let found = verdict(&trial, self.facts, self.budget).ok()?;
+            let Some(obstacle) = self.obstacle(finding, &found) else {
+                return Some(Remedy { kind: RemedyKind::Tried, ..remedy });
+            };
+            // A step that is about another pool, or that redoes an earlier one, would make no sense.
+            let fits = |Edit { field, .. }: &Edit| {
+                field.entry().is_none_or(|entry| Some(entry) == finding.entry)
+                    && remedy.edits.iter().all(|earlier| earlier.field != *field)
+            };
+            let next = obstacle.remedies.iter().find(|next| next.is_proposal());
+            let Some(next) = next.filter(|next| next.edits.iter().all(fits)) else { break };
+            remedy = remedy.and(next);
+        }
+        (!self.budget.has_room()).then_some(proposal)
+    }
+
+    /// Whether the type that was `added` to give `found` ends `finding`, and can launch.
+    pub(super) fn proves_type(
+        &self,
+        finding: &Finding,
+        added: &MachineType,
+        found: &Verdict,
+    ) -> bool {
+        let is_worse = |other: &Finding| match other.level {
+            // Nearly any type's zones depend on names that nobody has vouched for, and that has its own cure.
+            Level::Problem(_)
+                if other.rule == Rule::DependsOnZoneNames && other.machine_types.is_empty() =>
+            {
+                false
+            }
+            Level::Problem(_) => self.is_new(other) || Topic::of(other) == Topic::of(finding),
+            // A type is not proved by escaping a check.
+            Level::Notice(NoticeTopic::Unchecked) => other.entry.is_some() && self.is_new(other),
+            Level::Notice(_) => false,
+        };
         // The pool's other problems may stay, unless they would keep this very type from launching.
         let still_blocks = |other: &Finding| {
             (matches!(
                 other.problem(),
                 Some(ProblemKind::QuotaExceeded | ProblemKind::RequiresReplacement)
-            ) || (is_about_types(other)
-                && added.is_some_and(|name| other.machine_types.contains(name)))
+            ) || (is_about_types(other) && other.machine_types.contains(added))
                 || other.rule == Rule::TooFewAddresses)
                 && other.pool == finding.pool
                 && (other.pool.is_some() || other.node_pool == finding.node_pool)
         };
-        let is_solved =
-            Topic::all_of(&found).all(|topic| topic != solved && self.known.contains(&topic));
-        (is_solved && !found.problems.iter().any(still_blocks)).then_some(found)
+        !found.findings().any(is_worse) && !found.problems.iter().any(still_blocks)
     }
+}
+
+fn key(finding: &Finding) -> (Topic, bool) {
+    (Topic::of(finding), finding.problem().is_some())
 }
 
 /// Whether other machine types might end a problem, or avoid a node pool's shortage.

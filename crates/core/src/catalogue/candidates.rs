@@ -1,9 +1,9 @@
 //! The types of a catalogue that a request could have.
 
 use crate::facts::Catalogue;
-use crate::names::{MachineType, Region, ZoneName};
+use crate::names::{MachineType, ZoneName};
 use crate::offerings::MachineOffering;
-use crate::settings::{Machine, ProviderSettings};
+use crate::settings::ProviderSettings;
 use crate::specification::Specification;
 
 pub(crate) type Candidate<'a> = (&'a MachineType, &'a Specification);
@@ -32,15 +32,4 @@ pub(super) fn offering(
         drawbacks: Vec::new(),
         hourly_price: settings.price(name),
     }
-}
-
-/// A catalogue's type as a request would have it, unless the operator's rules make it another or
-/// keep it out of the region.
-pub(crate) fn permitted(
-    name: &MachineType,
-    settings: &ProviderSettings,
-    region: &Region,
-) -> Option<Machine> {
-    let machine = settings.machine(name.clone()).ok()?;
-    (machine.resolved == *name && machine.is_allowed_in(region)).then_some(machine)
 }

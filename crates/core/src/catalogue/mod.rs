@@ -7,6 +7,5 @@ mod search;
 mod spelling;
 mod stand_in;
 
-pub(crate) use candidates::permitted;
 pub use search::{FoundTypes, TypeSearch, TypeSearchRequest};
 pub(crate) use stand_in::Originals;

@@ -1,6 +1,6 @@
 //! A region's machine types that meet some needs.
 
-use super::candidates::{Candidate, offering, permitted};
+use super::candidates::{Candidate, offering};
 use super::stand_in::Originals;
 use crate::budget::Budget;
 use crate::facts::{Catalogue, Facts, Needs};
@@ -131,7 +131,7 @@ impl TypeSearch {
         };
         let matching = candidates.into_iter().filter(|candidate| self.matches(*candidate));
         let offered = Vec::from_iter(matching.filter_map(|entry| {
-            let machine = permitted(entry.0, settings, &self.region)?;
+            let machine = settings.permitted(entry.0, entry.0, &self.region)?;
             let zones = index.open_to(&index.offer(&machine), named);
             (zones.len() >= least && (named - zones).is_empty()).then_some((entry, zones))
         }));
@@ -186,7 +186,8 @@ fn unknown_type(
     if let Err(cause) = facts.specifications.as_ref() {
         return PlanError::Outage(format!("the size of {like} cannot be looked up: {cause}"));
     }
-    let hint = catalogue.explain_unknown(like, settings.conventions.type_names);
+    let hint =
+        catalogue.explain_unknown(like, settings.conventions.type_names).map(|(hint, _)| hint);
     let hint = hint.map(|hint| format!(". {hint}")).unwrap_or_default();
     Violations::of("like", format_args!("{like:?} is not a known machine type{hint}")).into()
 }

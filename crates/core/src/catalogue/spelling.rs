@@ -14,18 +14,23 @@ const MOST_NAMES: usize = 3;
 
 impl Catalogue {
     /// A sentence that says that `name` is retired, or gives its nearest spellings, if any comes near.
-    pub(crate) fn explain_unknown(&self, name: &MachineType, names: TypeNames) -> Option<String> {
+    /// With it comes the type that was meant, if only one can have been.
+    pub(crate) fn explain_unknown(
+        &self,
+        name: &MachineType,
+        names: TypeNames,
+    ) -> Option<(String, Option<&MachineType>)> {
         let series = Series::of(name);
         if names.retired.iter().any(|retired| Series::parse(retired) == series) {
             let later = list(self.successors(name, series));
             let retired = format!("The series of {name} has been retired");
             let hint = format!("{retired}; later ones of its line have other sizes, as in {later}");
-            return Some(if later.is_empty() { retired } else { hint });
+            return Some((if later.is_empty() { retired } else { hint }, None));
         }
         match &self.nearest_spellings(name, series)[..] {
             [] => None,
-            [only] => Some(format!("The nearest spelling is {only}")),
-            several => Some(format!("The nearest spellings are {}", list(several))),
+            [only] => Some((format!("The nearest spelling is {only}"), Some(*only))),
+            several => Some((format!("The nearest spellings are {}", list(several)), None)),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Why a zone cannot take some nodes: one ordered list, which placing and verifying both read.
 
 mod footprint;
+mod opening;
 mod wording;
 mod zones;
 

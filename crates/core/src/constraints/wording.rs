@@ -1,9 +1,10 @@
 //! Each reason against a zone in words, and the rule that a node pool breaks if it is there anyway.
 
 use super::zones::{Constraints, Reason};
+use crate::field_path::Entry;
 use crate::findings::{Finding, Remedy, Rule};
 use crate::limits;
-use crate::resolve::{Offer, Resolved, prefix_length_for};
+use crate::resolve::{Offer, Resolved};
 use crate::words::{counted, list, opening_zone_list, zone_choice, zone_list};
 use crate::zone_set::ZoneSet;
 
@@ -82,45 +83,35 @@ impl Constraints<'_> {
         format!("{names} {} {words}", verb[usize::from(zones.len() > 1)])
     }
 
-    /// What could be done about a reason.
-    pub(crate) fn remedy(&self, reason: Reason) -> Remedy {
+    /// What could be done about a reason, if it is none of the request's own lists. `entry` is whose
+    /// nodes they are.
+    pub(crate) fn remedies(&self, reason: Reason, entry: Entry) -> Vec<Remedy> {
+        let another_type = || Remedy::another_type("Choose another machine type");
         match reason {
-            Reason::Unavailable | Reason::Unreachable => "Try again later".into(),
+            Reason::Unavailable | Reason::Unreachable => vec!["Try again later".into()],
             Reason::Restricted => {
-                "Ask the cloud to lift the restriction or choose another machine type".into()
+                vec!["Ask the cloud to lift the restriction".into(), another_type()]
             }
-            Reason::NotOffered | Reason::OnlyForOtherTypes => {
-                Remedy::another_type("Choose another machine type")
-            }
-            Reason::NoAccelerator => self.remedy_for_accelerator().into(),
-            Reason::ExcludedByOperator => "Ask the operator or choose another region".into(),
+            Reason::NotOffered | Reason::OnlyForOtherTypes => vec![another_type()],
+            Reason::NoAccelerator => vec![self.remedy_for_accelerator(entry)],
+            Reason::ExcludedByOperator => vec!["Ask the operator or choose another region".into()],
             Reason::RefusedByPlatform => {
-                Remedy::another_type("Choose another machine type or region")
+                vec![Remedy::another_type("Choose another machine type or region")]
             }
+            Reason::NoSubnet => vec!["Add a subnet where there is none".into()],
+            Reason::SubnetsFull => vec![match self.subnet_length() {
+                Some(length) => format!("Add a subnet of /{length} or larger").into(),
+                None => "Add more subnets".into(),
+            }],
             Reason::ExcludedByPool
             | Reason::ExcludedByCluster
             | Reason::NotInPoolZones
             | Reason::NotInAllowedZones
-            | Reason::Special => "Allow more zones".into(),
-            Reason::NoSubnet => "Add a subnet where there is none".into(),
-            Reason::SubnetsFull => self.remedy_for_subnets().into(),
+            | Reason::Special => Vec::new(),
         }
     }
 
-    fn remedy_for_subnets(&self) -> String {
-        // Some zones get a node more than the others.
-        let nodes = u64::from(self.request.addresses) + 1;
-        let size = prefix_length_for(
-            &self.resolved.cluster.conventions,
-            nodes.saturating_mul(self.footprint.start),
-        );
-        let subnet = size
-            .map_or("more subnets".to_owned(), |length| format!("a subnet of /{length} or larger"));
-        let fewer = if self.request.addresses > 1 { " or lower min_nodes" } else { "" };
-        format!("Add {subnet}{fewer}")
-    }
-
-    fn remedy_for_accelerator(&self) -> String {
+    fn remedy_for_accelerator(&self, entry: Entry) -> Remedy {
         let offered = self
             .request
             .nodes
@@ -131,14 +122,15 @@ impl Constraints<'_> {
             (wanted, all, all.get(&wanted.model).and_then(|zones| zones.values().max()))
         });
         match most {
-            Some((wanted, _, Some(most))) if *most < wanted.count => {
-                format!("Ask for at most {most}, which is all that a machine takes here")
-            }
+            Some((wanted, _, Some(&most))) if most < wanted.count => Remedy::proposal(
+                format!("Ask for at most {most}, which is all that a machine takes here"),
+                [entry.set("accelerator.count", most)],
+            ),
             Some((_, all, None)) if !all.is_empty() => format!(
                 "Choose an accelerator that can be added here ({}) or a machine type that has its own",
                 list(all.keys())
-            ),
-            _ => "Choose another accelerator or region".to_owned(),
+            ).into(),
+            _ => "Choose another accelerator or region".into(),
         }
     }
 

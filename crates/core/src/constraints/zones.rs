@@ -4,7 +4,7 @@
 
 use super::footprint::{Footprint, SubnetUse};
 use crate::facts::Restriction;
-use crate::nodes::{NO_NODES, ValidNodes, share};
+use crate::nodes::{NO_NODES, ValidNodes};
 use crate::request::{Existing, Location};
 use crate::resolve::{Listed, Offer, Resolved, Selection};
 use crate::zone_set::ZoneSet;
@@ -68,6 +68,8 @@ pub(crate) struct ZoneRequest<'a> {
     pub(crate) pool_lists: &'a Selection,
     /// The fewest new nodes that a zone would get.
     pub(crate) addresses: u32,
+    /// The most that it would come to have.
+    pub(crate) most_nodes: u32,
     /// Zones whose addresses other nodes of the request have taken.
     pub(crate) full: ZoneSet,
     /// The zones in which the nodes can have a subnet, where those are not simply the cluster's.
@@ -83,6 +85,7 @@ impl<'a> ZoneRequest<'a> {
             cluster_lists,
             pool_lists: Selection::ANYWHERE,
             addresses: 1,
+            most_nodes: 0,
             full: ZoneSet::EMPTY,
             subnet_zones: None,
         }
@@ -111,6 +114,7 @@ impl<'a> ZoneRequest<'a> {
         Self {
             takes_any_type: nodes.has_types() && existing.takes_any_type(),
             addresses: existing.size().unwrap_or(0).div_ceil(parts).max(1),
+            most_nodes: existing.nodes.max_nodes.div_ceil(parts),
             subnet_zones,
             ..Self::new(nodes, resolved.lists(None))
         }
@@ -234,17 +238,6 @@ impl<'a> Constraints<'a> {
 
     pub(crate) fn offers(&self) -> impl Iterator<Item = &'a Offer<'a>> + Clone + use<'a> {
         self.resolved.offers(self.request.nodes)
-    }
-
-    /// Whether the zones' subnets would hold so many new nodes, dealt out evenly.
-    pub(crate) fn holds(&self, zones: ZoneSet, nodes: u32) -> bool {
-        let network = &self.resolved.network;
-        let mut most: Vec<u64> =
-            zones.iter().map(|zone| network.nodes_in(zone, self.footprint.start)).collect();
-        most.sort_unstable_by(|left, right| right.cmp(left));
-        let fits =
-            |(position, most): (usize, u64)| most >= share(nodes, position, zones.len()).into();
-        !network.is_narrowing || most.into_iter().enumerate().all(fits)
     }
 
     /// The zones whose subnets would not hold so many nodes as they start, and when full of pods.

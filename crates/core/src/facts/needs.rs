@@ -53,13 +53,27 @@ impl Needs {
         }
     }
 
+    /// These needs and the lookups of machines in `other`, which an edit to the request can add.
+    pub(crate) fn and(mut self, other: Self) -> Self {
+        self.offerings.extend(other.offerings);
+        self.optional_offerings.extend(other.optional_offerings);
+        self.specifications.extend(other.specifications);
+        self.quotas.extend(other.quotas);
+        self.accelerators |= other.accelerators;
+        self.added_accelerator_quotas |= other.added_accelerator_quotas;
+        self.tidied()
+    }
+
     /// The same needs with each name once, and with no more types than a cloud is asked about.
     pub(crate) fn tidied(mut self) -> Self {
-        for names in [&mut self.specifications, &mut self.foreign_specifications] {
+        let Self { offerings, optional_offerings, specifications, foreign_specifications, .. } =
+            &mut self;
+        for names in [offerings, optional_offerings, specifications, foreign_specifications] {
             names.sort_unstable();
             names.dedup();
             names.truncate(2 * limits::MACHINE_TYPES);
         }
+        self.optional_offerings.retain(|name| self.offerings.binary_search(name).is_err());
         self.quotas.sort_unstable();
         self.quotas.dedup();
         self

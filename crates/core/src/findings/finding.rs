@@ -42,12 +42,14 @@ pub struct Finding {
     pub unusable_zones: BTreeMap<ZoneName, String>,
     /// Best first. Any one of them in place of `machine_types` ends this finding.
     pub alternatives: Vec<MachineOffering>,
-    /// The quota that is exceeded.
+    /// The quota that has too little room.
     pub quota: Option<Box<QuotaNeed>>,
     /// The other names and figures that tell it from a like finding, in lower case.
     pub(crate) values: Vec<String>,
     /// A pool's change to a node pool has it, whether or not the node pool has it as it is written.
     pub(crate) is_of_change: bool,
+    /// The pool or node pool that its sender would change.
+    pub(crate) entry: Option<Entry>,
     /// Whose list `machine_types` are in.
     pub(crate) types_of: Option<Entry>,
     /// Zones that the request's lists keep from the pool, whatever its types.
@@ -96,6 +98,7 @@ impl Finding {
             quota: None,
             values: Vec::new(),
             is_of_change: false,
+            entry: None,
             types_of: None,
             unwanted_zones: ZoneSet::EMPTY,
         }
@@ -111,18 +114,16 @@ impl Finding {
 
     /// The cause and the remedies as one text, for the end user.
     pub fn message(&self) -> String {
-        let mut message = String::with_capacity(self.message_bytes() + 1);
-        message.extend(self.sentences().flat_map(|sentence| [sentence, ". "]));
-        message.pop();
+        let mut message = format!("{}.", self.cause);
+        Remedy::in_a_row(&self.remedies).for_each(|next| message.extend([" ", &next, "."]));
         message
     }
 
+    /// About the length of its message, and of its remedies where an answer lists them too.
     pub(super) fn message_bytes(&self) -> usize {
-        self.sentences().map(|sentence| sentence.len() + 2).sum::<usize>() - 1
-    }
-
-    fn sentences(&self) -> impl Iterator<Item = &str> {
-        [&*self.cause].into_iter().chain(self.remedies.iter().map(|remedy| &*remedy.message))
+        let remedies =
+            self.remedies.iter().map(|remedy| 2 * (remedy.message.len() + ". Or ".len()));
+        self.cause.len() + 1 + remedies.sum::<usize>()
     }
 
     /// Adds a way out.
@@ -140,6 +141,11 @@ impl Finding {
     pub(crate) fn add_remedy(&mut self, remedy: impl Into<Remedy>) {
         self.remedies.push(remedy.into());
         self.remedies.sort_by_key(|remedy| remedy.kind == RemedyKind::Condition);
+    }
+
+    /// Leaves only the words of its remedies.
+    pub(crate) fn drop_edits(&mut self) {
+        self.remedies.iter_mut().for_each(|remedy| remedy.edits = Vec::new());
     }
 
     pub(crate) fn in_zones(self, zones: Vec<ZoneName>) -> Self {

@@ -1,13 +1,15 @@
 //! What is wrong with a cluster, and what its owner should know.
 
+mod edit;
 mod finding;
 mod kinds;
 mod remedy;
 mod rule;
 mod verdict;
 
+pub use edit::{Edit, Value};
 pub use finding::{Finding, QuotaNeed};
 pub use kinds::{Level, NoticeTopic, ProblemKind};
-pub use remedy::{Edit, List, Remedy, RemedyKind};
+pub use remedy::{Remedy, RemedyKind};
 pub use rule::{Rule, UnknownRule};
 pub use verdict::Verdict;

@@ -55,6 +55,9 @@ rules! {
     /// The operator keeps the machine type out of the region. The providers file says where it is
     /// allowed.
     TypeNotAllowed("type-not-allowed") => Problem(NotAllowedInRegion),
+    /// A machine type is not among the providers file's `machines`. Static zones cannot tell whether
+    /// it exists, and it may be misspelt.
+    TypeNotListed("type-not-listed") => Notice(Unmatched),
     /// A node pool is in a zone that lacks its machine type. Its nodes there would never launch.
     TypeNotInZone("type-not-in-zone") => Problem(NotOfferedInCurrentZone),
     /// An accelerator is added to a machine type that takes none. Other types have theirs built in.

@@ -7,6 +7,9 @@ use crate::field_path::FieldPath;
 use crate::limits;
 use crate::words::counted;
 
+/// No budget lasts for trials of more findings, and their edits can take far more memory than the request.
+const MOST_TRIED: usize = 200;
+
 /// Whether a cluster can be placed: it can if there are no problems.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Verdict {
@@ -48,11 +51,15 @@ impl Verdict {
         self.add(Finding::new(Rule::FindingsLeftOut, FieldPath::WHOLE, cause));
     }
 
-    pub(crate) fn add(&mut self, finding: Finding) {
-        match finding.level {
-            Level::Problem(_) => self.problems.push(finding),
-            Level::Notice(_) => self.notices.push(finding),
+    pub(crate) fn add(&mut self, mut finding: Finding) {
+        let list = match finding.level {
+            Level::Problem(_) => &mut self.problems,
+            Level::Notice(_) => &mut self.notices,
+        };
+        if list.len() >= MOST_TRIED {
+            finding.drop_edits();
         }
+        list.push(finding);
     }
 
     /// Turns the problems that a change did not bring into notices.

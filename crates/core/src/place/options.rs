@@ -47,9 +47,11 @@ impl<'a> Options<'a> {
         let parts = pool.per_zone.map_or(zones as u32, |layout| layout.pool_count);
         let addresses = pool.nodes.min_nodes.checked_div(parts).unwrap_or(0).max(1);
         let full = preferences.full.get(&pool.name).copied().unwrap_or_default();
+        let most_nodes = pool.nodes.max_nodes.max(pool.nodes.min_nodes).div_ceil(parts.max(1));
         let request = ZoneRequest {
             pool_lists,
             addresses,
+            most_nodes,
             full,
             ..ZoneRequest::new(&pool.nodes, resolved.lists(None))
         };

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use super::file_input::{ControlPlane, PlannedSubnet, Traits, ZoneSource};
 use super::pod_network::PodNetwork;
+use crate::field_path::Entry;
 use crate::names::ZoneName;
 use crate::naming::Naming;
 use crate::nodes::Nodes;
@@ -56,6 +57,8 @@ pub struct ClusterRequest {
     pub pod_network: PodNetwork,
     /// For a check: suggests nothing in the place of a zone that is down, since that may pass.
     pub keeps_impaired_zones: bool,
+    /// It was made from something else that its sender wrote, to which no remedy's edits apply.
+    pub is_derived: bool,
 }
 
 impl ClusterRequest {
@@ -64,6 +67,13 @@ impl ClusterRequest {
         let existing = self.existing.iter().map(|node_pool| &node_pool.nodes);
         let all = existing.chain(self.pools.iter().map(|pool| &pool.nodes));
         all.flat_map(|nodes| &nodes.machine_types).map(String::as_str)
+    }
+
+    pub(crate) fn nodes_of(&self, entry: Entry) -> &Nodes {
+        match entry {
+            Entry::Pool(at) => &self.pools[at].nodes,
+            Entry::NodePool(at) => &self.existing[at].nodes,
+        }
     }
 
     /// Whether the cluster's zones are whichever its [`Tool`] picks when it creates the cluster.

@@ -11,6 +11,7 @@ mod member;
 mod needs;
 mod pod_network;
 mod pool;
+mod proposals;
 mod removals;
 mod replacements;
 mod replaces;

@@ -17,12 +17,11 @@ impl Cluster {
         list.add_subnets();
         list.add_pools();
         list.add_existing();
-        let mut needs = list.finish();
         if self.call == Call::Validate {
-            needs.optional_offerings = settings::to_look_up(self.running_machines(), &self.region);
-            needs.optional_offerings.retain(|name| needs.offerings.binary_search(name).is_err());
+            list.needs.optional_offerings =
+                settings::to_look_up(self.running_machines(), &self.region);
         }
-        needs
+        list.finish()
     }
 
     /// The types that a plan does not look up, as far as one request may ask about them.

@@ -74,8 +74,12 @@ impl Removals {
     }
 
     pub(crate) fn cover(&self, unclaimed: &Existing) -> bool {
-        std::iter::once(&unclaimed.name)
-            .chain(&unclaimed.pool)
-            .any(|name| self.entries.contains_key(name))
+        self.entry_for(unclaimed).is_some()
+    }
+
+    /// The entry that removes a node pool, with its place in the request.
+    pub(crate) fn entry_for(&self, unclaimed: &Existing) -> Option<(&Name, usize)> {
+        let mut names = std::iter::once(&unclaimed.name).chain(&unclaimed.pool);
+        names.find_map(|name| self.entries.get_key_value(name)).map(|(name, &at)| (name, at))
     }
 }

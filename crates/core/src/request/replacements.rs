@@ -29,6 +29,7 @@ impl Replacements {
     /// Replaces the types of its pools and node pools. An image would change with its type, and
     /// a notice says so.
     pub fn apply(&self, request: &mut ClusterRequest) {
+        request.is_derived |= !self.0.is_empty();
         for pool in &mut request.pools {
             if self.replace(&mut pool.nodes.machine_types).is_some() {
                 pool.nodes.config.architecture = None;

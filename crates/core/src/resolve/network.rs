@@ -174,7 +174,7 @@ impl<'a> Network<'a> {
     }
 
     /// How many nodes of so many addresses each they hold.
-    pub(crate) fn nodes_in(&self, zone: usize, each: u64) -> u64 {
+    fn nodes_in(&self, zone: usize, each: u64) -> u64 {
         let here = self.zonal().filter(|(at, _)| *at == zone).flat_map(|(_, subnets)| subnets);
         here.map(|subnet| subnet.free / each).fold(0, u64::saturating_add)
     }

@@ -1,7 +1,7 @@
 //! Processor architectures that one image cannot serve.
 
 use super::levels::{Role, Subject};
-use crate::findings::{Finding, Rule, Verdict};
+use crate::findings::{Finding, Remedy, Rule, Verdict};
 use crate::names::MachineType;
 use crate::platform::Platform;
 use crate::specification::Architecture;
@@ -14,8 +14,9 @@ pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
         Role::Pool { pool, .. } => (pool.retyped(), &[][..]),
         Role::Trusted { .. } | Role::Changed { .. } => (None, &[][..]),
     };
-    let mut now = (resolved.offers(nodes))
+    let all = (resolved.offers(nodes))
         .filter_map(|offer| Some((&offer.machine.requested, offer.specification?.architecture?)));
+    let mut now = all.clone();
     let Some((name, first)) = now.next() else { return };
 
     if let Some((other_name, other)) = now.find(|(_, other)| *other != first) {
@@ -28,7 +29,15 @@ pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
             let cause = format!("{mixes}, and EKS gives a node group one image");
             let problem = owner.at("machine_types", Rule::SeveralArchitectures, cause);
             let problem = Finding { machine_types: subject.types(), ..problem };
-            subject.report(verdict, problem.remedy("Give each architecture a pool of its own"));
+            let keep = |kept: Architecture| {
+                let types = all.clone().filter(|(_, own)| *own == kept).map(|(name, _)| name);
+                Remedy::proposal(
+                    format!("Keep only its {kept} types"),
+                    resolved.cluster.retype(owner.entry, types),
+                )
+            };
+            let remark = Remedy::remark("The other architecture takes a pool of its own");
+            subject.report(verdict, problem.remedies([keep(first), keep(other), remark]));
         }
         return;
     }

@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use super::levels::{Role, Subject};
 use super::owner::Owner;
 use crate::field_path::FieldPath;
-use crate::findings::{Finding, Rule, Verdict};
+use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::names::ZoneName;
 use crate::outcome::Action;
 use crate::place::Options;
 use crate::platform::Platform;
-use crate::request::{Existing, Pool};
+use crate::request::{Cluster, Existing, Pool};
 use crate::resolve::Resolved;
+
+const REORDERED: &str = "its zones in another order";
 
 /// Reports each change that the platform cannot make to the node pool that runs.
 pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
@@ -38,8 +40,11 @@ pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
         let problem =
             Finding { machine_types: subject.types(), required_zones: zones.len(), ..problem };
         match subject.role {
-            Role::Changed { pool, .. } => problem.remedy(advice(pool, now)),
-            _ => problem.remedy("Add a node pool of another name, then remove this one"),
+            Role::Changed { pool, .. } => problem.remedy(replace(cluster, pool)),
+            _ => problem.remedy(Remedy::proposal(
+                "Add a node pool of another name, then remove this one",
+                [now.entry().set("name", Value::text(cluster.next_name(&now.name)))],
+            )),
         }
     };
     let key = |key| owner.entry.key(key);
@@ -68,7 +73,16 @@ pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
         && is_settled(resolved, now)
         && let Some(change) = change_of_zones(&before.zones, zones, platform)
     {
-        let problem = refusal(change, key(if now.lists_zones() { "zones" } else { "subnets" }));
+        let mut problem = refusal(change, key(if now.lists_zones() { "zones" } else { "subnets" }));
+        if change == REORDERED && now.lists_zones() {
+            let ordered =
+                before.zones.iter().chain(zones.iter().filter(|zone| !before.zones.contains(zone)));
+            let edit = owner.entry.set("zones", Value::texts(ordered));
+            problem.remedies.insert(
+                0,
+                Remedy::proposal("List the zones that it has first, in their order", [edit]),
+            );
+        }
         verdict.add(match resolved.are_mixed([before, now]) {
             true => {
                 resolved.qualify(problem, resolved.index.set_of(before.zones.iter().chain(zones)))
@@ -93,7 +107,7 @@ fn change_of_zones(old: &[ZoneName], new: &[ZoneName], platform: Platform) -> Op
     } else if old.is_empty() || old.iter().any(|zone| !new.contains(zone)) {
         Some(if new.iter().all(|zone| old.contains(zone)) { "fewer zones" } else { "other zones" })
     } else if platform.updates_in_place() {
-        (!new.starts_with(old)).then_some("its zones in another order")
+        (!new.starts_with(old)).then_some(REORDERED)
     } else {
         (new.len() > old.len()).then_some("more zones")
     }
@@ -106,15 +120,26 @@ pub(super) fn other_shape(options: &Options<'_>, member: &Existing) -> Finding {
         if pool.per_zone.is_some() { ("spans zones", "set") } else { ("is per zone", "cleared") };
     let cause =
         format!("runs {name}, a node pool of a pool that {shape}, so per_zone cannot be {change}");
-    let problem =
-        of_pool(options, &cause).in_zones(member.zones.clone()).remedy(advice(pool, member));
+    let problem = of_pool(options, &cause)
+        .in_zones(member.zones.clone())
+        .remedy(replace(options.cluster(), pool));
     Finding { node_pool: Some(name.clone()), ..problem }
 }
 
 pub(super) fn too_few_zonal(options: &Options<'_>, zonal: usize, needed: usize) -> Finding {
+    let entry = options.pool.entry();
     of_pool(options, &format!("needs {needed} zonal node pools and has {zonal}"))
         .with_values([zonal, needed])
-        .remedy("Set allow_replacement to replace its non-zonal ones")
+        .remedy(Remedy::proposal(
+            "Set allow_replacement to replace its non-zonal ones",
+            [entry.set("per_zone.allow_replacement", true)],
+        ))
+        .remedies((zonal > 0).then(|| {
+            Remedy::proposal(
+                format!("Set min_zone_count to {zonal}"),
+                [entry.set("min_zone_count", zonal as u32)],
+            )
+        }))
 }
 
 fn of_pool(options: &Options<'_>, predicate: &str) -> Finding {
@@ -126,13 +151,16 @@ fn of_pool(options: &Options<'_>, predicate: &str) -> Finding {
     Finding { machine_types, required_zones: pool.required_zones, ..problem }
 }
 
-fn advice(Pool { name, .. }: &Pool, running: &Existing) -> String {
-    // Once the pool is left out, nothing else would tell whose the node pool is.
-    let claim = match running.pool.is_none() && running.name != *name {
-        true => format!("Give its node pools `pool: {name}` in `existing`. "),
-        false => String::new(),
+fn replace(cluster: &Cluster, pool @ Pool { name, .. }: &Pool) -> Remedy {
+    let edits = cluster.start_anew(pool, true);
+    let claims = edits.iter().any(|edit| edit.field.entry() != Some(pool.entry()));
+    let opening = if claims {
+        format!("Give its node pools `pool: {name}` in `existing`, and add")
+    } else {
+        "Add".to_owned()
     };
-    format!(
-        "{claim}Add a pool of another name with `replaces: {name}`, so that it gets the same zones, then remove this one"
-    )
+    let message = format!(
+        "{opening} a pool of another name with `replaces: {name}`, so that it gets the same zones, then remove this one"
+    );
+    Remedy::proposal(message, edits)
 }

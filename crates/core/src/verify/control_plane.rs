@@ -167,8 +167,10 @@ pub(super) fn check_zones(draft: &Draft<'_>, verdict: &mut Verdict) {
             clauses => clauses.join(" and "),
         };
     let cause = format!("{platform} needs {count} zones for its control plane, but {cause}");
+    let missing = count.saturating_sub(demand.zones.len());
+    let more = constraints.more_zones(None, index.all - index.special - demand.zones, missing);
     let problem = Finding::new(Rule::ControlPlaneZones, field(), cause)
-        .remedy("Allow more zones, each with a subnet");
+        .remedy(more.unwrap_or_else(|| "Allow more zones, each with a subnet".into()));
     let problem =
         Finding { required_zones: count, ..constraints.with_zone_lists(problem, demand.zones) };
     verdict.add(resolved.qualify_shortfall(problem, None));

@@ -47,6 +47,7 @@ impl<'a> Subject<'a> {
             },
             Role::Written(existing) => match rule {
                 OfferingWithdrawn | Unclaimed => false,
+                TypeNotListed => existing.is_new() || self.differs_from_before(existing),
                 NodePoolName => !existing.traits.has_made_up_name,
                 ZoneWithoutSubnet => existing.is_new() && existing.subnets.is_empty(),
                 // What runs unchanged has shown that it can.
@@ -62,6 +63,7 @@ impl<'a> Subject<'a> {
                 SeveralTypes => {
                     pool.members.len() < pool.node_pool_count() || pool.retyped().is_some()
                 }
+                TypeNotListed => launches,
                 MixedArchitectures => !pool.is_unchanged_main(),
                 _ if is_about_suitability => {
                     let mut untyped =

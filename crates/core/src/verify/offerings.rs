@@ -3,13 +3,18 @@
 use super::levels::Subject;
 use super::owner::Owner;
 use crate::constraints::{Constraints, Reason, ZoneRequest};
-use crate::facts::{Restriction, Unread};
-use crate::findings::{Finding, Remedy, Rule, Verdict};
+use crate::facts::{FactSource, Restriction, Unread};
+use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::limits;
+use crate::names::MachineType;
 use crate::nodes::ValidNodes;
 use crate::resolve::{Offer, Resolved, Selection};
+use crate::settings::Machine;
 use crate::words::{list, zone_list};
 use crate::zone_set::ZoneSet;
+
+/// The steps for comparing one letter of a name with another name.
+const LETTER: usize = 4;
 
 /// Why the region cannot give some nodes their machines.
 pub(super) fn region_problems(
@@ -18,10 +23,10 @@ pub(super) fn region_problems(
 ) -> Vec<Finding> {
     let (Subject { owner, nodes, .. }, mut problems) = (subject, Vec::new());
     let (index, conventions) = (owner.resolved.index, &owner.resolved.cluster.conventions);
-    let mut report = |rule, offers: &[&Offer<'_>], cause: String, remedy: Remedy| {
+    let mut report = |rule, offers: &[&Offer<'_>], cause: String, remedies: Vec<Remedy>| {
         let types = offers.iter().map(|offer| offer.machine.requested.clone()).collect();
         let added = nodes.accelerator.iter().filter(|_| rule == Rule::TypeTakesNoAccelerator);
-        problems.push(owner.about_types(rule, cause, types).with_values(added).remedy(remedy));
+        problems.push(owner.about_types(rule, cause, types).with_values(added).remedies(remedies));
     };
     let describe =
         |offers: &[&Offer<'_>]| list(offers.iter().map(|offer| offer.machine.describe()));
@@ -43,7 +48,7 @@ pub(super) fn region_problems(
                     Rule::TypeNotAllowed,
                     &[offer],
                     cause,
-                    Remedy::remark(format!("It is allowed in {allowed}")),
+                    vec![Remedy::remark(format!("It is allowed in {allowed}"))],
                 );
             }
             None if offer.restriction == Some(&Restriction::Region) => restricted.push(offer),
@@ -54,23 +59,31 @@ pub(super) fn region_problems(
         let (names, place) = (describe(&missing), index.subject());
         let cause = format!("{owner} needs {names}, which {place} does not offer");
         let remedy = Remedy::another_type("Choose another machine type or region");
-        report(Rule::TypeNotInRegion, &missing, cause, remedy);
+        report(Rule::TypeNotInRegion, &missing, cause, vec![remedy]);
     }
     if !restricted.is_empty() {
         let names = describe(&restricted);
         let cause = format!(
             "{owner} needs {names}, which is restricted for this subscription in region {region}"
         );
-        report(Rule::TypeRestricted, &restricted, cause, constraints.remedy(Reason::Restricted));
+        report(
+            Rule::TypeRestricted,
+            &restricted,
+            cause,
+            constraints.remedies(Reason::Restricted, owner.entry),
+        );
     }
     if !unfit.is_empty() {
         let (names, added) = (describe(&unfit), list(&nodes.accelerator));
         let series = conventions.accelerator_series.join(" or ");
         let cause = format!("{owner} adds {added} to {names}, which takes no added accelerators");
-        let remedy = format!(
-            "Choose a type that starts with {series}, or leave accelerator out if the type has its own"
+        let another = Remedy::another_type(format!("Choose a type that starts with {series}"));
+        let edit = owner.entry.set("accelerator", Value::Unset);
+        let without = Remedy::proposal(
+            "Leave accelerator out, if the type has its own or needs none",
+            [edit],
         );
-        report(Rule::TypeTakesNoAccelerator, &unfit, cause, remedy.into());
+        report(Rule::TypeTakesNoAccelerator, &unfit, cause, vec![another, without]);
     }
     problems
 }
@@ -169,5 +182,39 @@ pub(super) fn note_accelerator(subject: &Subject<'_>, verdict: &mut Verdict) {
             node_pool: None,
             ..owner.at("accelerator", Rule::OfferingsUnchecked, cause)
         });
+    }
+}
+
+/// Static zones take any name for a type, so only the operator's list can show that one is misspelt.
+pub(super) fn note_unlisted(subject: &Subject<'_>, verdict: &mut Verdict) {
+    let (owner, Resolved { cluster, facts, budget, .. }) = (subject.owner, subject.owner.resolved);
+    let listed = &cluster.settings.machines;
+    if listed.is_empty()
+        || facts.source != FactSource::Static
+        || !subject.is_held_to(Rule::TypeNotListed)
+    {
+        return;
+    }
+    let machines = cluster.machines_of(subject.own_nodes());
+    for Machine { requested, .. } in
+        machines.clone().filter(|one| !listed.contains_key(&one.resolved))
+    {
+        let cause = format!(
+            "{owner} has the machine type {requested}, which is not among the providers file's `machines`"
+        );
+        let notice = owner.about_types(Rule::TypeNotListed, cause, vec![requested.clone()]);
+        let steps = listed.len() * requested.as_str().len() * LETTER;
+        let distance =
+            |name: &&MachineType| strsim::osa_distance(name.folded(), requested.folded());
+        let nearest = budget.spend(steps).then(|| listed.values().min_by_key(distance)).flatten();
+        verdict.add(notice.remedies(nearest.map(|nearest| {
+            let types = machines
+                .clone()
+                .map(|one| if one.requested == *requested { nearest } else { &one.requested });
+            Remedy::proposal(
+                format!("Use {nearest}, which is the nearest"),
+                cluster.retype(owner.entry, types),
+            )
+        })));
     }
 }

@@ -75,6 +75,7 @@ impl<'a> Owner<'a> {
         Finding {
             pool,
             node_pool,
+            entry: Some(self.entry),
             types_of: Some(self.types_of),
             ..Finding::new(rule, field, cause)
         }

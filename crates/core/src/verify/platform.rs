@@ -7,8 +7,8 @@ use super::levels::Subject;
 use super::owner::Owner;
 use crate::capacity::Placed;
 use crate::conventions::{Conventions, ZoneNames};
-use crate::findings::{Finding, Rule, Verdict};
-use crate::names::{Name, ZoneName};
+use crate::findings::{Edit, Finding, Remedy, Rule, Value, Verdict};
+use crate::names::{MachineType, Name, ZoneName};
 use crate::outcome::Action;
 use crate::place::Draft;
 use crate::platform::Platform;
@@ -24,7 +24,14 @@ pub(super) fn check_name_and_types(subject: &Subject<'_>, verdict: &mut Verdict)
     };
     if let Some(rule) = platform.broken_name_rule(name) {
         let cause = format!("{owner} has a name that {platform} refuses: it {rule}");
-        let problem = owner.finding(Rule::NodePoolName, cause).remedy("Rename it");
+        let accepted = cluster.accepted_name(name.as_str(), "");
+        let edit = subject
+            .existing()
+            .is_none_or(Existing::is_new)
+            .then(|| owner.entry.set("name", Value::text(&accepted)));
+        let problem = owner
+            .finding(Rule::NodePoolName, cause)
+            .remedy(Remedy::proposal(format!("Rename it to {accepted}"), edit));
         subject.report(verdict, Finding { node_pool: Some(name.clone()), ..problem });
     }
     let mut types = cluster.machines_of(subject.own_nodes()).map(|machine| &machine.resolved);
@@ -36,8 +43,16 @@ pub(super) fn check_name_and_types(subject: &Subject<'_>, verdict: &mut Verdict)
             "{owner} has the machine types {}, and {platform} takes only one",
             list(&types)
         );
-        let problem = owner.about_types(Rule::SeveralTypes, cause, types);
-        subject.report(verdict, problem.remedy("Give each a pool of its own"));
+        let first = |one: &MachineType| {
+            Remedy::proposal(format!("Keep only {one}"), cluster.retype(owner.entry, [one]))
+        };
+        let problem = owner
+            .about_types(Rule::SeveralTypes, cause, types.clone())
+            .remedies(types.iter().take(3).map(first));
+        subject.report(
+            verdict,
+            problem.remedy(Remedy::remark("Each other type takes a pool of its own")),
+        );
     }
 }
 
@@ -64,7 +79,23 @@ pub(super) fn check_new_names<'a>(draft: &'a Draft<'a>, verdict: &mut Verdict) {
             let cause = format!("Pool {pool} needs the node pool name {name}, which {flaw}");
             let problem =
                 Owner::of_placed(draft.resolved, placed).finding(Rule::GeneratedName, cause);
-            verdict.add(problem.in_zones(zones.clone()).remedy("Rename the pool"));
+            let remedy = placed.pool.map(|pool| {
+                let verb = if pool.members.is_empty() {
+                    "Rename the pool to"
+                } else {
+                    "Replace the pool with one that is named"
+                };
+                Remedy::proposal(
+                    format!("{verb} {}", cluster.next_name(&pool.name)),
+                    match pool.members.is_empty() {
+                        true => vec![
+                            pool.entry().set("name", Value::text(cluster.next_name(&pool.name))),
+                        ],
+                        false => cluster.start_anew(pool, true),
+                    },
+                )
+            });
+            verdict.add(problem.in_zones(zones.clone()).remedies(remedy));
         }
     }
 }
@@ -99,8 +130,37 @@ pub(super) fn check_node_pools<'a>(
         );
         let problem =
             owner.about_zones(Rule::ZonalAndNonZonal, cause, odd.zones.clone(), Vec::new());
-        verdict.add(problem.remedy(format!("Make it {wanted} too")));
+        verdict.add(problem.remedy(Remedy::proposal(
+            format!("Make it {wanted} too"),
+            in_zones_like(cluster, odd, &model.zones),
+        )));
     }
+}
+
+/// Makes a node pool that is yet to be created zonal if there are `zones`, and else non-zonal.
+fn in_zones_like(cluster: &Cluster, odd: &Placed<'_>, zones: &[ZoneName]) -> Vec<Edit> {
+    let pool = match (odd.existing, odd.pool) {
+        (Some(own), _) if own.is_new() => {
+            return vec![own.entry().set("zones", Value::texts(zones))];
+        }
+        (None, Some(pool)) => pool,
+        _ => return Vec::new(),
+    };
+    let (entry, mode) = (pool.entry(), if zones.is_empty() { "DISABLED" } else { "AUTO" });
+    let mut edits = vec![match (pool.per_zone, zones) {
+        (Some(_), _) => entry.set(
+            "per_zone.zone_redundant_mode",
+            Value::Text(format!("ZONE_REDUNDANT_MODE_{mode}")),
+        ),
+        (None, []) => entry.set("zone_count", 0),
+        (None, _) => entry.set("zone_count", Value::Unset),
+    }];
+    edits.extend(
+        cluster.request.pools[pool.index]
+            .min_zone_count
+            .map(|_| entry.set("min_zone_count", Value::Unset)),
+    );
+    edits
 }
 
 /// Holds pools that change, and node pools as they are written, to a node in each part.
@@ -129,7 +189,7 @@ fn check_counts<'a>(
             let nodes = counted(most.into(), "node");
             let cause = format!("{owner} has at most {nodes} in {count} {parts}, and {platform} needs room for one in each");
             let problem = owner.at("max_nodes", Rule::MaxNodesTooLow, cause).with_values([most as usize, count]);
-            problem.remedy(format!("Raise its maximum to {count}"))
+            problem.remedy(Remedy::proposal(format!("Raise its maximum to {count}"), [owner.entry.set("max_nodes", count as u32)]))
         })
     };
 

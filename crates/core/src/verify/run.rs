@@ -95,6 +95,7 @@ impl Verified {
             let subject = Subject::written(resolved, existing, pool);
             resolved.budget.spend(cost::of_checked(resolved, existing, subject.nodes));
             offerings::note_accelerator(&subject, verdict);
+            offerings::note_unlisted(&subject, verdict);
             check_machines(&subject, verdict);
             let doubts = Whereabouts::check_node_pool(&subject, existing, verdict);
             self.unanswered_zones |= doubts.unanswered_zones;
@@ -122,6 +123,7 @@ impl Verified {
         }
         platform::check_name_and_types(&subject, verdict);
         offerings::note_accelerator(&subject, verdict);
+        offerings::note_unlisted(&subject, verdict);
         if own.launches {
             self.unanswered_zones |= Whereabouts::check_pool(&subject, own, parts, verdict);
         }

@@ -3,7 +3,7 @@
 use super::owner::Owner;
 use crate::capacity::Placed;
 use crate::capacity::counts::sum;
-use crate::findings::{Finding, Rule, Verdict};
+use crate::findings::{Finding, Remedy, Rule, Verdict};
 use crate::nodes::NodeCounts;
 use crate::resolve::Resolved;
 
@@ -56,8 +56,11 @@ fn shrinking(resolved: &Resolved<'_>, total: NodeCounts, parts: &[Placed<'_>]) -
         let advice = format!(
             "To keep its nodes, give the pool a min_nodes of {min} and a max_nodes of {max}"
         );
-        let notice = Owner::of_placed(resolved, part).at("min_nodes", Rule::NodePoolShrinks, cause);
-        Some(notice.in_zones(part.zones.clone()).remedy(advice))
+        let owner = Owner::of_placed(resolved, part);
+        let edits = [("min_nodes", min), ("max_nodes", max)]
+            .map(|(key, count)| owner.entry.set(key, u32::try_from(count).unwrap_or(u32::MAX)));
+        let notice = owner.at("min_nodes", Rule::NodePoolShrinks, cause);
+        Some(notice.in_zones(part.zones.clone()).remedy(Remedy::proposal(advice, edits)))
     };
     parts.iter().filter_map(notice).collect()
 }

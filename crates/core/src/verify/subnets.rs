@@ -6,7 +6,7 @@ use super::levels::Subject;
 use super::owner::Owner;
 use crate::facts::Unread;
 use crate::field_path::FieldPath;
-use crate::findings::{Finding, Rule, Verdict};
+use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::names::SubnetId;
 use crate::request::Existing;
 use crate::resolve::Resolved;
@@ -36,8 +36,14 @@ pub(super) fn check(resolved: &Resolved<'_>, verdict: &mut Verdict) -> Result<()
     let unknown = Vec::from_iter(cluster.subnets.iter().filter(|id| network.find(id).is_none()));
     if let Some(first) = unknown.first() {
         let cause = format!("The cluster {}", lack(resolved, &unknown));
+        let known = cluster.subnets.iter().filter(|id| network.find(id).is_some());
         verdict.add(
             Finding::new(Rule::UnknownSubnet, field_of(resolved, first), cause)
+                .remedies(keep_only(
+                    FieldPath::WHOLE,
+                    format!("Leave out {}", list(&unknown)),
+                    known,
+                ))
                 .with_values(BTreeSet::from_iter(unknown)),
         );
     }
@@ -58,7 +64,15 @@ pub(super) fn check(resolved: &Resolved<'_>, verdict: &mut Verdict) -> Result<()
         let cause =
             format!("The subnets are of {count} {noun}, and a cluster is in one: {members}");
         let problem = Finding::new(Rule::SeveralNetworks, field_of_all(resolved), cause);
-        verdict.add(problem.with_values(all.iter().map(|subnet| subnet.id)));
+        let only = |kept: &&str| {
+            let inside = cluster
+                .subnets
+                .iter()
+                .filter(|id| network.find(id).is_none_or(|subnet| subnet.network == Some(kept)));
+            keep_only(FieldPath::WHOLE, format!("Keep only those of {kept}"), inside)
+        };
+        let remedies = networks.iter().take(3).filter_map(only);
+        verdict.add(problem.with_values(all.iter().map(|subnet| subnet.id)).remedies(remedies));
     }
     Ok(())
 }
@@ -83,11 +97,24 @@ fn unknown_subnets(owner: Owner<'_>, node_pool: &Existing) -> Option<Finding> {
         None => owner.entry.key("pod_subnet"),
     };
     let cause = format!("{owner} {}", lack(owner.resolved, &unknown));
+    let known = node_pool.subnets.iter().filter(|id| !is_unknown(id));
     Some(
         owner
             .with_field(field, Rule::UnknownSubnet, cause)
+            .remedies(keep_only(owner.entry.path(), format!("Leave out {}", list(&unknown)), known))
             .with_values(BTreeSet::from_iter(unknown)),
     )
+}
+
+/// Unset if no subnet would be left, since that ends a problem only by ending the check.
+fn keep_only<'a>(
+    owner: FieldPath,
+    message: String,
+    kept: impl Iterator<Item = &'a SubnetId> + Clone,
+) -> Option<Remedy> {
+    kept.clone()
+        .next()
+        .map(|_| Remedy::proposal(message, [owner.set("subnets", Value::texts(kept))]))
 }
 
 fn lack(resolved: &Resolved<'_>, unknown: &[&SubnetId]) -> String {

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::owner::Owner;
 use crate::field_path::FieldPath;
-use crate::findings::{Finding, Rule, Verdict};
+use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::names::{Name, ZoneName};
 use crate::place::Draft;
 use crate::request::{Existing, Location};
@@ -119,9 +119,19 @@ pub(super) fn check<'a>(draft: &'a Draft<'a>, verdict: &mut Verdict) {
             zone_list(&zones)
         );
         let rule = if old.has_volumes { Rule::VolumeStranded } else { Rule::ZoneVacated };
-        let clearing = old
-            .has_volumes
-            .then(|| format!("To remove it all the same, clear its `has_volumes`{list}"));
+        // What keeps the data comes first, for a program that takes the first patch.
+        let listed = cluster.removals.entry_for(old).filter(|_| old.has_volumes);
+        let keeping = listed.map(|(listed, at)| {
+            let edit = FieldPath::new("remove_pools").index(at).becomes(Value::Unset);
+            Remedy::proposal(format!("Take {listed} out of remove_pools, to keep it"), [edit])
+        });
+        let clearing = old.has_volumes.then(|| {
+            let edit = list.is_empty().then(|| old.entry().set("has_volumes", false));
+            Remedy::proposal(
+                format!("Clear its `has_volumes`{list}, to remove it all the same"),
+                edit,
+            )
+        });
         let finding = match by_name.get(name) {
             Some(now) => {
                 Owner::of_existing(resolved, now, None).about_zones(rule, cause, zones, Vec::new())
@@ -135,8 +145,10 @@ pub(super) fn check<'a>(draft: &'a Draft<'a>, verdict: &mut Verdict) {
             node_pool: Some(name.clone()),
             ..finding
         };
-        let (zones, finding) =
-            (index.set_of(&finding.zones), finding.remedy(advice).remedies(clearing));
+        let (zones, finding) = (
+            index.set_of(&finding.zones),
+            finding.remedy(advice).remedies(keeping).remedies(clearing),
+        );
         verdict.add(match (is_mixed, old.has_volumes) {
             (true, true) => resolved.qualify(finding, zones),
             (true, false) => resolved.qualify_notice(finding),

@@ -1,7 +1,7 @@
 //! Machine types that cannot do what their pool asks of them.
 
 use super::levels::{Role, Subject};
-use crate::findings::{Finding, Rule, Verdict};
+use crate::findings::{Finding, Remedy, Rule, Verdict};
 use crate::requirements::{Asked, Requirement};
 use crate::settings::Machine;
 use crate::specification::Specification;
@@ -35,7 +35,14 @@ pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
         verdict.add(
             owner
                 .at("spot", Rule::SystemPoolSpot, cause)
-                .remedy("Use on-demand machines, or make it a user pool"),
+                .remedy(Remedy::proposal(
+                    "Use on-demand machines",
+                    [owner.entry.set("spot", false)],
+                ))
+                .remedy(Remedy::proposal(
+                    "Make it a user pool",
+                    [owner.entry.set("node_config.system", false)],
+                )),
         );
     }
 }
@@ -57,9 +64,6 @@ fn unmet(
         format!("{} {}", machine.describe(), (requirement.lack)(asked, known))
     });
     let (wanted, lacks) = ((requirement.wanted)(asked), Vec::from_iter(lacks).join(" and "));
-    // The way out must hold for the pool's other types too.
-    let all = Vec::from_iter(known.map(|(_, specification)| specification));
-    let remedy = (requirement.remedy)(asked, &all).filter(|_| all.len() == machines.len());
 
     let (&first, rest) = requirement.field.split_first()?;
     // What a pool asks itself is the pool's problem, so its member's comes from `existing`.
@@ -69,6 +73,9 @@ fn unmet(
         }
         _ => owner.entry,
     };
+    // The way out must hold for the pool's other types too.
+    let all = Vec::from_iter(known.map(|(_, specification)| specification));
+    let remedy = (requirement.remedy)(asked, &all, entry).filter(|_| all.len() == machines.len());
     let field = rest.iter().fold(entry.key(first), |path, key| path.key(key));
     let finding = owner.with_field(
         field,

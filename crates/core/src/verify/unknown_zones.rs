@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use super::owner::{Owner, listed_zone};
+use crate::constraints::Constraints;
 use crate::facts::FactSource;
 use crate::field_path::FieldPath;
-use crate::findings::{Finding, Remedy, Rule, Verdict};
+use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::names::{MachineType, Region, ZoneName};
 use crate::request::Pool;
 use crate::resolve::{RegionIndex, Resolved};
@@ -68,12 +69,28 @@ pub(super) fn check_regions(resolved: &Resolved<'_>, verdict: &mut Verdict) {
 /// answer is never many times the size of its request.
 pub(super) fn check_lists(resolved: &Resolved<'_>, pool: Option<&Pool>, verdict: &mut Verdict) {
     let (lists, region) = (resolved.lists(pool), resolved.index.region);
-    let mut add =
-        |found| verdict.add(Finding { pool: pool.map(|pool| pool.name.clone()), ..found });
+    let mut add = |found| {
+        verdict.add(Finding {
+            pool: pool.map(|pool| pool.name.clone()),
+            entry: pool.map(Pool::entry),
+            ..found
+        })
+    };
     if !lists.unknown.is_empty() {
         let whose = pool.map_or("allowed_zones".to_owned(), |pool| format!("Pool {}", pool.name));
         let field = listed_zone(resolved, pool, false, &lists.unknown);
-        add(at(resolved, field, format_args!("{whose} lists"), lists.unknown.clone()));
+        let request = &resolved.cluster.request;
+        let (list, entries) = match pool {
+            Some(pool) => (pool.entry().key("zones"), &request.pools[pool.index].zones),
+            None => (FieldPath::new("allowed_zones"), &request.allowed_zones),
+        };
+        let rest = Value::zones_without(entries, |given| resolved.index.look_up(given).is_none());
+        let remedy = Remedy::proposal(
+            format!("Leave out {}", zone_list(&lists.unknown)),
+            [list.becomes(rest)],
+        );
+        add(at(resolved, field, format_args!("{whose} lists"), lists.unknown.clone())
+            .remedy(remedy));
     }
     if !lists.unclear.is_empty() {
         let cause = format!(
@@ -102,7 +119,25 @@ pub(super) fn check_planned_subnets(
             && seen.insert(zone)
         {
             let field = FieldPath::subnet(position).key("zone");
-            verdict.add(at(resolved, field, "The cluster has a subnet in", vec![zone.clone()]));
+            let with_subnet =
+                index.set_of(cluster.planned.all.iter().flat_map(|other| &other.zone));
+            let spare =
+                Constraints::without_nodes(resolved).usable_with_new_subnets() - index.special;
+            let other = (spare - with_subnet)
+                .iter()
+                .chain(spare.iter())
+                .next()
+                .map(|at| &index.zones[at].name);
+            let remedy = other.filter(|_| subnet.id.is_none()).map(|other| {
+                Remedy::proposal(
+                    format!("Put it in {other}"),
+                    [field.clone().becomes(Value::text(other))],
+                )
+            });
+            verdict.add(
+                at(resolved, field, "The cluster has a subnet in", vec![zone.clone()])
+                    .remedies(remedy),
+            );
         }
     }
 }

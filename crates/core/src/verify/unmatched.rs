@@ -3,7 +3,7 @@
 use super::levels::Subject;
 use super::owner::{Owner, listed_zone};
 use crate::field_path::FieldPath;
-use crate::findings::{Finding, Rule, Verdict};
+use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::request::Pool;
 use crate::resolve::Resolved;
 use crate::words::{list, zone_list};
@@ -61,8 +61,15 @@ pub(super) fn check_replacements(resolved: &Resolved<'_>, verdict: &mut Verdict)
 pub(super) fn note_unclaimed(subject: &Subject<'_>, verdict: &mut Verdict) {
     let (owner, Some(existing)) = (subject.owner, subject.existing()) else { return };
     let cause = format!("{owner} belongs to no requested pool, and is kept");
-    let notice =
-        owner.finding(Rule::Unclaimed, cause).remedy("List it in remove_pools to remove it");
+    // A patch cannot add to a list that is left out.
+    let edit =
+        match (FieldPath::new("remove_pools"), owner.resolved.cluster.request.remove_pools.len()) {
+            (list, 0) => list.becomes(Value::texts([&existing.name])),
+            (list, end) => list.index(end).becomes(Value::text(&existing.name)),
+        };
+    let notice = owner
+        .finding(Rule::Unclaimed, cause)
+        .remedy(Remedy::proposal("List it in remove_pools to remove it", [edit]));
     let pool = owner.pool.or(owner.node_pool).cloned();
     subject.report(verdict, Finding { pool, ..notice.in_zones(existing.zones.clone()) });
 }

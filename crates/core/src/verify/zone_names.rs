@@ -180,7 +180,7 @@ pub(super) fn check_unvouched(draft: &Draft<'_>, verdict: &mut Verdict) {
     let with_remedies = |problem: Finding| {
         let give_names =
             format!("{GIVE_NAMES}, as `aws ec2 describe-availability-zones` tells them");
-        problem.remedy(give_names).remedy("Or give every zone by its ID")
+        problem.remedy(give_names).remedy("Give every zone by its ID")
     };
     let by_id = |given: &mut dyn Iterator<Item = &ZoneName>| {
         uncertain & given.filter_map(|id| index.by_id(id)).collect()

@@ -7,12 +7,12 @@ use super::owner::Owner;
 use super::{offerings, platform, shortages, unknown_zones};
 use crate::capacity::Placed;
 use crate::constraints::{Cause, Constraints, Reason, ZoneRequest};
-use crate::findings::{Finding, ProblemKind, Remedy, Rule, Verdict};
+use crate::findings::{Edit, Finding, ProblemKind, Remedy, RemedyKind, Rule, Value, Verdict};
 use crate::names::{Name, ZoneName};
 use crate::nodes::NO_NODES;
 use crate::outcome::Action;
 use crate::place::{PoolDraft, Refusal};
-use crate::request::{Existing, Location};
+use crate::request::{Existing, Location, Pool};
 use crate::words::{list, short_list};
 use crate::zone_set::ZoneSet;
 
@@ -236,35 +236,58 @@ impl<'a> Whereabouts<'a> {
             (!(zones & index.set_of(running)).is_empty(), usable - self.here);
         let without_subnet = (constraints.usable_with_new_subnets() - self.here)
             & constraints.ruled_out_by(Reason::NoSubnet);
-        vec![match self.subject.role {
-            Role::Pool { .. } if is_lacking => {
-                "Choose another machine type, or leave out `replaces` and move the data".into()
+        let (cluster, owner) = (constraints.resolved.cluster, self.subject.owner);
+        let usual = constraints.remedies(reason, owner.entry);
+        let advice: Remedy = match self.subject.role {
+            Role::Pool { .. } => {
+                let edit = owner.entry.set("replaces", Value::text(""));
+                return [
+                    usual,
+                    vec![Remedy::proposal("Leave out `replaces` and move the data", [edit])],
+                ]
+                .concat();
             }
-            Role::Pool { .. } => constraints.remedy(reason),
-            Role::Changed { .. } if is_running && !is_lacking => {
-                "Leave the pool as it runs until the zone is back, and put further nodes in a new pool".into()
+            Role::Changed { pool, placed, .. } if is_running && !is_lacking => {
+                let message = "Leave the pool as it runs until the zone is back, and put further nodes in a new pool";
+                Remedy::proposal(
+                    message,
+                    counts_as_they_run(pool)
+                        .into_iter()
+                        .flatten()
+                        .filter(|_| placed.action == Action::Keep),
+                )
             }
-            Role::Changed { placed, .. } if is_running && placed.action == Action::Update => {
+            Role::Changed { pool, placed, .. } if is_running && placed.action == Action::Update => {
                 let remark = Remedy::remark(match placed.is_changed {
                     true => "A running node pool cannot leave a zone",
-                    false => "It cannot be given more zones, since a running node pool cannot leave one",
+                    false => {
+                        "It cannot be given more zones, since a running node pool cannot leave one"
+                    }
                 });
-                return match usable.len() >= self.required_zones.max(1) {
-                    true => vec![remark, "Choose another machine type, or add a new pool".into()],
-                    false => vec![remark, constraints.remedy(Reason::NotOffered)],
-                };
+                let anew = Remedy::proposal(
+                    "Add a pool of another name in other zones, and move the data",
+                    cluster.start_anew(pool, false),
+                );
+                return [vec![remark], usual, vec![anew]].concat();
             }
             _ if !others.is_empty() && is_running => {
                 let others = constraints.any_of(others);
-                format!("A running node pool cannot leave a zone, but a new one could be in {others}").into()
+                format!(
+                    "A running node pool cannot leave a zone, but a new one could be in {others}"
+                )
+                .into()
             }
-            _ if !others.is_empty() => format!("Use {} instead", constraints.any_of(others)).into(),
+            _ if !others.is_empty() => Remedy::new(
+                RemedyKind::OtherZones,
+                format!("Use {} instead", constraints.any_of(others)),
+            ),
             _ if !is_running && is_lacking && !without_subnet.is_empty() => {
                 let zones = constraints.any_of(without_subnet);
                 format!("Give the cluster a subnet in {zones}, and use that").into()
             }
-            _ => constraints.remedy(reason),
-        }]
+            _ => return usual,
+        };
+        vec![advice]
     }
 
     fn with_lists(&self, problem: Finding, usable: ZoneSet) -> Finding {
@@ -319,6 +342,16 @@ impl<'a> Whereabouts<'a> {
             problem.only_if("This is a problem if it uses a subnet there, which is not known")
         });
     }
+}
+
+/// Takes back a pool's growth. Unset if its node pools do not tell their counts.
+fn counts_as_they_run(pool: &Pool) -> Option<[Edit; 2]> {
+    let counts = pool.members.iter().map(|member| pool.counts_of(&member.node_pool));
+    let (min, max) = counts
+        .collect::<Option<Vec<_>>>()?
+        .iter()
+        .fold((0, 0), |(min, max), one| (one.min.saturating_add(min), one.max.saturating_add(max)));
+    Some([pool.entry().set("min_nodes", min), pool.entry().set("max_nodes", max)])
 }
 
 /// Holds a node pool to the subnets that its file gives those of its sort.

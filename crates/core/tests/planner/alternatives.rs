@@ -199,10 +199,8 @@ fn a_stand_in_that_lacks_the_pools_listed_zones_costs_no_trial() {
         let pinned = with!(counted("p", "m5.large", 1, [0, 0]), zones: vec!["r-1e".into()]);
         let budget = Budget::default();
         let cluster = world.cloud.cluster(&asking(&world, &[pinned], ""), Call::Validate).unwrap();
-        let mut verdict =
-            cluster.validate(&world.facts(&cluster.needs()), &Budget::default()).unwrap();
-        let search = Alternatives::new(&cluster, &verdict).unwrap();
-        search.add(&mut verdict, &world.facts(&search.needs), &budget);
+        let verdict = cluster.validate(&world.facts(&cluster.needs()), &Budget::default());
+        let verdict = world.advise(&cluster, verdict.unwrap(), &budget);
         assert_eq!(names(&verdict.problems[0]), "r1.large");
         budget.spent()
     };
@@ -214,15 +212,9 @@ fn a_node_pools_alternative_changes_its_pool_too_if_that_has_the_same_types() {
     let world = world();
     let mut request = asking(&world, &[counted("p", "m5.large", 1, [0, 0])], "p@e=m5.large");
     (request.state, request.platform) = (State::New, Some(Platform::Gardener));
-    let cluster = world.cloud.cluster(&request, Call::Check).unwrap();
-    let budget = Budget::default();
-    let mut verdict = cluster.check(&world.facts(&cluster.needs()), &budget).unwrap().verdict;
-    let search = Alternatives::new(&cluster, &verdict).unwrap();
-    search.add(&mut verdict, &world.facts(&search.needs), &budget);
-
-    let [problem] = verdict.problems.try_into().unwrap();
+    let [problem] = world.report(&request).verdict.problems.try_into().unwrap();
     assert_eq!(names(&problem), "m6.large");
-    request.apply(&problem.remedies.last().unwrap().edits);
+    let request = request.edited(problem.remedies.last().unwrap().edits()).unwrap();
     assert_eq!(request.pools[0].nodes.machine_types, ["m6.large"]);
     assert_eq!(world.check(&request, true).verdict.problems, []);
 }

@@ -28,10 +28,7 @@ fn alternatives_that_the_budget_does_not_cover_are_reported_as_not_tried() {
     let (world, cluster) = refusal();
     let solve = |budget: &Budget| {
         let facts = world.facts(&cluster.needs());
-        let mut verdict = cluster.validate(&facts, budget).unwrap();
-        let search = Alternatives::new(&cluster, &verdict).unwrap();
-        search.add(&mut verdict, &world.facts(&search.needs), budget);
-        verdict.problems
+        world.advise(&cluster, cluster.validate(&facts, budget).unwrap(), budget).problems
     };
     let ample = Budget::default();
     let whole = solve(&ample);

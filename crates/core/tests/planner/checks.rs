@@ -70,16 +70,6 @@ impl World {
         self.check(request, false)
     }
 
-    /// A check's findings, once other machine types have been tried.
-    pub(crate) fn with_alternatives(&self, request: &ClusterRequest) -> Verdict {
-        let cluster = self.validated(request).unwrap();
-        let mut verdict = self.report(request).verdict;
-        if let Some(search) = Alternatives::new(&cluster, &verdict) {
-            search.add(&mut verdict, &self.facts(&search.needs), &Budget::default());
-        }
-        verdict
-    }
-
     pub(crate) fn validated(&self, request: &ClusterRequest) -> Result<Cluster, Violations> {
         self.cloud.cluster(request, Call::Check)
     }

@@ -35,6 +35,8 @@ fn of_plans() -> Vec<(Rule, Verdict)> {
         ProviderSettings::new(confined.cloud.settings.conventions, vec![], vec![rule]);
     let without_ids = World { cloud: lettered().mark("a", |zone| zone.id = None), ..east() };
     let borrowed = World { source: FactSource::BorrowedAccount, ..east() };
+    let mut listing = World { source: FactSource::Static, ..east() };
+    listing.cloud.settings.offer_only(["any".parse().unwrap()].into_iter());
     let three = per_zone(3, |_| ());
 
     let on_aws = [
@@ -60,6 +62,7 @@ fn of_plans() -> Vec<(Rule, Verdict)> {
         (Rule::VolumeStranded, world.validate(&stranding)),
         (Rule::NodePoolShrinks, world.validate(&shared)),
         (Rule::FindingsLeftOut, long),
+        (Rule::TypeNotListed, listing.validate(&plan(pool("big", 1), ""))),
         (Rule::TypeNotAllowed, confined.validate(&plan(pool("big", 1), ""))),
         (
             Rule::UnclearExclusion,

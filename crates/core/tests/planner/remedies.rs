@@ -1,4 +1,4 @@
-//! A remedy's edits end its finding, in clusters that nobody wrote by hand.
+//! A remedy's edits end its finding and add no problem, in clusters that nobody wrote by hand.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -9,8 +9,8 @@ use proptest::prelude::{Strategy, any};
 use proptest::sample::{select, subsequence};
 use zoneplan_core::*;
 
-use crate::checks::{east, letters};
-use crate::support::{runner, texts, words};
+use crate::checks::east;
+use crate::support::{runner, words};
 use crate::world::{World, counted, with};
 
 const ZONES: &str = "a b c d e f";
@@ -111,21 +111,6 @@ fn request(world: &World, form: &Form, groups: &[Group]) -> ClusterRequest {
     ClusterRequest { max_alternatives: 2, ..request }
 }
 
-/// The request with what a move may count on: the cluster's new zones, and the moves before it.
-fn before_moving(world: &World, request: &ClusterRequest, moved: &Name) -> ClusterRequest {
-    let (report, mut request) = (world.report(request), request.clone());
-    if let Some(zones) = &report.cluster_zones {
-        let zones = Vec::from_iter(letters(zones).chars().map(String::from));
-        let own = world.eksctl(&zones.join(" "), "");
-        (request.planned_subnets, request.control_plane) = (own.planned_subnets, own.control_plane);
-    }
-    for earlier in report.suggestions.iter().take_while(|other| other.name != *moved) {
-        let own = request.existing.iter_mut().find(|own| own.name == earlier.name.as_str());
-        own.unwrap().zones = texts(&earlier.zones);
-    }
-    request
-}
-
 /// A quota's problem may pass to another pool. Any other stays with its own.
 fn is_same(one: &Finding, other: &Finding) -> bool {
     match (&one.quota, &other.quota) {
@@ -135,7 +120,7 @@ fn is_same(one: &Finding, other: &Finding) -> bool {
 }
 
 #[test]
-fn every_remedy_with_edits_ends_its_finding() {
+fn every_remedy_with_edits_ends_its_finding_and_adds_no_problem() {
     let tried = RefCell::new(BTreeMap::<_, usize>::new());
     let cases = (any_region(), any_form(), vec(any_group(), 1..=3));
     let run = runner(1_000).run(&cases, |(region, form, groups)| {
@@ -143,22 +128,25 @@ fn every_remedy_with_edits_ends_its_finding() {
         let request = request(&world, &form, &groups);
         let judge = |request: &ClusterRequest| match form {
             Form::Pools => world.validate(request),
-            Form::NodePools | Form::Eksctl(_) => world.with_alternatives(request),
+            Form::NodePools | Form::Eksctl(_) => world.report(request).verdict,
         };
-        for finding in judge(&request).findings() {
-            for remedy in finding.remedies.iter().filter(|remedy| !remedy.edits.is_empty()) {
-                let kind = match remedy.edits[0].list {
-                    List::Zones | List::Subnets => "move",
-                    List::MachineTypes if remedy.message.starts_with("Drop") => "drop",
-                    List::MachineTypes if finding.rule == Rule::Shortage => "avoid",
-                    List::MachineTypes => "alternative",
+        let before = judge(&request);
+        for finding in before.findings() {
+            for remedy in finding.remedies.iter().filter(|remedy| !remedy.edits().is_empty()) {
+                let field = remedy.edits()[0].field.to_string();
+                let kind = match field.rsplit('.').next().unwrap() {
+                    "zones" => "move",
+                    "machine_types" if remedy.message.starts_with("Drop") => "drop",
+                    "machine_types" if finding.rule == Rule::Shortage => "avoid",
+                    "machine_types" => "alternative",
+                    "min_nodes" => "fewer nodes",
+                    _ => "other",
                 };
-                let mut edited = match kind {
-                    "move" => before_moving(&world, &request, finding.node_pool.as_ref().unwrap()),
-                    _ => request.clone(),
-                };
-                edited.apply(&remedy.edits);
+                let edited = request.edited(remedy.edits()).unwrap();
                 let after = judge(&ClusterRequest { max_alternatives: 0, ..edited });
+                let is_new = |one: &&Finding| !before.problems.iter().any(|old| is_same(old, one));
+                let added = after.problems.iter().find(is_new);
+                assert_eq!(added.map(Finding::message), None, "{remedy:?} for {}", finding.cause);
                 let left = after.findings().find(|other| is_same(finding, other));
                 assert_eq!(left.map(Finding::message), None, "{remedy:?} for {}", finding.cause);
                 *tried.borrow_mut().entry(kind).or_default() += 1;
@@ -168,7 +156,9 @@ fn every_remedy_with_edits_ends_its_finding() {
     });
     run.unwrap();
     let tried = tried.into_inner();
-    for (kind, least) in [("alternative", 200), ("drop", 100), ("move", 200), ("avoid", 10)] {
+    for (kind, least) in
+        [("alternative", 200), ("drop", 100), ("move", 200), ("avoid", 10), ("fewer nodes", 50)]
+    {
         assert!(tried.get(kind).is_some_and(|count| *count >= least), "{kind}: {tried:?}");
     }
 }

@@ -96,6 +96,6 @@ fn a_check_gives_the_notice_once_and_with_alternatives() {
     let world = world();
     let request = request(&world, counted("p", "m5", 2, [6, 8]));
     for request in [with!(request, pools: vec![]), request] {
-        assert_eq!(alternatives(&world.with_alternatives(&request)), ["c6", "m6"]);
+        assert_eq!(alternatives(&world.report(&request).verdict), ["c6", "m6"]);
     }
 }

@@ -39,7 +39,7 @@ fn advice_to_choose_another_type_gives_way_to_the_types_that_are_found() {
     let world = east().sized("m1.x", 2, "a").sized("m2.x", 2, "a b");
     let message = |most| {
         let request = with!(world.fresh("g@a,b=m1.x"), max_alternatives: most);
-        world.with_alternatives(&request).problems.remove(0).message()
+        world.report(&request).verdict.problems.remove(0).message()
     };
     assert!(message(0).ends_with("(node pool g). Choose another machine type."));
     assert!(message(1).ends_with("(node pool g). Keep the zones and use m2.x."));
@@ -47,7 +47,7 @@ fn advice_to_choose_another_type_gives_way_to_the_types_that_are_found() {
     let mut world = world.sized("m3.x", 2, "");
     world.cloud.offerings.machine_types.retain(|name, _| name.as_str() != "m3.x");
     let request = with!(world.fresh("g@a,b=m3.x"), max_alternatives: 1);
-    let message = world.with_alternatives(&request).problems.remove(0).message();
+    let message = world.report(&request).verdict.problems.remove(0).message();
     assert!(message.ends_with("does not offer. It would fit with m2.x."), "{message}");
 }
 

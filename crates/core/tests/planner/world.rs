@@ -151,19 +151,30 @@ impl World {
 
     pub(crate) fn plan(&self, request: &ClusterRequest) -> Result<Plan, PlanError> {
         let cluster = self.cloud.cluster(request, Call::Plan)?;
-        let answer = cluster.plan(&self.facts(&cluster.needs()), &Budget::default());
+        let advised = |findings: Vec<Finding>| {
+            let mut verdict = Verdict::default();
+            verdict.extend(findings);
+            self.advise(&cluster, verdict, &Budget::default())
+        };
+        let answer = match cluster.plan(&self.facts(&cluster.needs()), &Budget::default()) {
+            Ok(plan) => Ok(Plan { notices: advised(plan.notices).notices, ..plan }),
+            Err(PlanError::Problems(all)) => Err(PlanError::Problems(advised(all).problems)),
+            Err(other) => Err(other),
+        };
         fields::check_plan(request, &answer);
         answer
+    }
+
+    pub(crate) fn advise(&self, cluster: &Cluster, verdict: Verdict, budget: &Budget) -> Verdict {
+        let needs = cluster.advice_needs(&verdict, budget);
+        cluster.advise(verdict, &needs, &self.facts(&needs), budget)
     }
 
     /// With the alternatives that the request asks for.
     pub(crate) fn validate(&self, request: &ClusterRequest) -> Verdict {
         let cluster = self.cloud.cluster(request, Call::Validate).unwrap();
         let (facts, budget) = (self.facts(&cluster.needs()), Budget::default());
-        let mut verdict = cluster.validate(&facts, &budget).unwrap();
-        if let Some(search) = Alternatives::new(&cluster, &verdict) {
-            search.add(&mut verdict, &self.facts(&search.needs), &budget);
-        }
+        let verdict = self.advise(&cluster, cluster.validate(&facts, &budget).unwrap(), &budget);
         fields::check(request, verdict.findings());
         verdict
     }
@@ -188,7 +199,8 @@ impl World {
             request.state = State::New;
         }
         let cluster = self.validated(&request).unwrap();
-        let report = cluster.check(&self.facts(&cluster.needs()), &Budget::default())?;
+        let mut report = cluster.check(&self.facts(&cluster.needs()), &Budget::default())?;
+        report.verdict = self.advise(&cluster, report.verdict, &Budget::default());
         fields::check(&request, report.verdict.findings().chain(&report.zone_loss));
         Ok(report)
     }

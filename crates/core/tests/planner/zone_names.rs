@@ -117,7 +117,7 @@ fn alternatives_are_found_in_the_accounts_names_too() {
     let world =
         snapshot("us-east-1").sized("m1.x", 2, "a").sized("m2.x", 2, "b").sized("m3.x", 2, "a");
     let request = with!(world.fresh("g@a=m1.x"), zone_ids: zone_ids([2, 1]), max_alternatives: 3);
-    let problems = world.with_alternatives(&request).problems;
+    let problems = world.report(&request).verdict.problems;
     let [only] = &problems[0].alternatives[..] else { panic!("{problems:?}") };
     assert_eq!((only.machine_type.as_str(), only.zones[0].as_str()), ("m2.x", "us-east-1a"));
 }

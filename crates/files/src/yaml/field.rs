@@ -101,6 +101,12 @@ impl<'t> Field<'t> {
         fields
     }
 
+    /// The keys of a map, or the texts in a list. Whatever else it holds is passed over.
+    pub fn names(self) -> impl Iterator<Item = &'t str> {
+        let keys = self.node.entries().map(|(key, _)| key);
+        keys.chain(self.node.items().unwrap_or_default()).filter_map(Node::text)
+    }
+
     /// The items of a list, with the blank ones. Any other value is a list of one.
     pub fn as_list(self) -> impl Iterator<Item = Self> {
         let (items, item) = (self.node.items(), Self { is_item: true, ..self });

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use zoneplan_core::{
-    Alias, Conventions, Name, Price, Prices, ProviderSettings, Region, RegionRule, Zone, ZoneName,
-    ZoneNames, Zones, limits,
+    Alias, Conventions, MachineType, Name, Price, Prices, ProviderSettings, Region, RegionRule,
+    Zone, ZoneName, ZoneNames, Zones, limits,
 };
 use zoneplan_files::yaml::{Field, fold};
 use zoneplan_provider::{Plugin, Settings, StaticZones, clouds};
@@ -66,13 +66,13 @@ fn read_provider(provider: Field<'_>, plugins: &Plugins, report: &Report) -> Pro
             ("regions", _) => regions = reader.regions(field),
             ("regionssupportingmachine", _) => region_rules = reader.region_rules(field),
             ("machinesversions", _) => aliases = read_aliases(field),
-            ("zonesdiscovery" | "excludedzones" | "shortages" | "prices", _) => {}
+            ("zonesdiscovery" | "excludedzones" | "shortages" | "prices" | "machines", _) => {}
             (_, Some(key)) => {
                 let text = field.as_text().filter(|text| !text.is_empty());
                 settings.extend(text.map(|text| (key.to_string(), text.to_owned())));
             }
             // Only Kyma Environment Broker reads these.
-            ("displayname" | "machines" | "dualstack" | "clientconfiguration", _) => {}
+            ("displayname" | "dualstack" | "clientconfiguration", _) => {}
             _ => field.warn(UNKNOWN_KEY),
         }
     }
@@ -107,6 +107,7 @@ fn read_provider(provider: Field<'_>, plugins: &Plugins, report: &Report) -> Pro
     let mut settings = ProviderSettings::new(reader.conventions, aliases, region_rules);
     (settings.excluded, settings.shortages, settings.prices) =
         (excluded, shortages, prices.unwrap_or_default());
+    settings.offer_only(find("machines").map(read_machines).unwrap_or_default().into_iter());
     ProviderSpec { settings, name: reader.name, zones }
 }
 
@@ -122,6 +123,12 @@ fn read_aliases(field: Field<'_>) -> Vec<Alias> {
         .iter()
         .filter_map(|entry| entry.check(Alias::new(entry.key, entry.as_text()?)))
         .collect()
+}
+
+/// The broker's map from types to their display names, or a list of types.
+fn read_machines(field: Field<'_>) -> Vec<MachineType> {
+    let parse = |text: &str| text.parse().map_err(|error| field.warn(error)).ok();
+    field.names().filter_map(parse).collect()
 }
 
 fn read_prices(field: Field<'_>) -> Prices {

@@ -109,7 +109,7 @@ fn with_needs(check: AnyCheck) -> Result<(Needs, AnyCheck), Violations> {
     Ok((check.needs(region), check))
 }
 
-/// Completes the facts, has the core judge, and looks for other machine types.
+/// Completes the facts, has the core judge, and tries the remedies.
 async fn judge(
     mut request: ValidatedRequest<'_, AnyCheck>,
     run: fn(&AnyCheck, &Facts, &Budget) -> Result<CheckReport, PlanError>,
@@ -127,7 +127,7 @@ async fn judge(
 
     let mut report = request.run(run).await?;
     if let AnyCheck::Cluster(cluster) = check {
-        report.verdict = request.add_alternatives(cluster, report.verdict).await;
+        report.verdict = request.advise(cluster, report.verdict).await;
     }
     let heading = Heading::new(check, request.facts(), request.source());
     log_cluster!(

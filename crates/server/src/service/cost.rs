@@ -189,13 +189,8 @@ impl Work {
         unreachable!("the last queue has no bound")
     }
 
-    /// What is left of the budget.
-    pub(super) fn rest(&self) -> Budget {
-        Budget::default().with_spent(self.spent.load(Relaxed))
-    }
-
     fn budget(&self, bound: &Bound) -> Budget {
-        self.rest().with_stop_after(bound.steps)
+        Budget::default().with_spent(self.spent.load(Relaxed)).with_stop_after(bound.steps)
     }
 
     fn accept<T>(&self, answer: T, budget: &Budget) -> Option<T> {

@@ -1,7 +1,7 @@
 //! The calls, with no transport: the server and the command line both make them.
 
 mod access;
-mod alternatives;
+mod advice;
 mod check;
 mod cost;
 mod discovery;
@@ -11,6 +11,7 @@ mod pools;
 mod providers;
 pub(crate) mod region_names;
 mod regions;
+mod remedies;
 pub(crate) mod requests;
 mod responses;
 mod spread;

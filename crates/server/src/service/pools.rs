@@ -19,7 +19,7 @@ impl Providers {
     ) -> Result<api::ValidatePoolsResponse, Failure> {
         let request =
             self.look_up_cluster(cluster, Call::Validate, Cluster::needs, deadline).await?;
-        let verdict = request.add_alternatives(&request.valid, request.run(validate).await?).await;
+        let verdict = request.advise(&request.valid, request.run(validate).await?).await;
         let source = request.source();
         log_cluster!(
             id(&request.valid),
@@ -43,7 +43,7 @@ impl Providers {
             let offered_zones = summaries::offered(request.facts(), &request.needs);
             log_cluster!(id(&request.valid), request, offered_zones, "Refused to plan pools.");
         }
-        let verdict = request.add_alternatives(&request.valid, verdict).await;
+        let verdict = request.advise(&request.valid, verdict).await;
         let answer = || match plan {
             Some(plan) => Ok(report(Plan { notices: verdict.notices, ..plan }, &request)),
             None => {

@@ -9,6 +9,7 @@ use zoneplan_core::{
 };
 use zoneplan_provider::{Gathered, Origin};
 
+use super::remedies;
 use crate::api;
 
 pub(super) fn plan(plan: Plan, source: api::Source) -> api::PlanPoolsResponse {
@@ -146,7 +147,7 @@ pub(super) fn problem(problem: Finding) -> api::Problem {
         node_pool: name(problem.node_pool.as_ref()),
         zones: zone_names(&problem.zones),
         rule: problem.rule.name().to_owned(),
-        remedies: Vec::new(),
+        remedies: remedies::of(&problem.remedies),
     }
 }
 
@@ -181,7 +182,7 @@ pub(super) fn notice(notice: Finding) -> api::Notice {
         machine_types: type_names(&notice.machine_types),
         rule: notice.rule.name().to_owned(),
         alternatives: notice.alternatives.into_iter().map(offering).collect(),
-        remedies: Vec::new(),
+        remedies: remedies::of(&notice.remedies),
         quota: notice.quota.map(|need| quota(*need)),
     }
 }

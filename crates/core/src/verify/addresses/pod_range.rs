@@ -3,11 +3,12 @@
 use ipnet::Ipv4Net;
 
 use crate::capacity::{Bound, Placed, Workload, outgoing};
-use crate::field_path::FieldPath;
-use crate::findings::{Finding, Rule, Verdict};
+use crate::field_path::{Entry, FieldPath};
+use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::platform::Platform;
 use crate::request::{Cluster, PodSource};
 use crate::resolve::Resolved;
+use crate::verify::owner::Owner;
 use crate::words::counted;
 
 /// A part of this size holds 16 pods, and a node with fewer is of little use.
@@ -26,12 +27,21 @@ pub(super) fn check(
         return;
     }
     let parts = 1 << (node_prefix_length - range.prefix_len());
-    let range = Range { cluster: resolved.cluster, range, part: node_prefix_length.into(), parts };
     let outgoing = outgoing(resolved.cluster, placed).into_iter().filter_map(|old| old.size());
     let outgoing: u64 = outgoing.map(u64::from).sum();
     let [at_min, at_max] = [Bound::Min, Bound::Max].map(|bound| {
         outgoing + workloads.iter().map(|one| u64::from(one.nodes_held(bound))).sum::<u64>()
     });
+    let largest = workloads.iter().filter(|one| one.is_judged()).max_by_key(|one| one.counts.max);
+    let largest = largest.map(|one| Owner::of_workload(resolved, one).entry);
+    let range = Range {
+        cluster: resolved.cluster,
+        range,
+        part: node_prefix_length.into(),
+        parts,
+        at_max,
+        largest,
+    };
 
     if at_max > parts && range.is_on_aks() {
         let subject = "AKS counts every node pool at its maximum, which is";
@@ -48,7 +58,7 @@ pub(super) fn check(
         let subject = format!("an upgrade of {noun} {} takes the cluster to", workload.owner().1);
         let cause = range.cause(&subject, nodes);
         let notice = workload.at(resolved, "max_surge", Rule::AddressesBelowSurge, cause);
-        verdict.add(notice.remedies(range.larger(nodes)));
+        verdict.add(notice.remedies(range.larger(nodes.max(at_max))));
     }
 }
 
@@ -58,6 +68,10 @@ struct Range<'a> {
     /// The prefix length of each node's part.
     part: u32,
     parts: u64,
+    /// The cluster's nodes at its maximum, which a larger range is to hold.
+    at_max: u64,
+    /// What has most of them.
+    largest: Option<Entry>,
 }
 
 impl Range<'_> {
@@ -72,11 +86,13 @@ impl Range<'_> {
 
     fn report(&self, rule: Rule, subject: &str, nodes: u64, verdict: &mut Verdict) {
         let cause = self.cause(subject, nodes);
-        let fewer = format!("Or keep to {} in all", counted(self.parts, "node"));
-        let remedies =
-            self.larger(nodes).into_iter().chain(self.smaller_parts(nodes)).chain([fewer]);
+        let most = nodes.max(self.at_max);
+        let remedies = self.larger(most).into_iter().chain(self.smaller_parts(most));
         let finding = Finding::new(rule, FieldPath::new("pod_network").key("range"), cause);
-        let finding = finding.with_values([self.parts, nodes]).remedies(remedies);
+        let finding = Finding {
+            entry: self.largest,
+            ..finding.with_values([self.parts, nodes]).remedies(remedies)
+        };
         verdict.add(if self.cluster.pods.is_assumed { finding.uncertain() } else { finding });
     }
 
@@ -85,21 +101,30 @@ impl Range<'_> {
         format!("The pods' range {range} holds {parts} at a /{part} each, and {subject} {nodes}")
     }
 
-    fn larger(&self, nodes: u64) -> Option<String> {
+    fn larger(&self, nodes: u64) -> Option<Remedy> {
         let length = self.part.checked_sub(nodes.next_power_of_two().ilog2())?;
         Some(match self.is_fixed() {
             true => format!(
                 "Move to a new cluster with a range of /{length} or larger, since Gardener cannot change it"
-            ),
-            false => format!("Use a range of /{length} or larger"),
+            ).into(),
+            false => {
+                let wider = Ipv4Net::new(self.range.addr(), length as u8).ok()?.trunc();
+                let edit = FieldPath::WHOLE.set("pod_network.range", Value::text(wider));
+                Remedy::proposal(format!("Use a range of /{length} or larger"), [edit])
+            }
         })
     }
 
     /// AKS has parts of one size. Elsewhere a part is to have two addresses for each pod.
-    fn smaller_parts(&self, nodes: u64) -> Option<String> {
+    fn smaller_parts(&self, nodes: u64) -> Option<Remedy> {
         let length = u32::from(self.range.prefix_len()) + nodes.next_power_of_two().ilog2();
         (length <= LONGEST_USEFUL_PART && !self.is_on_aks() && !self.is_fixed()).then(|| {
-            format!("Or give each node a /{length}, and at most {} pods", 1_u64 << (31 - length))
+            let message =
+                format!("Give each node a /{length}, and at most {} pods", 1_u64 << (31 - length));
+            Remedy::proposal(
+                message,
+                [FieldPath::WHOLE.set("pod_network.node_prefix_length", length)],
+            )
         })
     }
 }

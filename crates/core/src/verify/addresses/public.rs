@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::capacity::Placed;
-use crate::findings::{Rule, Verdict};
+use crate::findings::{Remedy, Rule, Verdict};
 use crate::outcome::Action;
 use crate::place::wants_public_addresses;
 use crate::resolve::Resolved;
@@ -39,7 +39,8 @@ pub(super) fn check(resolved: &Resolved<'_>, placed: &[Placed<'_>], verdict: &mu
         let problem = owner
             .about_zones(Rule::NoPublicAddress, cause, zones, Vec::new())
             .with_values(BTreeSet::from_iter(ids));
-        let remedy = "Turn on MapPublicIpOnLaunch there, or give the nodes only private addresses";
-        verdict.add(problem.remedy(remedy));
+        let edit = owner.entry.set("node_config.public_address", false);
+        let private = Remedy::proposal("Give the nodes only private addresses", [edit]);
+        verdict.add(problem.remedy("Turn on MapPublicIpOnLaunch there").remedy(private));
     }
 }

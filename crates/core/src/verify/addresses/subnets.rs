@@ -30,27 +30,32 @@ pub(super) fn check(
 
     let hand_out = |load| hand_out(resolved, placed, &located, load);
     let is_assumed = resolved.cluster.pods.is_assumed;
-    let at_start = hand_out(Load::Start);
+    let (at_start, full) = (hand_out(Load::Start), hand_out(Load::Full));
+    // Whatever is too small, the advice gives a size that holds the maximum too.
+    let sizes = &full.sizes();
     let bare = is_assumed.then(|| hand_out(Load::Bare));
     let certain = bare.as_ref().unwrap_or(&at_start);
     if !certain.overflows.is_empty() {
         // The ways out leave room for the pods too, even where only the nodes' own need is certain.
         let with_pods = BTreeMap::from_iter(at_start.shortfalls().map(|one| (one.subject(), one)));
         for one in certain.shortfalls() {
-            verdict.add(one.problem(with_pods.get(&one.subject()).unwrap_or(&one)));
+            verdict.add(one.problem(with_pods.get(&one.subject()).unwrap_or(&one), sizes));
         }
         return;
     }
     let (found, rule) = if at_start.overflows.is_empty() {
         let surging = Outcome { overflows: surges(&located, &at_start.room), ..at_start };
-        verdict.extend(surging.shortfalls().map(|one| one.notice(Rule::AddressesBelowSurge)));
-        (hand_out(Load::Full), Rule::AddressesBelowMax)
+        verdict
+            .extend(surging.shortfalls().map(|one| one.notice(Rule::AddressesBelowSurge, sizes)));
+        (full, Rule::AddressesBelowMax)
     } else {
         (at_start, Rule::TooFewAddresses)
     };
     let doubt = "That holds unless the cluster's CNI or its settings have been changed";
     for shortfall in found.shortfalls() {
-        verdict.add(shortfall.notice(rule).remedies(is_assumed.then(|| Remedy::condition(doubt))));
+        verdict.add(
+            shortfall.notice(rule, sizes).remedies(is_assumed.then(|| Remedy::condition(doubt))),
+        );
     }
 }
 

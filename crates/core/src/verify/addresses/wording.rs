@@ -1,12 +1,15 @@
 //! The findings about subnets that have too little room, each with the ways out that would fit.
 
+use std::collections::BTreeMap;
+
 use crate::capacity::{Demand, Load, Room, Site, Workload};
 use crate::constraints::{Footprint, SubnetUse};
 use crate::field_path::FieldPath;
-use crate::findings::{Finding, Remedy, Rule};
+use crate::findings::{Finding, Remedy, Rule, Value};
 use crate::names::{Name, ZoneName};
 use crate::request::Planned;
 use crate::resolve::{Resolved, prefix_length_for};
+use crate::verify::owner::Owner;
 use crate::words::{counted, list, short_list, zone_list};
 
 /// The limits on a node's pods that are worth suggesting. AKS allows no others.
@@ -40,7 +43,22 @@ pub(super) struct Shortfall<'a> {
     overflows: &'a [Overflow<'a>],
 }
 
+/// For some subnets, by their places, the prefix length that they would need.
+pub(super) type Sizes = BTreeMap<usize, u32>;
+
 impl Outcome<'_> {
+    pub(super) fn sizes(&self) -> Sizes {
+        let mut sizes = Sizes::new();
+        for (shortfall, length) in
+            self.shortfalls().filter_map(|one| one.length().map(|length| (one, length)))
+        {
+            for at in shortfall.positions() {
+                sizes.entry(at).and_modify(|known| *known = length.min(*known)).or_insert(length);
+            }
+        }
+        sizes
+    }
+
     /// One for each node pool's subnets, and one for its pods' own.
     pub(super) fn shortfalls(&self) -> impl Iterator<Item = Shortfall<'_>> {
         let (resolved, load, room) = (self.resolved, self.load, &self.room);
@@ -64,16 +82,19 @@ impl<'a> Shortfall<'a> {
     }
 
     /// With the ways out of `larger`, which is this shortfall or the same with pods.
-    pub(super) fn problem(&self, larger: &Shortfall<'_>) -> Finding {
+    pub(super) fn problem(&self, larger: &Shortfall<'_>, sizes: &Sizes) -> Finding {
         let (rule, each) = (Rule::TooFewAddresses, larger.overflows[0].demand.each);
         let remark = (each > self.overflows[0].demand.each)
             .then(|| Remedy::remark(format!("With the default CNI, each node takes {each}")));
         let other_cni = self.resolved.cluster.pods.other_cni().filter(|_| each > 1);
-        self.finding(rule).remedies(remark).remedies(larger.remedies(rule)).remedies(other_cni)
+        self.finding(rule)
+            .remedies(remark)
+            .remedies(larger.remedies(rule, sizes))
+            .remedies(other_cni)
     }
 
-    pub(super) fn notice(&self, rule: Rule) -> Finding {
-        self.finding(rule).uncertain().remedies(self.remedies(rule))
+    pub(super) fn notice(&self, rule: Rule, sizes: &Sizes) -> Finding {
+        self.finding(rule).uncertain().remedies(self.remedies(rule, sizes))
     }
 
     fn finding(&self, rule: Rule) -> Finding {
@@ -127,8 +148,7 @@ impl<'a> Shortfall<'a> {
     }
 
     fn subnets(&self) -> impl Iterator<Item = &str> {
-        let positions = self.overflows.iter().flat_map(|overflow| &overflow.site.subnets);
-        let ids = positions.map(|&at| self.resolved.network.known[at].id);
+        let ids = self.positions().map(|at| self.resolved.network.known[at].id);
         ids.map(|id| id.path().map_or(id.as_str(), |path| path.subnet))
     }
 
@@ -171,26 +191,16 @@ impl<'a> Shortfall<'a> {
         format!("Node pool {name} {opening} {nodes} in {place} {bound}{free} left{figures}")
     }
 
-    fn remedies(&self, rule: Rule) -> Vec<String> {
-        let mut ways = Vec::from_iter(self.larger_subnets());
-        let mut add = |first: &str, later: &str, object: Option<String>| {
-            let verb = if ways.is_empty() { first } else { later };
-            ways.extend(object.map(|object| format!("{verb} {object}")));
-        };
-        if rule == Rule::AddressesBelowSurge {
-            add("Surge by at most", "Or surge by at most", self.smaller_surge());
-        } else {
-            add("Allow at most", "Or allow at most", self.fewer_pods());
-            match self.load {
-                Load::Full => add("Set a maximum of", "Or set a maximum of", self.fewer_nodes()),
-                _ => add("Ask for at most", "Or ask for at most", self.fewer_nodes()),
-            }
-        }
-        if ways.is_empty() { vec!["Use more subnets, or fewer nodes".to_owned()] } else { ways }
+    /// `sizes` are those of the subnets that are too small for the maximum.
+    fn remedies(&self, rule: Rule, sizes: &Sizes) -> Vec<Remedy> {
+        let fewer_pods = self.fewer_pods().filter(|_| rule != Rule::AddressesBelowSurge);
+        let larger = self.larger_subnets(sizes).unwrap_or_else(|| "Use more subnets".into());
+        [larger].into_iter().chain(fewer_pods).collect()
     }
 
-    fn larger_subnets(&self) -> Option<String> {
-        let (Resolved { cluster, network, .. }, site) = (self.resolved, self.overflows[0].site);
+    /// The prefix length of subnets that would hold it.
+    fn length(&self) -> Option<u32> {
+        let Resolved { cluster, network, .. } = self.resolved;
         let size = |Overflow { site, demand, unserved, .. }: &Overflow<'_>| {
             if !site.is_planned {
                 // A node pool that moves to another subnet takes its running nodes along.
@@ -203,14 +213,25 @@ impl<'a> Shortfall<'a> {
             let count = site.subnets.len() as u64;
             all.div_ceil(count).saturating_add(if count > 1 { demand.each - 1 } else { 0 })
         };
-        let length =
-            prefix_length_for(&cluster.conventions, self.overflows.iter().map(size).max()?)?;
+        prefix_length_for(&cluster.conventions, self.overflows.iter().map(size).max()?)
+    }
+
+    fn positions(&self) -> impl Iterator<Item = usize> {
+        self.overflows.iter().flat_map(|overflow| &overflow.site.subnets).copied()
+    }
+
+    fn larger_subnets(&self, sizes: &Sizes) -> Option<Remedy> {
+        let (Resolved { cluster, network, .. }, site) = (self.resolved, self.overflows[0].site);
+        let length = self
+            .positions()
+            .filter_map(|at| sizes.get(&at).copied())
+            .fold(self.length()?, u32::min);
         // Where subnets are zonal, as on AWS, one that has nodes in it keeps its size.
         let has_nodes = cluster.is_created() && self.workload.today.is_some();
         let is_fixed =
             self.is_known_only_by_range() || (has_nodes && cluster.conventions.zonal_subnets);
         let (size, names) = (format!("/{length} or larger"), short_list(self.subnets()));
-        Some(match (site.is_planned, site.position, self.overflows.len()) {
+        let message = match (site.is_planned, site.position, self.overflows.len()) {
             (true, ..) if is_fixed => {
                 format!("Use a new {size} in place of {names}, which cannot be resized")
             }
@@ -219,10 +240,13 @@ impl<'a> Shortfall<'a> {
             (false, None, _) => format!("Use a new subnet of {size}"),
             (false, Some(_), 1) => format!("Add a subnet of {size} there"),
             (false, Some(_), _) => format!("Add a subnet of {size} in each of those zones"),
-        })
+        };
+        let planned = self.positions().filter_map(|at| cluster.planned.find(network.known[at].id));
+        let places = planned.filter(|(_, subnet)| subnet.id.is_none()).map(|(place, _)| place);
+        Some(Remedy::proposal(message, cluster.give_ranges(places, length).unwrap_or_default()))
     }
 
-    fn fewer_pods(&self) -> Option<String> {
+    fn fewer_pods(&self) -> Option<Remedy> {
         let (resolved, kind) = (self.resolved, &self.workload.kind);
         let too_many = |max_pods: u32| {
             let used_for = self.overflows[0].site.used_for;
@@ -237,32 +261,10 @@ impl<'a> Shortfall<'a> {
         }
         let limits = Vec::from_iter(MAX_PODS);
         let most = limits[limits.partition_point(|&max_pods| !too_many(max_pods)) - 1];
-        Some(format!("{most} pods on a node"))
-    }
-
-    fn fewer_nodes(&self) -> Option<String> {
-        let workload = self.workload;
-        let most = |Overflow { site, demand, .. }: &Overflow<'_>| {
-            let here = self.room.nodes(&site.subnets, demand.each) + u64::from(site.running);
-            let goes_first = workload.today.as_ref().is_some_and(|today| today.goes_first);
-            // The sites before this one get their next node first.
-            let all = here * site.parts as u64 + site.position.unwrap_or(0) as u64;
-            if demand.extra > 0 || goes_first { 0 } else { all }
-        };
-        let most = self.overflows.iter().map(most).min()?;
-        let is_running = self.overflows[0].site.is_planned && workload.placed.written().is_none();
-        let running = workload.today.as_ref().filter(|_| is_running).map_or(0, |today| today.nodes);
-        let least = if self.load == Load::Full { workload.counts.min } else { 0 };
-        let whose = if workload.is_part() { " in this node pool" } else { "" };
-        (most >= least.max(running).max(1).into())
-            .then(|| format!("{}{whose}", counted(most, "node")))
-    }
-
-    fn smaller_surge(&self) -> Option<String> {
-        let most = |Overflow { site, demand, .. }: &Overflow<'_>| {
-            self.room.nodes(&site.subnets, demand.each) * site.parts as u64
-        };
-        let most = self.overflows.iter().map(most).min().filter(|most| *most > 0)?;
-        Some(counted(most, "node"))
+        let entry = Owner::of_workload(resolved, self.workload).entry;
+        let config = (!resolved.cluster.request.nodes_of(entry).config.is_given())
+            .then(|| entry.set("node_config", Value::Message));
+        let edits = config.into_iter().chain([entry.set("node_config.max_pods", most)]);
+        Some(Remedy::proposal(format!("Allow at most {most} pods on a node"), edits))
     }
 }

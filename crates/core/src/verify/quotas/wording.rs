@@ -21,19 +21,18 @@ pub(super) fn exceeded(
         let (largest, subject) = who_needs(at_min, position)?;
         let cause = format!("{subject} {}", shortfall(resolved, quota, quota.needed));
         let remark = "No other of its machine types makes up for that";
-        let limit = quota.needed.saturating_add(quota.used.into());
-        let disks = if quota.unit == Some(QuotaUnit::Gigabytes) { " or smaller disks" } else { "" };
         let problem = largest
             .finding(resolved, Rule::QuotaExceeded, cause)
             .remedies((largest.kind.machine_types.len() > 1).then(|| Remedy::remark(remark)))
-            .remedy(format!("Ask for a limit of at least {limit}, or for fewer nodes{disks}"));
-        Some(Finding { quota: Some(Box::new(quota.clone())), ..problem })
+            .about_quota(quota, quota.needed)
+            .remedies((quota.unit == Some(QuotaUnit::Gigabytes)).then_some("Use smaller disks"));
+        Some(problem)
     } else if at_max.totals.exceeds(position) {
         let (largest, subject) = who_needs(at_max, position)?;
         let shortfall = shortfall(resolved, quota, quota.needed_at_max);
         let cause = format!("{subject} {shortfall}, to reach the maximum of nodes");
         let notice = largest.at(resolved, "max_nodes", Rule::QuotaBelowMax, cause);
-        Some(notice.remedy(limit_for(quota, quota.needed_at_max)))
+        Some(notice.about_quota(quota, quota.needed_at_max))
     } else {
         None
     }
@@ -54,9 +53,7 @@ pub(super) fn below_surge(
     if quota.needed > 0 {
         cause += &format!(" and the new nodes take {}", quota.needed);
     }
-    workload
-        .at(resolved, "max_surge", Rule::QuotaBelowSurge, cause)
-        .remedy(limit_for(quota, needed))
+    workload.at(resolved, "max_surge", Rule::QuotaBelowSurge, cause).about_quota(quota, needed)
 }
 
 /// The workload whose pool needs most of a quota, and the start of a sentence about all that need any.
@@ -84,6 +81,10 @@ fn shortfall(resolved: &Resolved<'_>, quota: &QuotaNeed, needed: u64) -> String 
     format!("{needed} more of the quota {called} in {region}, where {used} of {limit} are in use")
 }
 
-fn limit_for(quota: &QuotaNeed, needed: u64) -> String {
-    format!("That takes a limit of {}", needed.saturating_add(quota.used.into()))
+impl Finding {
+    fn about_quota(self, quota: &QuotaNeed, needed: u64) -> Self {
+        let limit = needed.saturating_add(quota.used.into());
+        Self { quota: Some(Box::new(quota.clone())), ..self }
+            .remedy(format!("Ask for a limit of at least {limit}"))
+    }
 }

@@ -1,0 +1,60 @@
+//! Gives each finding of a verdict the remedies that pass their trials.
+
+use std::cell::LazyCell;
+
+use super::counts;
+use super::search::Search;
+use super::trials::{Trials, is_about_types};
+use crate::budget::Budget;
+use crate::facts::{Facts, Needs};
+use crate::findings::{Remedy, Verdict};
+use crate::request::Cluster;
+use crate::resolve::{Avoided, RegionIndex};
+
+impl Cluster {
+    /// Drops the advice that fails when tried, and adds the counts and machine types that would do.
+    /// It goes finding by finding, so where the budget ends, the first have all their remedies.
+    ///
+    /// `facts` answer `needs`, which are its [`advice_needs`](Self::advice_needs) or fewer.
+    pub fn advise(
+        &self,
+        mut verdict: Verdict,
+        needs: &Needs,
+        facts: &Facts,
+        budget: &Budget,
+    ) -> Verdict {
+        if !verdict.has_advice_to_try() {
+            return verdict;
+        }
+        let facts = &*self.in_own_zone_names(facts);
+        let Some(trials) = Trials::new(self, needs, facts, budget) else { return verdict };
+        let index = RegionIndex::new(&self.region, &self.conventions, &[], facts);
+        let avoided = LazyCell::new(|| Avoided::of(self, &index));
+        let search = Search { trials: &trials, index: &index };
+        for finding in verdict.problems.iter_mut().chain(&mut verdict.notices) {
+            counts::propose(&trials, finding);
+            trials.try_proposals(finding);
+            search.drop_types(finding);
+            match finding.problem() {
+                _ if !self.seeks_alternatives(finding) => {}
+                Some(_) => search.solve(finding),
+                None => search.avoid(finding, &avoided),
+            }
+            if self.request.is_derived {
+                finding.drop_edits();
+            }
+        }
+        verdict
+    }
+}
+
+impl Verdict {
+    /// Whether [advice](Cluster::advise) could change it.
+    pub fn has_advice_to_try(&self) -> bool {
+        self.findings().any(|finding| {
+            finding.remedies.iter().any(Remedy::is_proposal)
+                || is_about_types(finding)
+                || !counts::of(finding).is_empty()
+        })
+    }
+}
