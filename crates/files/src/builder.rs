@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use zoneplan_core::{
-    ClusterRequest, FieldPath, NodePoolRequest, PlannedSubnet, Platform, PodAddressing, PodNetwork,
-    Rule, SubnetGroup,
+    ClusterRequest, Derived, FieldPath, NodePoolRequest, PlannedSubnet, Platform, PodAddressing,
+    PodNetwork, Rule, SubnetGroup,
 };
 
 use crate::edit::ZoneList;
@@ -97,7 +97,7 @@ impl ClusterBuilder {
     pub(crate) fn at(format: &'static Format, document: Span, values: [Located; 3]) -> Self {
         let [name, provider, region] = values;
         let mut cluster = Self::new(format, document, name, provider);
-        cluster.request.is_derived = true;
+        cluster.request.derived = Derived::Everything;
         cluster.request.id.clone_from(&cluster.name.value);
         cluster.request.region.clone_from(&region.value);
         cluster.locate(FieldPath::new("provider"), cluster.target.provider.span.clone());

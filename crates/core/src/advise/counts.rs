@@ -25,12 +25,9 @@ pub(super) fn of(finding: &Finding) -> &'static [Count] {
     }
 }
 
-pub(super) fn propose(trials: &Trials<'_>, finding: &mut Finding) {
-    let entry = finding.entry.filter(|_| trials.budget.has_room());
-    let mut counts =
-        entry.into_iter().flat_map(|entry| of(finding).iter().map(move |&count| (entry, count)));
-    let proposal = counts.find_map(|(entry, count)| largest(trials, finding, entry, count));
-    proposal.into_iter().for_each(|proposal| finding.add_remedy(proposal));
+pub(super) fn proposal(trials: &Trials<'_>, finding: &Finding) -> Option<Remedy> {
+    let entry = finding.entry.filter(|_| trials.budget.has_room())?;
+    of(finding).iter().find_map(|&count| largest(trials, finding, entry, count))
 }
 
 fn largest(trials: &Trials<'_>, finding: &Finding, entry: Entry, count: Count) -> Option<Remedy> {

@@ -27,12 +27,14 @@ impl Cluster {
             return verdict;
         }
         let facts = &*self.in_own_zone_names(facts);
-        let Some(trials) = Trials::new(self, needs, facts, budget) else { return verdict };
+        let trials = Trials::new(self, &verdict, needs, facts, budget);
         let index = RegionIndex::new(&self.region, &self.conventions, &[], facts);
         let avoided = LazyCell::new(|| Avoided::of(self, &index));
         let search = Search { trials: &trials, index: &index };
         for finding in verdict.problems.iter_mut().chain(&mut verdict.notices) {
-            counts::propose(&trials, finding);
+            counts::proposal(&trials, finding)
+                .into_iter()
+                .for_each(|fewer| finding.add_remedy(fewer));
             trials.try_proposals(finding);
             search.drop_types(finding);
             match finding.problem() {
@@ -40,9 +42,7 @@ impl Cluster {
                 Some(_) => search.solve(finding),
                 None => search.avoid(finding, &avoided),
             }
-            if self.request.is_derived {
-                finding.drop_edits();
-            }
+            finding.drop_edits(|edit| self.request.derived.covers(&edit.field));
         }
         verdict
     }

@@ -42,7 +42,7 @@ impl<'a> Search<'a> {
             let tried = self
                 .trials
                 .try_proposal(problem, Remedy::proposal(message, target.edits(dropped, None)));
-            tried.filter(|remedy| remedy.kind == RemedyKind::Tried)
+            tried.ok().filter(|remedy| remedy.kind == RemedyKind::Tried)
         });
         problem.remedies.splice(..0, found);
     }
@@ -235,10 +235,11 @@ impl<'a> Search<'a> {
             problem.add_remedy(Remedy::remark(remark));
         }
         for (explanation, meant) in explanations {
-            let meant = meant.filter(|_| problem.machine_types.len() == 1);
-            let machine = meant.and_then(|name| cluster.settings.on_offer(name, &cluster.region));
-            match machine
-                .and_then(|machine| self.try_type(problem, target, &machine, &[], |_, _| true))
+            let meant = meant.into_iter().filter(|_| problem.machine_types.len() == 1);
+            let mut machines =
+                meant.filter_map(|name| cluster.settings.on_offer(name, &cluster.region));
+            match machines
+                .find_map(|machine| self.try_type(problem, target, &machine, &[], |_, _| true))
             {
                 Some(edits) => name_types(problem, tried(explanation, edits)),
                 None => problem.add_remedy(Remedy::remark(explanation)),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::mem::take;
 
+use super::counts;
 use crate::budget::Budget;
 use crate::facts::{Facts, Needs};
 use crate::findings::{
@@ -67,18 +68,14 @@ pub(super) struct Trials<'a> {
 }
 
 impl<'a> Trials<'a> {
-    /// Unset if the request has no verdict by these facts.
     pub(super) fn new(
         cluster: &'a Cluster,
+        found: &Verdict,
         needs: &'a Needs,
         facts: &'a Facts,
         budget: &'a Budget,
-    ) -> Option<Self> {
-        let mut known = BTreeSet::new();
-        if budget.has_room() {
-            known.extend(verdict(cluster, facts, budget).ok()?.findings().map(key));
-        }
-        Some(Self { cluster, needs, facts, budget, known })
+    ) -> Self {
+        Self { cluster, needs, facts, budget, known: found.findings().map(key).collect() }
     }
 
     /// The verdict after some edits. Unset if there is none.
@@ -87,9 +84,8 @@ impl<'a> Trials<'a> {
     }
 
     pub(super) fn ends(&self, finding: &Finding, edits: &[Edit]) -> bool {
-        let topic = Topic::of(finding);
         self.after(edits)
-            .is_some_and(|found| found.findings().all(|other| Topic::of(other) != topic))
+            .is_some_and(|found| !found.findings().any(|other| is_same(finding, other)))
     }
 
     /// What keeps the edits that gave `found` from being a remedy: a new problem, or `finding` again.
@@ -98,9 +94,8 @@ impl<'a> Trials<'a> {
         finding: &Finding,
         found: &'v Verdict,
     ) -> Option<&'v Finding> {
-        let topic = Topic::of(finding);
         found.findings().find(|other| {
-            Topic::of(other) == topic || (other.problem().is_some() && self.is_new(other))
+            is_same(finding, other) || (other.problem().is_some() && self.is_new(other))
         })
     }
 
@@ -108,37 +103,59 @@ impl<'a> Trials<'a> {
         !self.known.contains(&key(finding))
     }
 
-    /// Drops the proposals that fail. Those that cannot be tried stay as words.
+    /// Drops the proposals that fail. If that leaves no advice, a remark says what stood in the way.
     pub(super) fn try_proposals(&self, finding: &mut Finding) {
-        let remedies = take(&mut finding.remedies).into_iter();
-        let tried = |one: Remedy| {
-            if one.is_proposal() { self.try_proposal(finding, one) } else { Some(one) }
-        };
-        finding.remedies = remedies.filter_map(tried).collect();
+        let mut obstacle = None;
+        for remedy in take(&mut finding.remedies) {
+            match if remedy.is_proposal() { self.try_proposal(finding, remedy) } else { Ok(remedy) }
+            {
+                Ok(remedy) => finding.remedies.push(remedy),
+                Err(cause) => obstacle = obstacle.or(cause),
+            }
+        }
+        if let Some(cause) = obstacle.filter(|_| !finding.remedies.iter().any(Remedy::is_advice)) {
+            finding.add_remedy(Remedy::remark(format!(
+                "What would end it brings another problem: {cause}"
+            )));
+        }
     }
 
     /// One problem can hide another, so the first way out of an obstacle becomes a further step.
-    pub(super) fn try_proposal(&self, finding: &Finding, proposal: Remedy) -> Option<Remedy> {
-        let mut remedy = proposal.clone();
+    /// A proposal that cannot be tried comes back as it is. One that fails gives the cause of the
+    /// problem that it brings, if that is why.
+    pub(super) fn try_proposal(
+        &self,
+        finding: &Finding,
+        proposal: Remedy,
+    ) -> Result<Remedy, Option<String>> {
+        let (mut remedy, mut cause) = (proposal.clone(), None);
         for step in (0..MOST_STEPS).take_while(|_| self.budget.has_room()) {
-            let trial = edited(self.cluster, self.budget, &remedy.edits)?;
+            let Some(trial) = edited(self.cluster, self.budget, &remedy.edits) else { break };
             if self.needs.clone().and(trial.needs()) != *self.needs {
-                return (step == 0).then_some(proposal);
+                return if step == 0 { Ok(proposal) } else { Err(cause) };
             }
-            let found = verdict(&trial, self.facts, self.budget).ok()?;
+            let Ok(found) = verdict(&trial, self.facts, self.budget) else { break };
             let Some(obstacle) = self.obstacle(finding, &found) else {
-                return Some(Remedy { kind: RemedyKind::Tried, ..remedy });
+                return Ok(Remedy { kind: RemedyKind::Tried, ..remedy });
             };
+            if step == 0 && !is_same(finding, obstacle) {
+                cause = Some(obstacle.cause.clone());
+            }
             // A step that is about another pool, or that redoes an earlier one, would make no sense.
             let fits = |Edit { field, .. }: &Edit| {
                 field.entry().is_none_or(|entry| Some(entry) == finding.entry)
                     && remedy.edits.iter().all(|earlier| earlier.field != *field)
             };
-            let next = obstacle.remedies.iter().find(|next| next.is_proposal());
-            let Some(next) = next.filter(|next| next.edits.iter().all(fits)) else { break };
-            remedy = remedy.and(next);
+            let is_step = |next: &Remedy| next.is_proposal() && next.edits.iter().all(fits);
+            let fewer = || {
+                let trials = Trials::new(&trial, &found, self.needs, self.facts, self.budget);
+                counts::proposal(&trials, obstacle).filter(is_step)
+            };
+            let next = obstacle.remedies.iter().find(|next| is_step(next)).cloned();
+            let Some(next) = next.or_else(fewer) else { break };
+            remedy = remedy.and(&next);
         }
-        (!self.budget.has_room()).then_some(proposal)
+        if self.budget.has_room() { Err(cause) } else { Ok(proposal) }
     }
 
     /// Whether the type that was `added` to give `found` ends `finding`, and can launch.
@@ -155,7 +172,7 @@ impl<'a> Trials<'a> {
             {
                 false
             }
-            Level::Problem(_) => self.is_new(other) || Topic::of(other) == Topic::of(finding),
+            Level::Problem(_) => self.is_new(other) || is_same(finding, other),
             // A type is not proved by escaping a check.
             Level::Notice(NoticeTopic::Unchecked) => other.entry.is_some() && self.is_new(other),
             Level::Notice(_) => false,
@@ -172,6 +189,14 @@ impl<'a> Trials<'a> {
         };
         !found.findings().any(is_worse) && !found.problems.iter().any(still_blocks)
     }
+}
+
+/// A pool that gets past one quota and stops at the next is no further.
+fn is_same(one: &Finding, other: &Finding) -> bool {
+    one.rule == other.rule
+        && (Topic::of(one) == Topic::of(other)
+            || (one.quota.is_some()
+                && (&one.pool, &one.node_pool) == (&other.pool, &other.node_pool)))
 }
 
 fn key(finding: &Finding) -> (Topic, bool) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::edit::Edit;
 use super::kinds::{Level, NoticeTopic, ProblemKind};
 use super::remedy::{Remedy, RemedyKind};
 use super::rule::Rule;
@@ -143,9 +144,10 @@ impl Finding {
         self.remedies.sort_by_key(|remedy| remedy.kind == RemedyKind::Condition);
     }
 
-    /// Leaves only the words of its remedies.
-    pub(crate) fn drop_edits(&mut self) {
-        self.remedies.iter_mut().for_each(|remedy| remedy.edits = Vec::new());
+    /// Leaves only the words of the remedies that have such an edit.
+    pub(crate) fn drop_edits(&mut self, is_unfit: impl Fn(&Edit) -> bool) {
+        let unfit = self.remedies.iter_mut().filter(|remedy| remedy.edits.iter().any(&is_unfit));
+        unfit.for_each(|remedy| remedy.edits = Vec::new());
     }
 
     pub(crate) fn in_zones(self, zones: Vec<ZoneName>) -> Self {

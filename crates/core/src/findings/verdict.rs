@@ -57,7 +57,7 @@ impl Verdict {
             Level::Notice(_) => &mut self.notices,
         };
         if list.len() >= MOST_TRIED {
-            finding.drop_edits();
+            finding.drop_edits(|_| true);
         }
         list.push(finding);
     }

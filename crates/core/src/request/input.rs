@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use super::file_input::{ControlPlane, PlannedSubnet, Traits, ZoneSource};
 use super::pod_network::PodNetwork;
-use crate::field_path::Entry;
+use crate::field_path::{Entry, FieldPath};
 use crate::names::ZoneName;
 use crate::naming::Naming;
 use crate::nodes::Nodes;
@@ -57,8 +57,27 @@ pub struct ClusterRequest {
     pub pod_network: PodNetwork,
     /// For a check: suggests nothing in the place of a zone that is down, since that may pass.
     pub keeps_impaired_zones: bool,
-    /// It was made from something else that its sender wrote, to which no remedy's edits apply.
-    pub is_derived: bool,
+    /// What of it is not as its sender wrote it, so that no remedy's edit there would apply.
+    pub derived: Derived,
+}
+
+/// The part of a request that was made from something else.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Derived {
+    /// It is as it was sent.
+    #[default]
+    Nothing,
+    /// Its machine types have been replaced.
+    MachineTypes,
+    /// It was read from another tool's file.
+    Everything,
+}
+
+impl Derived {
+    pub(crate) fn covers(self, field: &FieldPath) -> bool {
+        let is_types = field.entry().is_some_and(|entry| *field == entry.key("machine_types"));
+        self == Self::Everything || (self == Self::MachineTypes && is_types)
+    }
 }
 
 impl ClusterRequest {

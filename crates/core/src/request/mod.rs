@@ -22,7 +22,9 @@ mod validate;
 pub use cluster::{Call, Cluster};
 pub(crate) use existing::{Existing, Location};
 pub use file_input::{ControlPlane, PlannedSubnet, Replacement, SubnetGroup, Traits, ZoneSource};
-pub use input::{ClusterRequest, NodePoolRequest, PerZoneSpec, PoolRequest, ShortageRequest};
+pub use input::{
+    ClusterRequest, Derived, NodePoolRequest, PerZoneSpec, PoolRequest, ShortageRequest,
+};
 pub(crate) use machines::{MachineTable, Meaning};
 pub(crate) use member::{Member, are_same_types};
 pub(crate) use pod_network::PodSource;

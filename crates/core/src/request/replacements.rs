@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::input::ClusterRequest;
+use super::input::{ClusterRequest, Derived};
 use crate::limits;
 use crate::names::MachineType;
 use crate::violation::Violations;
@@ -29,7 +29,9 @@ impl Replacements {
     /// Replaces the types of its pools and node pools. An image would change with its type, and
     /// a notice says so.
     pub fn apply(&self, request: &mut ClusterRequest) {
-        request.is_derived |= !self.0.is_empty();
+        if !self.0.is_empty() {
+            request.derived = request.derived.max(Derived::MachineTypes);
+        }
         for pool in &mut request.pools {
             if self.replace(&mut pool.nodes.machine_types).is_some() {
                 pool.nodes.config.architecture = None;

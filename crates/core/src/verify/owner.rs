@@ -222,14 +222,23 @@ pub(super) fn listed_zone(
     is_excluded: bool,
     zones: &[ZoneName],
 ) -> FieldPath {
+    let (list, entries) = zone_list_of(resolved, pool, is_excluded);
+    zone_fields(resolved, list.clone(), entries, zones).into_iter().next().unwrap_or(list)
+}
+
+/// That list, with its entries as the request spells them.
+pub(super) fn zone_list_of<'a>(
+    resolved: &Resolved<'a>,
+    pool: Option<&Pool>,
+    is_excluded: bool,
+) -> (FieldPath, &'a [String]) {
     let request = &resolved.cluster.request;
-    let (list, entries) = match (pool, is_excluded) {
+    match (pool, is_excluded) {
         (Some(pool), false) => (pool.entry().key("zones"), &request.pools[pool.index].zones),
         (Some(pool), true) => {
             (pool.entry().key("excluded_zones"), &request.pools[pool.index].excluded_zones)
         }
         (None, false) => (FieldPath::new("allowed_zones"), &request.allowed_zones),
         (None, true) => (FieldPath::new("excluded_zones"), &request.excluded_zones),
-    };
-    zone_fields(resolved, list.clone(), entries, zones).into_iter().next().unwrap_or(list)
+    }
 }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::levels::Subject;
 use super::owner::Owner;
 use crate::capacity::Placed;
+use crate::constraints::{Constraints, ZoneRequest};
 use crate::conventions::{Conventions, ZoneNames};
 use crate::findings::{Edit, Finding, Remedy, Rule, Value, Verdict};
 use crate::names::{MachineType, Name, ZoneName};
@@ -250,7 +251,13 @@ pub(super) fn wrongly_zonal(owner: &Owner<'_>, node_pool: &Existing) -> Option<F
     };
     let field = if has_zones { owner.entry.key("zones").index(0) } else { owner.entry.key("name") };
     let problem = owner.with_field(field, rule, format!("{owner} has {flaw}"));
-    Some(problem.with_values([has_zones]).remedy(remedy))
+    let (resolved, is_open) = (owner.resolved, node_pool.is_new() && !has_zones);
+    let usable =
+        Constraints::new(resolved, ZoneRequest::of_existing(resolved, node_pool, &node_pool.nodes))
+            .usable();
+    let first = usable.iter().next().filter(|_| is_open).map(|at| &resolved.index.zones[at].name);
+    let edit = first.map(|zone| owner.entry.set("zones", Value::texts([zone])));
+    Some(problem.with_values([has_zones]).remedy(Remedy::proposal(remedy, edit)))
 }
 
 pub(super) fn too_many_zones(resolved: &Resolved<'_>) -> Option<Finding> {

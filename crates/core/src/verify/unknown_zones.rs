@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::owner::{Owner, listed_zone};
+use super::owner::{Owner, listed_zone, zone_list_of};
 use crate::constraints::Constraints;
 use crate::facts::FactSource;
 use crate::field_path::FieldPath;
 use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::names::{MachineType, Region, ZoneName};
+use crate::offerings::Zone;
 use crate::request::Pool;
 use crate::resolve::{RegionIndex, Resolved};
 use crate::words::{list, zone_list};
@@ -79,16 +80,7 @@ pub(super) fn check_lists(resolved: &Resolved<'_>, pool: Option<&Pool>, verdict:
     if !lists.unknown.is_empty() {
         let whose = pool.map_or("allowed_zones".to_owned(), |pool| format!("Pool {}", pool.name));
         let field = listed_zone(resolved, pool, false, &lists.unknown);
-        let request = &resolved.cluster.request;
-        let (list, entries) = match pool {
-            Some(pool) => (pool.entry().key("zones"), &request.pools[pool.index].zones),
-            None => (FieldPath::new("allowed_zones"), &request.allowed_zones),
-        };
-        let rest = Value::zones_without(entries, |given| resolved.index.look_up(given).is_none());
-        let remedy = Remedy::proposal(
-            format!("Leave out {}", zone_list(&lists.unknown)),
-            [list.becomes(rest)],
-        );
+        let remedy = leave_out(resolved, pool, false, &lists.unknown);
         add(at(resolved, field, format_args!("{whose} lists"), lists.unknown.clone())
             .remedy(remedy));
     }
@@ -100,8 +92,25 @@ pub(super) fn check_lists(resolved: &Resolved<'_>, pool: Option<&Pool>, verdict:
         );
         let field = listed_zone(resolved, pool, true, &lists.unclear);
         let problem = Finding::new(Rule::UnclearExclusion, field, cause);
-        add(problem.in_zones(lists.unclear.clone()).remedy("Exclude the zone by its name"));
+        let remedy = leave_out(resolved, pool, true, &lists.unclear);
+        add(problem
+            .in_zones(lists.unclear.clone())
+            .remedy("Exclude the zone by its name")
+            .remedy(remedy));
     }
+}
+
+fn leave_out(
+    resolved: &Resolved<'_>,
+    pool: Option<&Pool>,
+    is_excluded: bool,
+    zones: &[ZoneName],
+) -> Remedy {
+    let (list, entries) = zone_list_of(resolved, pool, is_excluded);
+    let rest = Value::zones_without(entries, |given| {
+        zones.iter().any(|zone| resolved.index.means(given, &Zone::new(zone.clone())))
+    });
+    Remedy::proposal(format!("Leave out {}", zone_list(zones)), [list.becomes(rest)])
 }
 
 /// One problem for each such zone that a subnet is planned in, unless it `is_told` elsewhere.

@@ -247,35 +247,44 @@ impl<'a> Whereabouts<'a> {
                 ]
                 .concat();
             }
-            Role::Changed { pool, placed, .. } if is_running && !is_lacking => {
-                let message = "Leave the pool as it runs until the zone is back, and put further nodes in a new pool";
-                Remedy::proposal(
-                    message,
-                    counts_as_they_run(pool)
-                        .into_iter()
-                        .flatten()
-                        .filter(|_| placed.action == Action::Keep),
-                )
-            }
-            Role::Changed { pool, placed, .. } if is_running && placed.action == Action::Update => {
-                let remark = Remedy::remark(match placed.is_changed {
-                    true => "A running node pool cannot leave a zone",
-                    false => {
-                        "It cannot be given more zones, since a running node pool cannot leave one"
-                    }
-                });
+            Role::Changed { pool, placed, .. } if is_running => {
+                let remark = Remedy::remark(
+                    match placed.action == Action::Update && !placed.is_changed {
+                        true => {
+                            "It cannot be given more zones, since a running node pool cannot leave one"
+                        }
+                        false => "A running node pool cannot leave a zone",
+                    },
+                );
+                let as_it_runs = counts_as_they_run(pool).filter(|_| placed.action == Action::Keep);
+                let wait = Remedy::proposal(
+                    "Leave the pool as it runs until the zone is back",
+                    as_it_runs.into_iter().flatten(),
+                );
                 let anew = Remedy::proposal(
                     "Add a pool of another name in other zones, and move the data",
                     cluster.start_anew(pool, false),
                 );
-                return [vec![remark], usual, vec![anew]].concat();
+                return [vec![remark], if is_lacking { usual } else { vec![wait] }, vec![anew]]
+                    .concat();
             }
-            _ if !others.is_empty() && is_running => {
-                let others = constraints.any_of(others);
-                format!(
-                    "A running node pool cannot leave a zone, but a new one could be in {others}"
-                )
-                .into()
+            Role::Written(existing) if is_running && !others.is_empty() => {
+                let message = format!(
+                    "A running node pool cannot leave a zone, but a new one could be in {}",
+                    constraints.any_of(others)
+                );
+                let lost = self.here - usable;
+                let new =
+                    index.names((self.here - lost) | others.iter().take(lost.len()).collect());
+                let name = cluster.next_name(&existing.name);
+                let edits = [
+                    owner.entry.set("name", Value::Text(name)),
+                    owner.entry.set("zones", Value::texts(new)),
+                ];
+                // Volumes would stay behind, and subnets would have to change too.
+                let can_move =
+                    existing.lists_zones() && existing.subnets.is_empty() && !existing.has_volumes;
+                Remedy::proposal(message, edits.into_iter().filter(|_| can_move))
             }
             _ if !others.is_empty() => Remedy::new(
                 RemedyKind::OtherZones,
