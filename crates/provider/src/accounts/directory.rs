@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use tokio::time::Instant;
 use zoneplan_core::Name;
 
-use crate::cache::{Answer, Cache, CacheOptions, Kind, Policy, Scope, Source, lru};
+use crate::cache::{Answer, Cache, CacheOptions, Item, Kind, Policy, Scope, Source, lru};
 use crate::clouds;
 use crate::credentials::Secret;
 use crate::error::Error;
@@ -19,12 +19,17 @@ const POLICY: Policy = Policy { lifetime: Duration::from_mins(5), ..Policy::STEA
 const DOUBTED_AGE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(30)];
 const MOST_DOUBTED: u64 = 1_024;
 
-const INDEXES: Kind<Reader, (), Arc<Indexes>> =
-    Kind { name: "accounts", policy: POLICY, fetch: |reader, _| Box::pin(reader.list()) };
+const INDEXES: Kind<Reader, (), Arc<Indexes>> = Kind {
+    name: "accounts",
+    policy: POLICY,
+    item: Item::Whole,
+    fetch: |reader, _| Box::pin(reader.list()),
+};
 
 const SECRET: Kind<Reader, (), Secret> = Kind {
     name: "secret",
     policy: POLICY,
+    item: Item::Whole,
     fetch: |reader, _| reader.of.directory.secret(&reader.reference),
 };
 

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::cache::{Answer, Cache, Kind, Policy, Scope, Source};
+use crate::cache::{Answer, Cache, Item, Kind, Policy, Scope, Source};
 use crate::credentials::{self, Secret, Settings};
 use crate::error::Error;
 
 const MOUNTED_SECRET: Kind<SecretDir, (), Secret> = Kind {
     name: "secret",
     policy: Policy { refresh_early: true, ..Policy::no_older_than(Duration::from_secs(1)) },
+    item: Item::Whole,
     fetch: |directory, _| Box::pin(directory.read()),
 };
 

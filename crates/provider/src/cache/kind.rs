@@ -1,11 +1,11 @@
 //! What the cache must be told about a kind of fact.
 
-use std::hash::Hash;
+use std::any::TypeId;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use zoneplan_core::Region;
+use zoneplan_core::{MachineType, Region, SubnetId, SubnetSelector};
 
 use super::limits::Pause;
 use crate::error::Error;
@@ -16,6 +16,7 @@ pub(crate) struct Kind<S, K, A> {
     /// Its name in the log.
     pub(crate) name: &'static str,
     pub(crate) policy: Policy,
+    pub(crate) item: fn(K) -> Item,
     pub(crate) fetch: Fetch<S, K, A>,
 }
 
@@ -52,20 +53,52 @@ impl Policy {
     }
 }
 
-impl<S, K, A> Kind<S, K, A> {
+impl<S: Source, K: Key, A: Answer<K>> Kind<S, K, A> {
     /// The same facts, for a caller who has cause to doubt any that are older than `age`.
     pub(crate) fn no_older_than(self, age: Duration) -> Self {
         Self { policy: Policy::no_older_than(age), ..self }
     }
-}
 
-impl<S, K, A> Clone for Kind<S, K, A> {
-    fn clone(&self) -> Self {
-        *self
+    /// Names the kind as a whole.
+    pub(super) fn id(&self, scope: Scope) -> Id {
+        Id::new::<(K, A)>(scope, self.name)
+    }
+
+    /// Each account looks up even shared facts itself, so that its failures stay its own.
+    pub(super) fn lookup_id(&self, source: &S, key: &K) -> Id {
+        Id { item: (self.item)(key.clone()), ..self.id(source.scope()) }
+    }
+
+    pub(super) fn answer_id(&self, source: &S, key: &K) -> Id {
+        let shared = self.policy.shared.then(|| source.shared_scope()).flatten();
+        Id { item: (self.item)(key.clone()), ..self.id(shared.unwrap_or_else(|| source.scope())) }
     }
 }
 
-impl<S, K, A> Copy for Kind<S, K, A> {}
+/// Any kind's key, so that one cache can hold them all.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Item {
+    Whole(()),
+    MachineType(MachineType),
+    Quota(String),
+    Subnet(SubnetId),
+    Subnets(SubnetSelector),
+}
+
+/// A key in moka: one kind of fact about one item, for an account and region.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Id {
+    pub(super) scope: Scope,
+    name: &'static str,
+    types: TypeId,
+    item: Item,
+}
+
+impl Id {
+    pub(super) fn new<T: 'static>(scope: Scope, name: &'static str) -> Self {
+        Self { scope, name, types: TypeId::of::<T>(), item: Item::Whole(()) }
+    }
+}
 
 /// Whose facts these are, and of which region. What one scope suffers touches no other.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -102,9 +135,9 @@ pub(crate) trait Source: Clone + Send + Sync + 'static {
 }
 
 /// What a source can be asked about.
-pub(crate) trait Key: Clone + Ord + Hash + Send + Sync + 'static {}
+pub(crate) trait Key: Clone + Ord + Send + Sync + 'static {}
 
-impl<K: Clone + Ord + Hash + Send + Sync + 'static> Key for K {}
+impl<K: Clone + Ord + Send + Sync + 'static> Key for K {}
 
 /// An estimate for one thing in an answer, if its names are of ordinary length.
 pub(crate) const ITEM_BYTES: usize = 300;

@@ -68,7 +68,11 @@ impl RateLimiter {
 
 /// Spaces calls ever wider while they fail.
 #[derive(Default)]
-pub(super) struct Backoff(Option<Failure>);
+pub(super) struct Backoff {
+    failure: Option<Failure>,
+    /// The source has refused for good since its last answer, so no old answer may stand in.
+    pub(super) refused: bool,
+}
 
 struct Failure {
     error: Error,
@@ -79,27 +83,28 @@ struct Failure {
 
 impl Backoff {
     pub(super) fn is_failing(&self, now: Instant) -> bool {
-        self.0.as_ref().is_some_and(|failure| now < failure.next_try + MEMORY)
+        self.failure.as_ref().is_some_and(|failure| now < failure.next_try + MEMORY)
     }
 
     /// Says when a call may start, or gives the last failure if that is too far off.
     pub(super) fn reserve(&mut self, now: Instant) -> Result<Instant, Error> {
         if !self.is_failing(now) {
-            self.0 = None;
+            self.failure = None;
         }
-        let Some(failure) = &mut self.0 else { return Ok(now) };
+        let Some(failure) = &mut self.failure else { return Ok(now) };
         let turn = wait_or_repeat(failure.next_try, &failure.error, now)?;
         failure.next_try = turn + failure.delay;
         Ok(turn)
     }
 
     pub(super) fn succeeded(&mut self) {
-        self.0 = None;
+        *self = Self::default();
     }
 
     /// Backs off, and says for how long.
     pub(super) fn failed(&mut self, error: &Error, started: Instant, now: Instant) -> Duration {
-        let delay = match &self.0 {
+        self.refused |= !error.is_transient();
+        let delay = match &self.failure {
             None => FIRST_BACKOFF,
             // Calls that were under way together are one failure.
             Some(earlier) if started < earlier.time => earlier.delay,
@@ -107,7 +112,8 @@ impl Backoff {
         };
         // Jitter keeps replicas and accounts from coming back in step.
         let wait = delay.mul_f32(0.75 + fastrand::f32() / 4.0);
-        self.0 = Some(Failure { error: error.clone(), time: now, delay, next_try: now + wait });
+        self.failure =
+            Some(Failure { error: error.clone(), time: now, delay, next_try: now + wait });
         wait
     }
 }

@@ -1,12 +1,12 @@
 //! The cache between requests and the systems that they need.
 //!
-//! The [`Store`] keeps answers, and a [`Fetcher`] for each scope and [`Kind`] of fact makes the
-//! calls. [`Cache::query`] is the one way in. It never waits, so a request starts all its lookups
-//! before it waits for any.
+//! moka keeps each key's answer, and coalesces its lookups by account, region and key. Its loader
+//! hands the key to a [`Batcher`], of which each scope has one for each [`Kind`] of fact.
+//! [`Cache::query`] is the one way in. It never waits, so a request starts all its lookups before
+//! it waits for any.
 
-mod fetcher;
+mod batcher;
 mod kind;
-mod leases;
 mod limits;
 mod query;
 mod store;
@@ -15,30 +15,22 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use fetcher::{Fetcher, Job, Purpose};
-use kind::Key;
-pub(crate) use kind::{Answer, ITEM_BYTES, Kind, Policy, Scope, Source};
-use leases::Leases;
+use batcher::{Batcher, Job, MOST_KEYS_IN_A_BATCH, Purpose};
+pub(crate) use kind::{Answer, ITEM_BYTES, Item, Kind, Policy, Scope, Source};
+use kind::{Id, Key};
 pub(crate) use limits::{Pause, RateLimiter, wait_until};
 use query::State;
 pub(crate) use query::{Query, Wait};
+use store::{Entry, Lease, Store};
 pub(crate) use store::{Fetched, lru};
-use store::{Slot, Store};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
 
 use crate::error::{Error, ErrorKind};
 use crate::observer::Observer;
+use crate::provider::Provider;
 
 const PARTIAL_LIFETIME: Duration = Duration::from_mins(1);
-/// Fetchers get one such part of the bound, and so does what providers keep. Answers get the rest.
-const SHARES: u64 = 8;
-/// An estimate for a fetcher with its backoff, or for a limit on waiters.
-const CONTROL_BYTES: u64 = 1_024;
-/// However small the bound is, calls must still be shared and held back.
-const FEWEST_CONTROLS: u64 = 256;
-/// Longer than any call, backoff or pause.
-const FETCHER_IDLE: Duration = Duration::from_mins(10);
 
 /// How the cache behaves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,26 +60,24 @@ impl Default for CacheOptions {
 /// The answers of all providers and accounts. A clone shares them.
 #[derive(Clone)]
 pub struct Cache {
-    store: Store,
-    /// Fetchers and limits on waiters, apart from the store so that eviction forgets no backoff.
-    controls: moka::sync::Cache<Slot, Arc<dyn Any + Send + Sync>>,
-    pub(crate) leases: Leases,
+    store: Arc<Store>,
     options: CacheOptions,
     pub(crate) observer: Arc<dyn Observer>,
+}
+
+/// How much of its life an answer has behind it. Only one that is refreshed early ages by steps.
+#[derive(PartialEq)]
+enum Age {
+    Young,
+    PastHalf,
+    LastQuarter,
+    Expired,
 }
 
 impl Cache {
     /// An empty cache.
     pub fn new(options: CacheOptions, observer: Arc<dyn Observer>) -> Self {
-        let share = options.max_bytes / SHARES;
-        let controls = lru((share / CONTROL_BYTES).max(FEWEST_CONTROLS)).time_to_idle(FETCHER_IDLE);
-        Self {
-            store: Store::new(options.max_bytes - 2 * share),
-            controls: controls.build(),
-            leases: Leases::new(share),
-            options,
-            observer,
-        }
+        Self { store: Arc::new(Store::new(options.max_bytes)), options, observer }
     }
 
     /// As it was made.
@@ -97,11 +87,10 @@ impl Cache {
 
     /// Roughly how many bytes it holds.
     pub fn bytes(&self) -> u64 {
-        self.controls.run_pending_tasks();
-        self.store.bytes() + self.controls.entry_count() * CONTROL_BYTES + self.leases.bytes()
+        self.store.bytes()
     }
 
-    /// Gives what is fresh, and queues what is ageing, expired or missing.
+    /// Gives what is fresh, and looks up what is ageing, expired or missing.
     pub(crate) fn query<'a, S: Source, K: Key, A: Answer<K>>(
         &self,
         kind: Kind<S, K, A>,
@@ -109,20 +98,12 @@ impl Cache {
         keys: impl IntoIterator<Item = &'a K, IntoIter: Clone>,
     ) -> Query<A> {
         let keys = keys.into_iter();
-        if keys.clone().next().is_none() {
-            return Query::default();
-        }
-        let shared = kind.policy.shared.then(|| source.shared_scope()).flatten();
-        let slot = Slot::new::<(K, A)>(shared.unwrap_or_else(|| source.scope()), kind.name);
-        let now = Instant::now();
-        let hit = self.store.table::<K, A>(&slot).and_then(|table| {
-            let mut table = table.lock();
-            let needs_nothing = |answer: &Arc<Fetched<A>>| !self.is_due(kind.policy, answer, now);
-            keys.clone()
-                .map(|key| table.get(key, now).filter(needs_nothing).map(State::Fresh))
-                .collect()
-        });
-        Query(hit.unwrap_or_else(|| self.fetch(kind, source, slot, keys)))
+        let young = |key| {
+            let answer = self.store.answer(&kind.answer_id(source, key))?;
+            (self.age(kind.policy, &answer) == Age::Young).then_some(State::Fresh(answer))
+        };
+        let hit: Option<_> = keys.clone().map(young).collect();
+        Query(hit.unwrap_or_else(|| self.look_up(kind, source, keys)))
     }
 
     /// [`query`](Self::query) and wait, for a fact that is read whole.
@@ -143,103 +124,98 @@ impl Cache {
         &self,
         source: &impl Source,
     ) -> Result<OwnedSemaphorePermit, Error> {
-        let slot = Slot::new::<Semaphore>(source.scope(), "waiters");
-        let permit = self.control(slot, || Semaphore::new(self.options.max_waiting));
+        let id = Id::new::<Semaphore>(source.scope(), "waiters");
+        let permit = self.control(id, || Semaphore::new(self.options.max_waiting));
         permit.try_acquire_owned().map_err(|_| {
             Error::new(ErrorKind::Overloaded, "too many requests wait for this account")
         })
     }
 
-    /// Whether the source has an answer of this kind here, or was asked for one of late.
-    pub(crate) fn has_asked<S: Source, K: Key, A: Answer<K>>(
+    /// Whether the source has an answer of this kind here, or a batcher that asked for one.
+    pub(crate) fn has_asked<S: Source, A: Answer<()>>(
         &self,
-        kind: Kind<S, K, A>,
+        kind: Kind<S, (), A>,
         source: &S,
     ) -> bool {
-        let slot = Slot::new::<(K, A)>(source.scope(), kind.name);
-        self.store.contains(&slot) || self.controls.contains_key(&slot)
+        self.store.contains(&kind.id(source.scope()))
     }
 
-    /// Forgets the answers of all other scopes.
+    /// Counts what a provider keeps for a region against the bound. Call it after each call to
+    /// the provider, so that whatever the call made has a lease.
+    pub(crate) fn renew_lease(&self, scope: Scope, provider: &Arc<dyn Provider>, bytes: u32) {
+        if bytes > 0 {
+            let lease = Entry::new::<Lease>(Arc::downgrade(provider).into(), bytes as usize);
+            self.store.leases.insert(Id::new::<Lease>(scope, "lease"), lease);
+        }
+    }
+
+    /// Forgets all other scopes.
     pub(crate) fn retain(&self, is_kept: impl Fn(&Scope) -> bool) {
         self.store.retain(is_kept);
     }
 
-    fn fetch<'a, S: Source, K: Key, A: Answer<K>>(
+    fn look_up<'a, S: Source, K: Key, A: Answer<K>>(
         &self,
         kind: Kind<S, K, A>,
         source: &S,
-        slot: Slot,
         keys: impl Iterator<Item = &'a K>,
     ) -> Vec<State<A>> {
-        // Each account fetches even shared facts itself, so that its failures stay its own.
-        let fetcher =
-            self.control(Slot::new::<(K, A)>(source.scope(), kind.name), Fetcher::default);
-        let job = Arc::new(Job {
-            fetcher,
-            kind,
-            source: source.clone(),
-            store: self.store.clone(),
-            slot,
-        });
-        // With the queue locked, a batch that has just ended is found in it or in the table.
-        let mut queue = job.fetcher.queue.lock();
-        let table = self.store.table::<K, A>(&job.slot).unwrap_or_default();
-        let mut table = table.lock();
-        let (policy, now) = (kind.policy, Instant::now());
-        let is_fresh = |answer: &Fetched<A>| now - answer.instant < self.lifetime(policy, answer);
+        let batcher = self.control(kind.id(source.scope()), Batcher::default);
+        let job =
+            Arc::new(Job { batcher, kind, source: source.clone(), store: self.store.clone() });
+        let _gate = job.batcher.gate.read();
 
-        let found: Vec<_> = keys.map(|key| (key, table.get(key, now))).collect();
-        let (mut wanted, mut is_due) = (Vec::new(), false);
-        for (key, answer) in &found {
-            match answer.as_deref().filter(|answer| is_fresh(answer)) {
-                Some(answer) => {
-                    is_due |= self.is_due(policy, answer, now) && !queue.batches.contains_key(key);
-                }
-                None => wanted.push(K::clone(key)),
+        let (mut states, mut is_due) = (Vec::new(), false);
+        for key in keys {
+            let answer = self.store.answer(&job.kind.answer_id(source, key));
+            let age = answer.as_ref().map_or(Age::Expired, |it| self.age(job.kind.policy, it));
+            if matches!(age, Age::PastHalf | Age::LastQuarter) {
+                let mut ageing = job.batcher.ageing.lock();
+                ageing.insert(key.clone());
+                is_due |= age == Age::LastQuarter || ageing.len() >= MOST_KEYS_IN_A_BATCH;
             }
-        }
-        let refusal = job.enqueue(&mut queue, wanted, Purpose::Request).err();
-        if is_due {
-            // All that is in use and past half of its life goes along, which saves calls.
-            let ageing = table.in_use().filter(|(_, answer)| {
-                is_fresh(answer) && now - answer.instant >= self.lifetime(policy, answer) / 2
+            states.push(match answer {
+                Some(answer) if age != Age::Expired => State::Fresh(answer),
+                old => self.replace(&job, key, old),
             });
-            let ageing = ageing.map(|(key, _)| key.clone()).collect();
-            // If no call can be made now, a later request tries again.
-            let _ = job.enqueue(&mut queue, ageing, Purpose::Refresh);
         }
-
-        let may_stand_in = |answer: &Arc<Fetched<A>>| {
-            policy.serve_stale && !table.refused && now - answer.instant < self.options.max_stale
-        };
-        let state = |(key, answer): (&K, Option<Arc<Fetched<A>>>)| match answer {
-            Some(answer) if is_fresh(&answer) => State::Fresh(answer),
-            old => match (queue.batches.get(key), old.filter(may_stand_in)) {
-                (None, Some(old)) => State::Stale(old),
-                (Some(_), Some(old)) if queue.backoff.is_failing(now) => State::Stale(old),
-                (Some(batch), old) => State::Waiting { batch: batch.clone(), old },
-                (None, None) => State::Failed(Box::new(
-                    refusal.clone().expect("a key has a batch unless the call was refused"),
-                )),
-            },
-        };
-        found.into_iter().map(state).collect()
+        if is_due {
+            let ageing = std::mem::take(&mut *job.batcher.ageing.lock());
+            // If no call can be made now, a later request tries again.
+            let _ = ageing.iter().try_for_each(|key| job.look_up(key, Purpose::Refresh).map(drop));
+        }
+        states
     }
 
-    fn lifetime<A>(&self, policy: Policy, answer: &Fetched<A>) -> Duration {
+    /// Looks up a key that has no fresh answer. While calls fail, the old one stands in at once.
+    fn replace<S: Source, K: Key, A: Answer<K>>(
+        &self,
+        job: &Arc<Job<S, K, A>>,
+        key: &K,
+        old: Option<Arc<Fetched<A>>>,
+    ) -> State<A> {
+        let call = job.look_up(key, Purpose::Request);
+        let (backoff, now) = (job.batcher.backoff.lock(), Instant::now());
+        let serve_stale = job.kind.policy.serve_stale && !backoff.refused;
+        match (call, old.filter(|old| serve_stale && now - old.instant < self.options.max_stale)) {
+            (call, Some(old)) if call.is_err() || backoff.is_failing(now) => State::Stale(old),
+            (Ok(call), old) => State::Waiting { call, old },
+            (Err(error), _) => State::Failed(error),
+        }
+    }
+
+    fn age<A>(&self, policy: Policy, answer: &Fetched<A>) -> Age {
         let lifetime = policy.lifetime.min(self.options.ttl);
-        if answer.is_partial { lifetime.min(PARTIAL_LIFETIME) } else { lifetime }
+        let lifetime = if answer.is_partial { lifetime.min(PARTIAL_LIFETIME) } else { lifetime };
+        match answer.instant.elapsed() {
+            age if age >= lifetime => Age::Expired,
+            age if age < lifetime / 2 || !policy.refresh_early => Age::Young,
+            age if age < lifetime / 4 * 3 => Age::PastHalf,
+            _ => Age::LastQuarter,
+        }
     }
 
-    /// Whether it is time to fetch the answer again.
-    fn is_due<A>(&self, policy: Policy, answer: &Fetched<A>, now: Instant) -> bool {
-        let lifetime = self.lifetime(policy, answer);
-        now - answer.instant >= if policy.refresh_early { lifetime / 4 * 3 } else { lifetime }
-    }
-
-    fn control<T: Any + Send + Sync>(&self, slot: Slot, new: impl FnOnce() -> T) -> Arc<T> {
-        let control = self.controls.get_with(slot, || Arc::new(new()));
-        control.downcast().expect("a slot's types tell what it holds")
+    fn control<T: Any + Send + Sync>(&self, id: Id, new: impl FnOnce() -> T) -> Arc<T> {
+        self.store.controls.get_with(id, || Entry::new(Arc::new(new()), size_of::<T>())).value()
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use tokio::time::{Instant, timeout_at};
 
-use super::fetcher::Batch;
+use super::batcher::Call;
 use super::store::Fetched;
 use crate::error::Error;
 
@@ -13,13 +13,14 @@ use crate::error::Error;
 const LEAST_GRACE: Duration = Duration::from_secs(1);
 
 /// The state of each key that was asked for, in the order of the keys.
+#[derive(Default)]
 pub(crate) struct Query<A>(pub(super) Vec<State<A>>);
 
 pub(super) enum State<A> {
     Fresh(Arc<Fetched<A>>),
     Stale(Arc<Fetched<A>>),
-    Waiting { batch: Arc<Batch<A>>, old: Option<Arc<Fetched<A>>> },
-    Failed(Box<Error>),
+    Waiting { call: Arc<Call<A>>, old: Option<Arc<Fetched<A>>> },
+    Failed(Arc<Error>),
 }
 
 /// How long a caller waits.
@@ -30,12 +31,6 @@ pub(crate) struct Wait {
     /// Set if no answer is better than a late one: a call is then given up at this age, or at
     /// `stale_after`. So a call that hangs holds up only the first callers.
     pub(crate) limit: Option<Duration>,
-}
-
-impl<A> Default for Query<A> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
 }
 
 impl<A> Query<A> {
@@ -89,9 +84,9 @@ impl<A> Query<A> {
     pub(crate) async fn wait(&mut self, wait: Wait) -> Result<(), Error> {
         self.no_error()?;
         for state in &mut self.0 {
-            if let State::Waiting { batch, old } = state {
+            if let State::Waiting { call, old } = state {
                 // Boxed, so that a warm request does not carry its timers.
-                *state = Box::pin(outcome(batch, old.clone(), wait)).await;
+                *state = Box::pin(outcome(call, old.clone(), wait)).await;
             }
             if let State::Failed(error) = state {
                 return Err(Error::clone(error));
@@ -107,20 +102,20 @@ impl<A> Query<A> {
 }
 
 /// An old answer stands in for a call that is overdue, or fails in a way that may pass.
-async fn outcome<A>(batch: &Batch<A>, old: Option<Arc<Fetched<A>>>, wait: Wait) -> State<A> {
-    let overdue = old.as_ref().map(|old| batch.starts + LEAST_GRACE.max(old.took * 2));
-    let too_late = wait.limit.map(|limit| batch.queued + limit);
+async fn outcome<A>(call: &Call<A>, old: Option<Arc<Fetched<A>>>, wait: Wait) -> State<A> {
+    let overdue = old.as_ref().map(|old| call.starts + LEAST_GRACE.max(old.took * 2));
+    let too_late = wait.limit.map(|limit| call.queued + limit);
     let outcome = match overdue.into_iter().chain(too_late).min() {
         Some(end) => {
             let end = wait.stale_after.map_or(end, |stale_after| stale_after.min(end));
-            let outcome = timeout_at(end, batch.outcome.wait()).await.cloned();
+            let outcome = timeout_at(end, call.outcome.wait()).await.cloned();
             outcome.unwrap_or_else(|_| Err(Error::failed("the cloud did not answer in time")))
         }
-        None => batch.outcome.wait().await.clone(),
+        None => call.outcome.wait().await.clone(),
     };
     match (outcome, old) {
         (Ok(answer), _) => State::Fresh(answer),
         (Err(error), Some(old)) if error.is_transient() => State::Stale(old),
-        (Err(error), _) => State::Failed(Box::new(error)),
+        (Err(error), _) => State::Failed(Arc::new(error)),
     }
 }

@@ -13,7 +13,7 @@ use super::quotas::QuotaQueries;
 use super::regions::ZONES;
 use super::subnets::SubnetQueries;
 use super::{RegionClient, Regional};
-use crate::cache::{Answer, ITEM_BYTES, Kind, Policy, Query};
+use crate::cache::{Answer, ITEM_BYTES, Item, Kind, Policy, Query};
 use crate::error::Error;
 use crate::gathered::Gathered;
 use crate::provider::AcceleratorListing;
@@ -25,6 +25,7 @@ pub const COUNTED_FACTS: [&str; 5] =
 const ACCELERATORS: Regional<(), AcceleratorListing> = Kind {
     name: "accelerators",
     policy: Policy::STEADY,
+    item: Item::Whole,
     fetch: |at, _| at.provider().accelerators(&at.region),
 };
 

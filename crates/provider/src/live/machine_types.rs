@@ -5,31 +5,35 @@ use std::sync::Arc;
 use zoneplan_core::{Availability, Catalogue, MachineType, Needs, Specification, Specifications};
 
 use super::{Client, RegionClient, Regional};
-use crate::cache::{Answer, ITEM_BYTES, Kind, Policy, Query};
+use crate::cache::{Answer, ITEM_BYTES, Item, Kind, Policy, Query};
 use crate::error::Error;
 use crate::provider::{TypeFilter, tidied};
 
 const OFFERINGS: Regional<MachineType, Catalogue> = Kind {
     name: "offerings",
     policy: Policy::STEADY,
+    item: Item::MachineType,
     fetch: |at, names| Box::pin(at.listing(TypeFilter::Only(names))),
 };
 
 const ALL_OFFERINGS: Regional<(), Catalogue> = Kind {
     name: OFFERINGS.name,
     policy: OFFERINGS.policy,
+    item: Item::Whole,
     fetch: |at, _| Box::pin(at.listing(TypeFilter::All)),
 };
 
 const SPECIFICATIONS: Regional<MachineType, Catalogue> = Kind {
     name: "specifications",
     policy: Policy { shared: true, optional: true, ..Policy::STEADY },
+    item: Item::MachineType,
     fetch: |at, names| Box::pin(at.specifications(TypeFilter::Only(names))),
 };
 
 const ALL_SPECIFICATIONS: Regional<(), Catalogue> = Kind {
     name: SPECIFICATIONS.name,
     policy: SPECIFICATIONS.policy,
+    item: Item::Whole,
     fetch: |at, _| Box::pin(at.specifications(TypeFilter::All)),
 };
 

@@ -131,7 +131,7 @@ impl Source for RegionClient {
 
     fn called(&self, name: &'static str, policy: Policy, error: Option<&Error>) {
         let Client { cache, provider, capabilities, .. } = &*self.client;
-        cache.leases.renew(provider, &self.region, capabilities.bytes_per_region);
+        cache.renew_lease(self.scope(), provider, capabilities.bytes_per_region);
         self.client.report(name, Some(&self.region), policy, error);
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use zoneplan_core::{Needs, Quota, QuotaRules, QuotaTable, Quotas};
 
 use super::{Client, RegionClient, Regional};
-use crate::cache::{Answer, ITEM_BYTES, Kind, Policy, Query};
+use crate::cache::{Answer, ITEM_BYTES, Item, Kind, Policy, Query};
 use crate::error::Error;
 
 type Limits = BTreeMap<String, u32>;
@@ -15,18 +15,21 @@ type Limits = BTreeMap<String, u32>;
 const QUOTA_USAGE: Regional<(), Arc<QuotaTable>> = Kind {
     name: "quotas",
     policy: Policy { optional: true, ..Policy::no_older_than(Duration::from_mins(1)) },
+    item: Item::Whole,
     fetch: |at, _| Box::pin(async { Ok(at.provider().quotas(&at.region).await?.into()) }),
 };
 
 const QUOTA_LIMITS: Regional<String, Limits> = Kind {
     name: "quota_limits",
     policy: Policy { optional: true, ..Policy::no_older_than(Duration::from_mins(5)) },
+    item: Item::Quota,
     fetch: |at, quotas| at.provider().quota_limits(&at.region, quotas),
 };
 
 const GLOBAL_QUOTAS: Kind<Arc<Client>, (), Arc<QuotaTable>> = Kind {
     name: "global_quotas",
     policy: QUOTA_USAGE.policy,
+    item: Item::Whole,
     fetch: |client, _| Box::pin(async { Ok(client.provider.global_quotas().await?.into()) }),
 };
 

@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout};
 use zoneplan_core::{Region, Zones, limits};
 
 use super::{Client, RegionClient, Regional};
-use crate::cache::{Answer, ITEM_BYTES, Kind, Policy, RateLimiter};
+use crate::cache::{Answer, ITEM_BYTES, Item, Kind, Policy, RateLimiter};
 use crate::error::{Error, ErrorKind};
 
 /// How long a request may be held up to learn whether its region exists.
@@ -21,6 +21,7 @@ const NEW_REGIONS_AT_ONCE: usize = 16;
 const REGIONS: Kind<Arc<Client>, (), Arc<[Region]>> = Kind {
     name: "regions",
     policy: Policy::STEADY,
+    item: Item::Whole,
     fetch: |client, _| Box::pin(async { Ok(client.provider.regions().await?.into()) }),
 };
 
@@ -28,6 +29,7 @@ pub(super) const ZONES: Regional<(), Zones> = Kind {
     name: "zones",
     // They tell the zones' health. With this lifetime, they are refreshed at five minutes.
     policy: Policy { lifetime: Duration::from_secs(400), ..Policy::STEADY },
+    item: Item::Whole,
     fetch: |at, _| at.provider().zones(&at.region),
 };
 

@@ -6,25 +6,28 @@ use std::time::Duration;
 use zoneplan_core::{Needs, SelectedSubnets, Subnet, SubnetId, SubnetSelector};
 
 use super::{RegionClient, Regional};
-use crate::cache::{Answer, ITEM_BYTES, Kind, Policy, Query};
+use crate::cache::{Answer, ITEM_BYTES, Item, Kind, Policy, Query};
 use crate::error::Error;
 use crate::paging;
 
 const SUBNETS: Regional<SubnetId, Vec<Subnet>> = Kind {
     name: "subnets",
     policy: Policy::no_older_than(Duration::from_secs(30)),
+    item: Item::Subnet,
     fetch: |at, ids| at.provider().subnets(&at.region, ids),
 };
 
 const OPTIONAL_SUBNETS: Regional<SubnetId, OptionalSubnets> = Kind {
     name: SUBNETS.name,
     policy: Policy { optional: true, ..SUBNETS.policy },
+    item: Item::Subnet,
     fetch: |at, ids| Box::pin(at.optional_subnets(ids)),
 };
 
 const SELECTED_SUBNETS: Regional<SubnetSelector, SelectedSubnets> = Kind {
     name: SUBNETS.name,
     policy: OPTIONAL_SUBNETS.policy,
+    item: Item::Subnets,
     fetch: |at, selectors| Box::pin(at.select_subnets(selectors)),
 };
 

@@ -1,9 +1,10 @@
-//! The clock is paused, so each duration here is exact and takes no time.
+//! Wherever a test looks at a duration, the clock is paused, so it is exact and takes no time.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 use tokio::time::{Instant, sleep, timeout};
 use zoneplan_provider::{AccountSelector, Backend, Error, ErrorKind};
 
@@ -25,6 +26,81 @@ async fn warm() -> (Scripted, Backend) {
         "zones and offerings are asked together"
     );
     (cloud, backend)
+}
+
+fn made_up(round: usize, count: usize) -> String {
+    (0..count).map(|number| format!("t{round}x{number} ")).collect()
+}
+
+async fn a_thousand_cold_requests_make_one_call() {
+    for types in ["a", "a b c d e f g h i j"] {
+        let cloud = Scripted::default();
+        let backend = Arc::new(cloud.backend(&["one"]));
+        let requests = (0..1_000).map(|_| {
+            let backend = backend.clone();
+            tokio::spawn(async move { timed(&backend, types).await.0 })
+        });
+        assert_eq!(try_join_all(requests).await.unwrap(), [Ok(false); 1_000]);
+        assert_eq!((cloud.asked(), cloud.count("zones")), (vec![types.to_owned()], 1));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_thousand_cold_requests_on_one_thread_make_one_call() {
+    a_thousand_cold_requests_make_one_call().await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 8)]
+async fn a_thousand_cold_requests_on_many_threads_make_one_call() {
+    a_thousand_cold_requests_make_one_call().await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 8)]
+async fn a_call_on_another_thread_waits_for_all_of_a_requests_types() {
+    let (cloud, types) = (Scripted::default(), made_up(0, 500));
+    let backends = Vec::from_iter((0..10).map(|_| cloud.backend(&["one"])));
+    let answers = join_all(backends.iter().map(|backend| timed(backend, &types))).await;
+    assert!(answers.iter().all(|(answer, _)| answer.is_ok()));
+    assert_eq!(cloud.count("offerings"), backends.len());
+}
+
+#[tokio::test(start_paused = true)]
+async fn thousands_of_types_take_one_round_trip_in_calls_of_a_thousand() {
+    let cloud = Scripted::default();
+    assert_eq!(timed(&cloud.backend(&["one"]), &made_up(0, 2_500)).await, (Ok(false), LATENCY));
+    let sizes = Vec::from_iter(cloud.asked().iter().map(|types| types.split(' ').count()));
+    assert_eq!(sizes, [1_000, 1_000, 500]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn types_that_came_apart_are_refreshed_together_whether_offered_or_not() {
+    let (cloud, backend) = warm().await;
+    for types in ["c", "nowhere"] {
+        sleep(TTL / 10).await;
+        timed(&backend, types).await.0.unwrap();
+    }
+    for _ in 0..20 {
+        sleep(TTL / 10).await;
+        for types in ["nowhere", "c", "b", "a"] {
+            assert_eq!(timed(&backend, types).await, (Ok(false), Duration::ZERO));
+        }
+    }
+    assert_eq!(cloud.asked(), ["a b", "c", "nowhere", "a b c nowhere", "a b c nowhere"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_type_that_goes_and_comes_back_is_believed_each_time() {
+    let (cloud, backend) = warm().await;
+    for is_gone in [true, false] {
+        sleep(TTL).await;
+        cloud.script.lock().offers_nothing = is_gone;
+        for took in [LATENCY, Duration::ZERO] {
+            let start = Instant::now();
+            let (gathered, _) = ask(&backend, &AccountSelector::Only, "north", "a").await.unwrap();
+            let offered = &gathered.facts.availability.offered;
+            assert_eq!((offered.is_empty(), start.elapsed()), (is_gone, took));
+        }
+    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -180,10 +256,8 @@ async fn a_region_that_fails_and_is_not_listed_is_unknown() {
 async fn made_up_types_and_regions_cannot_grow_it_without_bound() {
     let (cloud, cache) = (Scripted::default(), cache(|options| options.max_bytes = 4 << 20));
     let backend = Backend::Live(Box::new(cloud.accounts(&["one"], &cache)));
-    let types =
-        |round: usize| (0..500).map(|number| format!("t{round}x{number} ")).collect::<String>();
     for round in 0..30 {
-        ask(&backend, &AccountSelector::Only, "north", &types(round)).await.unwrap();
+        ask(&backend, &AccountSelector::Only, "north", &made_up(round, 500)).await.unwrap();
         assert_eq!(timed(&backend, "a").await.0, Ok(false));
     }
     assert_eq!(
@@ -193,9 +267,12 @@ async fn made_up_types_and_regions_cannot_grow_it_without_bound() {
     );
     assert!(cache.bytes() < 3 << 20);
     for round in 0..30 {
-        ask(&backend, &AccountSelector::Only, &format!("r{round}"), &types(round)).await.unwrap();
+        ask(&backend, &AccountSelector::Only, &format!("r{round}"), &made_up(round, 500))
+            .await
+            .unwrap();
     }
-    assert!((1 << 20..=4 << 20).contains(&cache.bytes()));
+    // They fill the eighth of the bound that is theirs, and no more.
+    assert!((512 << 10..1 << 20).contains(&cache.bytes()));
 
     let flood = join_all((0..1_000).map(async |number| {
         ask(&backend, &AccountSelector::Only, &format!("x{number}"), "").await
@@ -323,14 +400,17 @@ async fn calls_that_time_out_or_panic_are_counted() {
 
 #[tokio::test(start_paused = true)]
 async fn made_up_types_evict_no_real_one_however_long_it_is_idle() {
-    let (cloud, backend) = warm().await;
+    let (cloud, cache) = (Scripted::default(), cache(|options| options.max_bytes = 4 << 20));
+    let backend = Backend::Live(Box::new(cloud.accounts(&["one", "two"], &cache)));
+    let accounts = [named("one"), named("two")];
+    let ask_both = || try_join_all(accounts.iter().map(|it| ask(&backend, it, "north", "a b")));
+    ask_both().await.unwrap();
     for round in 0..40 {
-        let names: String = (0..500).map(|number| format!("t{round}x{number} ")).collect();
-        timed(&backend, &names).await.0.unwrap();
+        ask(&backend, &accounts[0], "north", &made_up(round, 500)).await.unwrap();
     }
-    let calls = cloud.asked().len();
-    assert_eq!(timed(&backend, "a b").await, (Ok(false), Duration::ZERO));
-    assert_eq!(cloud.asked().len(), calls);
+    let (calls, start) = (cloud.asked().len(), Instant::now());
+    assert!(ask_both().await.unwrap().iter().all(|(gathered, _)| !gathered.stale));
+    assert_eq!((cloud.asked().len(), start.elapsed()), (calls, Duration::ZERO));
 }
 
 #[tokio::test(start_paused = true)]
@@ -358,7 +438,7 @@ async fn what_providers_keep_for_regions_is_inside_the_bound() {
     let backend = Backend::Live(Box::new(cloud.accounts(&names, &cache)));
     for name in &names {
         for region in ["north", "south"] {
-            ask(&backend, &named(name), region, "a").await.unwrap();
+            ask(&backend, &named(name), region, "a b c d e").await.unwrap();
         }
     }
     assert!((1 << 20..=2 << 20).contains(&cache.bytes()));

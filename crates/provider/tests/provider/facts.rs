@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use zoneplan_core::{Needs, Specification, Specifications, SubnetSelector, SubnetTags, Unread};
 use zoneplan_provider::*;
 
@@ -112,6 +112,16 @@ async fn accounts_share_specifications_but_not_their_failures() {
         assert_eq!(names(facts.specifications.as_ref().unwrap()), ["a"]);
     }
     assert_eq!(cloud.count("specifications"), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_account_waits_for_anothers_call_for_specifications() {
+    let (cloud, backend, _) = observed();
+    let needs = with(|needs| needs.specifications = types("a"));
+    cloud.hang("two");
+    assert!(timeout(SECOND, gather(&backend, &named("two"), &needs)).await.is_err());
+    let (facts, took) = as_one(&backend, &needs).await;
+    assert_eq!((names(facts.specifications.as_ref().unwrap()), took), (vec!["a"], LATENCY));
 }
 
 #[tokio::test(start_paused = true)]

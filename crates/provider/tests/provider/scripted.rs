@@ -33,6 +33,7 @@ pub(crate) struct Script {
     /// How many pages follow the first of each listing of offerings.
     pub(crate) further_pages: usize,
     pub(crate) zone_is_down: bool,
+    pub(crate) offers_nothing: bool,
     pub(crate) bytes_per_region: u32,
     /// The key and region of each thing that an account keeps.
     pub(crate) kept: BTreeSet<[String; 2]>,
@@ -199,6 +200,9 @@ impl Provider for Scripted {
         let (mut pages, further) = (Pages::new("offerings"), self.script.lock().further_pages);
         for page in 0..further {
             pages.next(Some(page.to_string())).await?;
+        }
+        if self.script.lock().offers_nothing {
+            return Ok(Offered::new());
         }
         Ok(wanted.select(&offered(region)))
     }
