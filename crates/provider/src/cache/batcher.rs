@@ -82,9 +82,9 @@ pub(super) struct Job<S, K, A> {
 impl<S: Source, K: Key, A: Answer<K>> Job<S, K, A> {
     /// Gives the key's call, or says why none can be made soon. The caller holds the gate.
     ///
-    /// moka runs one loader for all who want the key. It gives the call and not its answer, since
-    /// each caller has its own patience, and none may be the one that the others depend on.
-    pub(super) fn look_up(
+    /// moka runs one loader for all who want the key. The loader gives the call and not its answer,
+    /// so that each caller can wait as long as suits it, or leave.
+    pub(super) fn call_for(
         self: &Arc<Self>,
         key: &K,
         purpose: Purpose,

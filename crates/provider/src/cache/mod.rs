@@ -40,7 +40,7 @@ pub struct CacheOptions {
     /// The age up to which an answer stands in while the cloud fails.
     pub max_stale: Duration,
     /// Roughly how many bytes are kept for accounts and regions: three quarters for answers, and
-    /// the rest for rate limits and for providers' own state.
+    /// the rest for calls under way, rate limits and providers' own state.
     pub max_bytes: u64,
     /// How many requests may wait for one account and region.
     pub max_waiting: usize,
@@ -103,7 +103,7 @@ impl Cache {
             (self.age(kind.policy, &answer) == Age::Young).then_some(State::Fresh(answer))
         };
         let hit: Option<_> = keys.clone().map(young).collect();
-        Query(hit.unwrap_or_else(|| self.look_up(kind, source, keys)))
+        Query(hit.unwrap_or_else(|| self.look_up_all(kind, source, keys)))
     }
 
     /// [`query`](Self::query) and wait, for a fact that is read whole.
@@ -154,7 +154,7 @@ impl Cache {
         self.store.retain(is_kept);
     }
 
-    fn look_up<'a, S: Source, K: Key, A: Answer<K>>(
+    fn look_up_all<'a, S: Source, K: Key, A: Answer<K>>(
         &self,
         kind: Kind<S, K, A>,
         source: &S,
@@ -172,29 +172,30 @@ impl Cache {
             if matches!(age, Age::PastHalf | Age::LastQuarter) {
                 let mut ageing = job.batcher.ageing.lock();
                 ageing.insert(key.clone());
+                // A full batch goes early, which bounds the set.
                 is_due |= age == Age::LastQuarter || ageing.len() >= MOST_KEYS_IN_A_BATCH;
             }
             states.push(match answer {
                 Some(answer) if age != Age::Expired => State::Fresh(answer),
-                old => self.replace(&job, key, old),
+                old => self.look_up(&job, key, old),
             });
         }
         if is_due {
             let ageing = std::mem::take(&mut *job.batcher.ageing.lock());
             // If no call can be made now, a later request tries again.
-            let _ = ageing.iter().try_for_each(|key| job.look_up(key, Purpose::Refresh).map(drop));
+            let _ = ageing.iter().try_for_each(|key| job.call_for(key, Purpose::Refresh).map(drop));
         }
         states
     }
 
     /// Looks up a key that has no fresh answer. While calls fail, the old one stands in at once.
-    fn replace<S: Source, K: Key, A: Answer<K>>(
+    fn look_up<S: Source, K: Key, A: Answer<K>>(
         &self,
         job: &Arc<Job<S, K, A>>,
         key: &K,
         old: Option<Arc<Fetched<A>>>,
     ) -> State<A> {
-        let call = job.look_up(key, Purpose::Request);
+        let call = job.call_for(key, Purpose::Request);
         let (backoff, now) = (job.batcher.backoff.lock(), Instant::now());
         let serve_stale = job.kind.policy.serve_stale && !backoff.refused;
         match (call, old.filter(|old| serve_stale && now - old.instant < self.options.max_stale)) {
