@@ -18,26 +18,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
     let api = descriptors.file.iter().find(|it| it.name() == API).ok_or("the API is missing")?;
     fs::write(out.join("builders.rs"), builders(api))?;
-    fs::write(out.join("rpc.rs"), rpcs(api))?;
     let mut config = tonic_prost_build::Config::new();
     config.enable_type_names();
     tonic_prost_build::configure()
         // Ordered maps, so that equal answers are equal bytes.
         .btree_map(".")
         .type_attribute(".", "#[non_exhaustive]")
-        .build_server(false)
+        .build_server(cfg!(feature = "server"))
         .compile_fds_with_config(descriptors, config)?;
     Ok(())
-}
-
-/// An enum of the service's calls, so that a `match` cannot miss one that the API gains.
-fn rpcs(api: &FileDescriptorProto) -> String {
-    let names = Vec::from_iter(api.service[0].method.iter().map(|method| method.name()));
-    let (variants, all) = (names.join(", "), names.join(", Self::"));
-    format!(
-        "#[derive(Clone, Copy)]\npub(super) enum Rpc {{ {variants} }}\n\
-         impl Rpc {{ const ALL: &[Self] = &[Self::{all}]; }}\n"
-    )
 }
 
 /// A `with_*` method for each field of the API, whose messages have no literals outside it.

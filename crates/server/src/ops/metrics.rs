@@ -15,7 +15,7 @@ use zoneplan_provider::{COUNTED_FACTS, CacheOutcome, ErrorKind, Observer};
 
 use super::LogSink;
 use crate::plugins::Plugins;
-use crate::schema::{DESCRIPTORS, SERVICE};
+use crate::schema::METHODS;
 
 /// The codes that a call can end with. The last stands for any other.
 const CODES: [(Code, &str); 12] = [
@@ -176,7 +176,6 @@ impl Method {
             Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.0001, 4.0, 10)));
         registry.register("request_duration_seconds", "Time to answer a request", latency.clone());
 
-        let api = DESCRIPTORS.get_service_by_name(SERVICE).expect("the build described it");
         let series = |name: &str| Self {
             name: name.to_owned(),
             latency: latency.get_or_create_owned(&[("method", name.into())]),
@@ -184,7 +183,7 @@ impl Method {
                 requests.get_or_create_owned(&[("method", name.into()), ("code", code.into())])
             }),
         };
-        api.methods().map(|method| series(method.name())).chain([series("unknown")]).collect()
+        METHODS.iter().map(|method| series(method.name())).chain([series("unknown")]).collect()
     }
 }
 

@@ -14,7 +14,7 @@ use axum::routing::get;
 pub(crate) use lifecycle::{Lifecycle, Phase};
 pub(crate) use log_format::install_logging;
 pub(crate) use log_sink::LogSink;
-pub(crate) use metrics::{Metrics, Record, Reloaded};
+pub(crate) use metrics::{Metrics, Reloaded};
 use tokio::net::TcpListener;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";

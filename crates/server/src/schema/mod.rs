@@ -5,7 +5,9 @@ mod encoder;
 use std::sync::LazyLock;
 
 pub(crate) use encoder::{Encoder, Scalar, Shape, Slot, unknown_field};
-use prost_reflect::{DescriptorPool, DynamicMessage, Kind, MessageDescriptor, SerializeOptions};
+use prost_reflect::{
+    DescriptorPool, DynamicMessage, Kind, MessageDescriptor, MethodDescriptor, SerializeOptions,
+};
 use serde_json::Value;
 
 pub(crate) const SERVICE: &str = "zoneplan.v1.PlannerService";
@@ -24,6 +26,10 @@ pub(crate) static DESCRIPTORS: LazyLock<DescriptorPool> = LazyLock::new(|| {
         pool.decode_file_descriptor_set(set).expect("the build wrote the descriptors");
     }
     pool
+});
+
+pub(crate) static METHODS: LazyLock<Vec<MethodDescriptor>> = LazyLock::new(|| {
+    DESCRIPTORS.get_service_by_name(SERVICE).expect("the API has its service").methods().collect()
 });
 
 pub(crate) fn descriptor<M: prost::Name>() -> MessageDescriptor {

@@ -1,6 +1,5 @@
 //! The providers that are served, as one load of the files gave them.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -41,10 +40,12 @@ impl Providers {
     }
 
     /// The same, for a caller whose certificate has these names.
-    pub(crate) fn for_caller(&self, names: &[String]) -> Cow<'_, Self> {
+    pub(crate) fn for_caller(self: Arc<Self>, names: &[String]) -> Arc<Self> {
         match &self.callers {
-            Some(callers) => Cow::Owned(Self { grant: Some(callers.grant(names)), ..self.clone() }),
-            None => Cow::Borrowed(self),
+            Some(callers) => {
+                Arc::new(Self { grant: Some(callers.grant(names)), ..(*self).clone() })
+            }
+            None => self,
         }
     }
 

@@ -98,31 +98,9 @@ impl Budget {
 impl Claim {
     /// If there is no room, or the claim has been taken back, it is left with nothing.
     pub(super) fn resize(&self, amount: usize) -> Result<(), Failure> {
-        self.change(amount, None)
-    }
-
-    /// As [`resize`](Self::resize), for an answer that is being handed to its connection.
-    pub(super) fn hand_over(&self, peer: &Peer, amount: usize) -> Result<(), Failure> {
-        self.change(amount, Some(peer.release()))
-    }
-
-    fn change(&self, amount: usize, release: Option<Release>) -> Result<(), Failure> {
-        let Budget { limit, share, .. } = *self.budget;
-        let mut ledger = self.budget.ledger();
-        let Ledger { used, holders, .. } = &mut *ledger;
-        let holder = holders.get_mut(&self.peer).ok_or(Failure::Overloaded)?;
-        let entry = holder.claims.get_mut(&self.id).ok_or(Failure::Overloaded)?;
-        if let Some(release) = release {
-            entry.release = release;
-        }
-        // While there is room, which is nearly always, nobody has to give way.
-        let (all, own) = (*used - entry.amount + amount, holder.held - entry.amount + amount);
-        if all <= limit && own <= largest_claim(share) {
-            (*used, holder.held, entry.amount) = (all, own, amount);
-            return Ok(());
-        }
+        let (Budget { limit, share, .. }, mut ledger) = (&*self.budget, self.budget.ledger());
         let entry = ledger.remove(self.peer, self.id).ok_or(Failure::Overloaded)?;
-        ledger.insert(limit, share, self.peer, self.id, Entry { amount, ..entry })
+        ledger.insert(*limit, *share, self.peer, self.id, Entry { amount, ..entry })
     }
 }
 
@@ -130,11 +108,6 @@ impl Drop for Claim {
     fn drop(&mut self) {
         self.budget.ledger().remove(self.peer, self.id);
     }
-}
-
-/// So that any request fits when it comes alone, even beside a stream of health or reflection.
-fn largest_claim(share: usize) -> usize {
-    share - share / 8
 }
 
 impl Ledger {
@@ -146,7 +119,8 @@ impl Ledger {
         id: u64,
         mut entry: Entry,
     ) -> Result<(), Failure> {
-        entry.amount = entry.amount.min(largest_claim(share));
+        // So that any request fits when it comes alone, even beside a stream of health or reflection.
+        entry.amount = entry.amount.min(share - share / 8);
         let wanted = entry.amount + self.holders.get(&peer).map_or(0, |holder| holder.held);
         if wanted > share {
             return Err(Failure::Overloaded);

@@ -2,100 +2,88 @@
 //!
 //! The connectrpc crate needs messages of its own protobuf library, where ours are prost's.
 
-use std::time::Duration;
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 use http_body_util::Full;
-use hyper::header::{ACCEPT_ENCODING, ALLOW, CONTENT_TYPE, HeaderValue, RETRY_AFTER};
-use hyper::{HeaderMap, Response, StatusCode};
+use hyper::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER};
+use hyper::{Response, StatusCode};
+use prost::Message;
 use prost::bytes::Bytes;
 use prost_types::Any;
 use serde_json::{Value, json};
-use tonic::Code;
 use tonic::body::Body;
-use zoneplan_core::Violations;
+use tonic::{Code, Status};
+use tonic_types::{StatusExt, pb};
+use tower::ServiceExt;
 
-use super::json;
-use super::method::Method;
-use super::status::{ErrorReply, Misuse};
+use super::call::{Admitted, Next};
+use super::{cost, grpc, head, json};
 use crate::invisible::escaped;
 use crate::schema::{self, DESCRIPTORS, EmptyFields};
+use crate::service::{CpuCost, Failure};
 
-pub(super) const JSON: &str = "application/json";
-const TIMEOUT: &str = "connect-timeout-ms";
+/// The layer that makes a gRPC call of a JSON one.
+pub(super) async fn translate(
+    mut request: Admitted,
+    next: impl Next<Admitted, Vec<u8>>,
+) -> Result<Vec<u8>, Status> {
+    if request.call.is_grpc {
+        return next.oneshot(request).await;
+    }
+    let (method, memory) = (request.method, request.memory.clone());
+    let read = || json::to_protobuf(&method.input(), &request.body).map(|it| grpc::framed(&it));
+    request.body = CpuCost::of_bytes(request.body.len()).run(read).await.map_err(Failure::from)?;
 
-pub(super) fn timeout(headers: &HeaderMap) -> Option<Duration> {
-    headers.get(TIMEOUT)?.to_str().ok()?.parse().ok().map(Duration::from_millis)
-}
-
-pub(super) fn has_malformed_timeout(headers: &HeaderMap) -> bool {
-    headers.contains_key(TIMEOUT) && timeout(headers).is_none()
-}
-
-pub(super) fn unwrap(method: &Method, body: &[u8]) -> Result<Bytes, Violations> {
-    json::to_protobuf(&method.request, body).map(Bytes::from)
-}
-
-/// Empty fields are spelt out, since Terraform fails on a missing one.
-pub(super) fn wrap(method: &Method, answer: &[u8]) -> Vec<u8> {
-    let json = schema::to_json(&method.answer, answer, EmptyFields::SpeltOut);
-    line(&json.expect("an answer fits its own descriptor"))
+    let answer = next.oneshot(request).await?;
+    memory.resize(cost::of_bytes(answer.len()))?;
+    let write = || {
+        // Empty fields are spelt out, since Terraform fails on a missing one.
+        let json =
+            schema::to_json(&method.output(), &answer[grpc::PREFIX..], EmptyFields::SpeltOut);
+        line(&json.expect("an answer fits its own descriptor"))
+    };
+    Ok(CpuCost::of_bytes(answer.len()).finish(write).await)
 }
 
 pub(super) fn answer(body: Bytes) -> Response<Body> {
     let mut response = Response::new(Body::new(Full::new(body)));
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(head::JSON));
     response
 }
 
 pub(super) fn refusal(
-    error: &ErrorReply,
+    status: Status,
+    path: &str,
     claimed: impl FnOnce(Vec<u8>) -> Bytes,
 ) -> Response<Body> {
-    let (code, status) = match error.code {
-        Code::Cancelled => ("canceled", StatusCode::from_u16(499).unwrap_or_default()),
-        Code::InvalidArgument => ("invalid_argument", StatusCode::BAD_REQUEST),
-        Code::FailedPrecondition => ("failed_precondition", StatusCode::BAD_REQUEST),
-        Code::PermissionDenied => ("permission_denied", StatusCode::FORBIDDEN),
-        Code::ResourceExhausted => ("resource_exhausted", StatusCode::TOO_MANY_REQUESTS),
-        Code::Unimplemented => ("unimplemented", StatusCode::NOT_IMPLEMENTED),
+    let retry_after = status.get_details_retry_info().and_then(|info| info.retry_delay);
+    let has = |header| status.metadata().contains_key(header);
+    let (code, http_status) = match status.code() {
+        Code::Cancelled => ("canceled", 499),
+        Code::InvalidArgument => ("invalid_argument", 400),
+        Code::FailedPrecondition => ("failed_precondition", 400),
+        Code::PermissionDenied => ("permission_denied", 403),
+        Code::ResourceExhausted => ("resource_exhausted", 429),
+        Code::Unimplemented if has("allow") => ("unimplemented", 405),
+        Code::Unimplemented if has("accept-post") => ("unimplemented", 415),
+        Code::Unimplemented if head::method_at(path).is_none() => ("unimplemented", 404),
+        Code::Unimplemented => ("unimplemented", 501),
         // Connect says 503, but clients such as Terraform's repeat a 5xx and then drop its body.
-        Code::Unavailable if error.retry_after.is_none() => {
-            ("unavailable", StatusCode::FAILED_DEPENDENCY)
-        }
-        Code::Unavailable => ("unavailable", StatusCode::SERVICE_UNAVAILABLE),
-        Code::DeadlineExceeded => ("deadline_exceeded", StatusCode::GATEWAY_TIMEOUT),
-        _ => ("internal", StatusCode::INTERNAL_SERVER_ERROR),
+        Code::Unavailable if retry_after.is_none() => ("unavailable", 424),
+        Code::Unavailable => ("unavailable", 503),
+        Code::DeadlineExceeded => ("deadline_exceeded", 504),
+        _ => ("internal", 500),
     };
-    let details: Value = error.details.iter().map(detail).collect();
-    let body = line(&json!({"code": code, "message": error.message, "details": details}));
+    let details = pb::Status::decode(status.details()).unwrap_or_default().details;
+    let details: Value = details.iter().map(detail).collect();
+    let body = line(&json!({"code": code, "message": status.message(), "details": details}));
 
     let mut response = answer(claimed(body));
-    let headers = response.headers_mut();
-    if let Some(delay) = error.retry_after {
-        headers.insert(RETRY_AFTER, (delay.as_secs_f64().ceil() as u64).into());
+    *response.status_mut() = StatusCode::from_u16(http_status).expect("it has three digits");
+    response.headers_mut().extend(status.metadata().clone().into_headers());
+    if let Some(delay) = retry_after {
+        response.headers_mut().insert(RETRY_AFTER, (delay.as_secs_f64().ceil() as u64).into());
     }
-    *response.status_mut() = match error.misuse {
-        Some(Misuse::UnknownCall) => StatusCode::NOT_FOUND,
-        Some(Misuse::NotPost) => {
-            headers.insert(ALLOW, HeaderValue::from_static("POST"));
-            StatusCode::METHOD_NOT_ALLOWED
-        }
-        Some(Misuse::ContentType) => {
-            headers.insert("accept-post", HeaderValue::from_static(JSON));
-            StatusCode::UNSUPPORTED_MEDIA_TYPE
-        }
-        Some(Misuse::NotGrpc) => {
-            headers.insert("accept-post", HeaderValue::from_static("application/grpc"));
-            StatusCode::UNSUPPORTED_MEDIA_TYPE
-        }
-        Some(Misuse::Compressed) => {
-            headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-            status
-        }
-        Some(Misuse::Timeout | Misuse::BrokenOff) | None => status,
-    };
     response
 }
 
@@ -110,5 +98,6 @@ fn detail(detail: &Any) -> Value {
 
 /// It may be read on a terminal, so it has no invisible characters, and ends its line.
 fn line(json: &Value) -> Vec<u8> {
-    [escaped(&json.to_string()).as_bytes(), b"\n"].concat()
+    let text = serde_json::to_string(json).expect("a value is JSON");
+    [escaped(&text).as_bytes(), b"\n"].concat()
 }

@@ -1,4 +1,7 @@
 //! One connection: its TLS handshake, and HTTP/1.1 or HTTP/2 until it ends.
+//!
+//! tonic's `transport::Server` is not used, since it can neither close one connection to make room
+//! for others, nor bound what hyper buffers for each.
 
 use std::convert::Infallible;
 use std::future::poll_fn;
@@ -18,12 +21,11 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
+use tonic::service::Routes;
 
-use super::guard::Guard;
+use super::call::Shared;
 use super::peer::Peer;
-use super::protocol::Protocol;
-use super::standard::{StandardServices, is_standard};
-use super::tls;
+use super::{head, layers, standard, tls};
 use crate::ops::{Lifecycle, Phase};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -35,8 +37,8 @@ const HEADER_BYTES: u32 = 16 << 10;
 
 /// What every connection is served with.
 pub(super) struct Connections {
-    pub(super) guard: Arc<Guard>,
-    pub(super) standard: StandardServices,
+    pub(super) shared: Arc<Shared>,
+    pub(super) standard: Routes,
     pub(super) tls: Option<Arc<ArcSwap<ServerConfig>>>,
     pub(super) lifecycle: Lifecycle,
 }
@@ -55,10 +57,11 @@ impl Connections {
 
         let service = service_fn(|request: hyper::Request<Incoming>| {
             peer.heard();
-            let response = if is_standard(&request) && Protocol::of(&request) == Protocol::Grpc {
-                self.standard.call(request, peer)
+            let (shared, peer) = (self.shared.clone(), peer.clone());
+            let response = if head::is_standard(request.uri().path()) && head::is_grpc(&request) {
+                standard::respond(self.standard.clone(), shared, peer, request).boxed()
             } else {
-                self.guard.call(request, peer)
+                layers::respond(shared, peer, request).boxed()
             };
             response.map(Ok::<_, Infallible>)
         });

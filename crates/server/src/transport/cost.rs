@@ -4,12 +4,19 @@
 //! too little: its entries are counted as well. The figures are upper bounds, which the overload
 //! benchmark holds to account.
 
-use prost_reflect::{FieldDescriptor, MessageDescriptor};
+use prost::Name;
+use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
+use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
+use tonic::Status;
+use tower::ServiceExt;
 use zoneplan_core::{Violations, limits};
 
-use super::method::{Method, Rpc};
-use super::wire;
+use super::call::{Admitted, Next};
+use super::grpc;
+use super::status::invalid_field;
+use crate::api::FindRegionsRequest;
 use crate::schema::is_well_known;
+use crate::service::{CpuCost, Failure};
 
 /// A call's task, its stream, and the facts of its region.
 const CALL: usize = 16 << 10;
@@ -27,98 +34,102 @@ pub(super) fn of_bytes(bytes: usize) -> usize {
     CALL + bytes * BYTE
 }
 
-pub(super) fn of_request(method: &Method, request: &[u8]) -> Result<usize, Violations> {
-    let mut count = Count::default();
-    count.add(&method.layout, request, None);
-    // The core holds a request to this limit too, but decoding it would take the memory first.
-    let entries = count.lists.iter().map(|(_, entries)| entries).sum();
-    let longest = count.lists.iter().max_by_key(|(_, entries)| entries);
-    if let Some((path, _)) = longest.filter(|_| entries > limits::ENTRIES) {
-        return Err(Violations::of_too_many_entries(path, entries));
-    }
-    let regions = count.lists.iter().find(|(path, _)| *path == "regions");
-    let copies = match method.rpc {
-        Rpc::FindRegions => {
-            regions.map_or(REGIONS_AT_ONCE, |(_, entries)| REGIONS_AT_ONCE.min(*entries))
-        }
-        Rpc::DiscoverZones
-        | Rpc::ValidatePools
-        | Rpc::PlanPools
-        | Rpc::PlanSpread
-        | Rpc::FindMachineTypes
-        | Rpc::CheckCluster => 1,
-    };
-    Ok(copies * (of_bytes(request.len()) + count.texts * TEXT + count.messages * MESSAGE))
-}
-
 pub(super) fn of_answer(bytes: usize) -> usize {
     ANSWER + bytes
 }
 
-/// A message's fields by their numbers, which is much quicker to ask than its descriptor.
-pub(super) struct Layout(Vec<Field>);
-
-#[derive(Default)]
-struct Field {
-    is_list: bool,
-    /// Unset within a list.
-    path: Option<String>,
-    message: Option<Layout>,
-}
-
-impl Layout {
-    pub(super) fn of(request: &MessageDescriptor) -> Self {
-        Self::at(request, Some(""))
+/// The layer that claims what a call will need.
+pub(super) async fn claim_estimate(
+    request: Admitted,
+    next: impl Next<Admitted, Vec<u8>>,
+) -> Result<Vec<u8>, Status> {
+    let Admitted { call, method, body, memory } = &request;
+    // tonic would decode a second message, which is not counted here, before it refused it.
+    let message = body.get(grpc::PREFIX..).filter(|_| grpc::announced_size(body) == body.len());
+    let message =
+        message.ok_or_else(|| invalid_field("request", "must be one whole gRPC message"))?;
+    let (input, mut count) = (method.input(), Count::default());
+    CpuCost::of_bytes(message.len()).run(|| count.add(&input, message, "", None)).await;
+    if let Some(id) = count.cluster_id {
+        call.cluster.get_or_init(|| id[..id.floor_char_boundary(limits::NAME_BYTES)].to_owned());
     }
-
-    /// `parent` is unset within a list.
-    fn at(message: &MessageDescriptor, parent: Option<&str>) -> Self {
-        let field = |field: FieldDescriptor| {
-            let is_list = field.is_list() || field.is_map();
-            let path = parent.map(|parent| format!("{parent}{}", field.name()));
-            let parent = path.as_ref().filter(|_| !is_list).map(|path| format!("{path}."));
-            let inner = field.kind().as_message().filter(|inner| !is_well_known(inner)).cloned();
-            Field { is_list, path, message: inner.map(|inner| Self::at(&inner, parent.as_deref())) }
-        };
-        let last = message.fields().map(|field| field.number()).max().unwrap_or(0);
-        let fields = (0..=last).map(|number| message.get_field(number).map(field));
-        Self(fields.map(Option::unwrap_or_default).collect())
-    }
+    memory.resize(count.cost(&input, message.len()).map_err(Failure::from)?)?;
+    next.oneshot(request).await
 }
 
 #[derive(Default)]
 struct Count<'a> {
     texts: usize,
     messages: usize,
-    /// The entries of each list that has a path, with those of the lists within it. A message may
-    /// come in parts, whose lists add up.
-    lists: Vec<(&'a str, usize)>,
+    /// The lists that are in no other. A message may come in parts, whose lists add up.
+    lists: Vec<List>,
+    cluster_id: Option<&'a str>,
+}
+
+struct List {
+    field: FieldDescriptor,
+    path: String,
+    /// With those of the lists within it.
+    entries: usize,
 }
 
 impl<'a> Count<'a> {
-    /// `outer` is the place among `lists` of the list that the message is in.
-    fn add(&mut self, layout: &'a Layout, bytes: &[u8], outer: Option<usize>) {
-        for (number, content) in wire::fields(bytes) {
-            let Some(field) = layout.0.get(number as usize) else { continue };
-            let path = field.path.as_deref().filter(|_| field.is_list);
-            let list = outer.or_else(|| Some(self.place_of(path?)));
-            if let Some(list) = list.filter(|_| field.is_list) {
-                self.lists[list].1 += 1;
+    /// The message is at the path `parent`, or in the list whose place among `lists` is `outer`.
+    fn add(&mut self, of: &MessageDescriptor, bytes: &'a [u8], parent: &str, outer: Option<usize>) {
+        for (number, content) in delimited_fields(bytes) {
+            let Some(field) = of.get_field(number) else { continue };
+            let mut list = outer;
+            if field.is_list() || field.is_map() {
+                let place = *list.get_or_insert_with(|| self.place_of(&field, parent));
+                self.lists[place].entries += 1;
+            } else if field.full_name() == "zoneplan.v1.Cluster.id" {
+                self.cluster_id = str::from_utf8(content).ok();
             }
-            match &field.message {
-                Some(inner) => {
+            match field.kind() {
+                Kind::Message(inner) if !is_well_known(&inner) => {
                     self.messages += 1;
-                    self.add(inner, content, list);
+                    let path = list.is_none().then(|| format!("{parent}{}.", field.name()));
+                    self.add(&inner, content, &path.unwrap_or_default(), list);
                 }
-                None => self.texts += 1,
+                _ => self.texts += 1,
             }
         }
     }
 
-    fn place_of(&mut self, path: &'a str) -> usize {
-        self.lists.iter().position(|(known, _)| *known == path).unwrap_or_else(|| {
-            self.lists.push((path, 0));
+    fn place_of(&mut self, field: &FieldDescriptor, parent: &str) -> usize {
+        self.lists.iter().position(|list| list.field == *field).unwrap_or_else(|| {
+            let path = format!("{parent}{}", field.name());
+            self.lists.push(List { field: field.clone(), path, entries: 0 });
             self.lists.len() - 1
         })
     }
+
+    fn cost(self, request: &MessageDescriptor, bytes: usize) -> Result<usize, Violations> {
+        // The core holds a request to this limit too, but decoding it would take the memory first.
+        let entries = self.lists.iter().map(|list| list.entries).sum();
+        let longest = self.lists.iter().max_by_key(|list| list.entries);
+        if let Some(list) = longest.filter(|_| entries > limits::ENTRIES) {
+            return Err(Violations::of_too_many_entries(&list.path, entries));
+        }
+        let regions = self.lists.iter().find(|list| list.path == "regions");
+        let regions = regions.map_or(REGIONS_AT_ONCE, |list| list.entries.min(REGIONS_AT_ONCE));
+        let copies = if request.name() == FindRegionsRequest::NAME { regions } else { 1 };
+        Ok(copies * (of_bytes(bytes) + self.texts * TEXT + self.messages * MESSAGE))
+    }
+}
+
+/// The number and content of each text or message field. It goes on as far as the bytes make
+/// sense, which is at least as far as decoding would get.
+fn delimited_fields(mut bytes: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
+    std::iter::from_fn(move || {
+        while !bytes.is_empty() {
+            let (number, kind) = decode_key(&mut bytes).ok()?;
+            if kind == WireType::LengthDelimited {
+                let length = decode_varint(&mut bytes).ok()?.try_into().ok()?;
+                return Some((number, bytes.split_off(..length)?));
+            }
+            skip_field(kind, number, &mut bytes, DecodeContext::default()).ok()?;
+        }
+        None
+    })
 }

@@ -58,7 +58,7 @@ impl Open {
         let (connections, caller) = (self.connections.clone(), peer.clone());
         let task = self.tasks.spawn(async move {
             if Abortable::new(connections.serve(stream, &caller), closed).await.is_err() {
-                let caller = connections.guard.name_of(&caller);
+                let caller = connections.shared.name_of(&caller);
                 tracing::warn!(caller, "Closed a connection to make room for others.");
             }
         });
@@ -67,9 +67,9 @@ impl Open {
 
     /// Refusing the newcomer instead would let idle connections lock everyone out.
     fn close_idlest(&mut self) {
-        let guard = &self.connections.guard;
+        let calls = &self.connections.shared.calls;
         let idlest =
-            self.peers.iter().min_by_key(|(_, peer)| (guard.is_serving(peer), peer.last_heard()));
+            self.peers.iter().min_by_key(|(_, peer)| (calls.is_held_by(peer), peer.last_heard()));
         if let Some(peer) = idlest.map(|(&task, _)| task).and_then(|task| self.peers.remove(&task))
         {
             peer.close();

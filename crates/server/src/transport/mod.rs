@@ -1,34 +1,32 @@
 //! The server's port: the API over gRPC and as JSON, with health and reflection.
 //!
-//! `listener` accepts a `connection`, whose calls pass the `guard` on their way to the `routes`. A
-//! `protocol` only wraps and unwraps messages, so every limit holds for both alike. That is why the
-//! calls are not served by tonic: it reads and decodes a request before its memory can be claimed.
+//! `listener` accepts a `connection`, whose calls pass the `layers` on their way to tonic's server
+//! in `planner`. One of the layers, `connect`, makes a gRPC call of a JSON one.
 
+mod admission;
 mod budget;
+mod call;
 mod connect;
 mod connection;
 mod cost;
 mod grpc;
-mod guard;
+mod head;
 mod json;
+mod layers;
 mod listener;
-mod method;
 mod peer;
-mod protocol;
-mod routes;
+mod planner;
 mod standard;
 mod status;
 mod tls;
-mod wire;
 
 use std::error::Error;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 use budget::Budget;
+use call::Shared;
 use connection::Connections;
-use guard::Guard;
-use standard::StandardServices;
 pub(crate) use tls::{Tls, TlsPaths};
 use tokio::net::TcpListener;
 
@@ -54,9 +52,9 @@ impl Server {
         let calls = Budget::new(max_in_flight, max_in_flight);
         let memory = Budget::new(max_in_flight_bytes, max_in_flight_bytes / 2);
         let connections = Connections {
-            standard: StandardServices::start(memory.clone(), lifecycle.clone()).await?,
+            standard: standard::routes(lifecycle.clone()).await?,
             tls: tls.map(|tls| tls.keep_current(metrics.clone())),
-            guard: Arc::new(Guard { providers, metrics, calls, memory }),
+            shared: Arc::new(Shared { providers, metrics, calls, memory }),
             lifecycle,
         };
         listener::accept_all(listener, connections).await;

@@ -2,21 +2,20 @@
 
 use std::sync::Arc;
 
-use futures::FutureExt;
-use futures::future::{BoxFuture, ready};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::{Request, Response};
 use tonic::body::Body;
-use tonic::codegen::Service;
 use tonic::service::Routes;
 use tonic_health::ServingStatus;
 use tonic_health::server::{HealthReporter, health_reporter};
 use tonic_reflection::server::{Builder, Error};
+use tower::ServiceExt;
 
-use super::budget::Budget;
+use super::admission::claim_refusal;
+use super::call::Shared;
+use super::grpc;
 use super::peer::Peer;
-use super::protocol::Protocol;
 use crate::ops::{Lifecycle, Phase};
 use crate::schema::{DESCRIPTOR_SETS, SERVICE};
 
@@ -26,53 +25,43 @@ const LARGEST_REQUEST: usize = 4 << 10;
 const HEALTH_COST: usize = 16 << 10;
 const REFLECTION_COST: usize = 256 << 10;
 
-pub(super) fn is_standard<B>(request: &Request<B>) -> bool {
-    request.uri().path().starts_with("/grpc.")
+pub(super) async fn routes(lifecycle: Lifecycle) -> Result<Routes, Error> {
+    let (reporter, health) = health_reporter();
+    reporter.set_service_status(SERVICE, ServingStatus::Serving).await;
+    tokio::spawn(report_health(reporter, lifecycle));
+
+    // grpcurl needs the descriptors of error details too, or it cannot print them.
+    let reflection = || {
+        let register = Builder::register_encoded_file_descriptor_set;
+        DESCRIPTOR_SETS.into_iter().fold(Builder::configure(), register)
+    };
+    let routes = Routes::new(health.max_decoding_message_size(LARGEST_REQUEST))
+        .add_service(reflection().build_v1()?.max_decoding_message_size(LARGEST_REQUEST))
+        .add_service(reflection().build_v1alpha()?.max_decoding_message_size(LARGEST_REQUEST));
+    Ok(routes.prepare())
 }
 
-pub(super) struct StandardServices {
+/// These are not calls in flight, so that a full server is still healthy. But they hold memory.
+pub(super) async fn respond(
     routes: Routes,
-    memory: Arc<Budget>,
-}
-
-impl StandardServices {
-    pub(super) async fn start(memory: Arc<Budget>, lifecycle: Lifecycle) -> Result<Self, Error> {
-        let (reporter, health) = health_reporter();
-        reporter.set_service_status(SERVICE, ServingStatus::Serving).await;
-        tokio::spawn(report_health(reporter, lifecycle));
-
-        // grpcurl needs the descriptors of error details too, or it cannot print them.
-        let reflection = || {
-            let register = Builder::register_encoded_file_descriptor_set;
-            DESCRIPTOR_SETS.into_iter().fold(Builder::configure(), register)
-        };
-        let routes = Routes::new(health.max_decoding_message_size(LARGEST_REQUEST))
-            .add_service(reflection().build_v1()?.max_decoding_message_size(LARGEST_REQUEST))
-            .add_service(reflection().build_v1alpha()?.max_decoding_message_size(LARGEST_REQUEST));
-        Ok(Self { routes: routes.prepare(), memory })
-    }
-
-    /// These are not calls in flight, so that a full server is still healthy. But they hold memory.
-    pub(super) fn call(
-        &self,
-        request: Request<Incoming>,
-        peer: &Peer,
-    ) -> BoxFuture<'static, Response<Body>> {
-        let is_health = request.uri().path().starts_with("/grpc.health.");
-        let cost = if is_health { HEALTH_COST } else { REFLECTION_COST };
-        let claim = match self.memory.claim(peer, cost, peer.release()) {
-            Ok(claim) => claim,
-            Err(full) => {
-                return ready(Protocol::Grpc.refuse(full.into(), &self.memory, peer)).boxed();
-            }
-        };
-        let claimed = move |frame| {
-            let _held_by_the_body = &claim;
-            frame
-        };
-        let response = self.routes.clone().call(request);
-        response.map(|Ok(response)| response.map(|body| Body::new(body.map_frame(claimed)))).boxed()
-    }
+    shared: Arc<Shared>,
+    peer: Arc<Peer>,
+    request: Request<Incoming>,
+) -> Response<Body> {
+    let is_health = request.uri().path().starts_with("/grpc.health.");
+    let cost = if is_health { HEALTH_COST } else { REFLECTION_COST };
+    let claim = match shared.memory.claim(&peer, cost, peer.release()) {
+        Ok(claim) => claim,
+        Err(full) => {
+            return grpc::refusal(full.into(), |it| claim_refusal(&shared.memory, &peer, it));
+        }
+    };
+    let claimed = move |frame| {
+        let _held_by_the_body = &claim;
+        frame
+    };
+    let Ok(response) = routes.oneshot(request).await;
+    response.map(|body| Body::new(body.map_frame(claimed)))
 }
 
 async fn report_health(mut reporter: HealthReporter, lifecycle: Lifecycle) {

@@ -1,18 +1,16 @@
 //! The one place where a failure becomes a code, a message and details, for either protocol.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use prost::Message;
 use prost_types::Any;
-use tonic::Code;
+use tonic::metadata::MetadataValue;
+use tonic::{Code, Status};
 use tonic_types::pb;
 use zoneplan_core::Violations;
-use zoneplan_provider::{Error, ErrorKind};
+use zoneplan_provider::ErrorKind;
 
-use super::method::{METHODS, Method};
 use crate::api;
-use crate::schema::SERVICE;
 use crate::service::Failure;
 
 /// gRPC's details travel in headers, in base64 and with the message once more. These keep them
@@ -23,154 +21,97 @@ const FAULTS_IN_MESSAGE: usize = MESSAGE_BYTES / 10;
 
 const USUAL_RETRY: Duration = Duration::from_secs(1);
 
-pub(super) struct ErrorReply {
-    pub(super) code: Code,
-    pub(super) message: String,
-    pub(super) details: Vec<Any>,
-    pub(super) retry_after: Option<Duration>,
-    pub(super) misuse: Option<Misuse>,
-}
-
-/// A request that is no call of the API.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Misuse {
-    UnknownCall,
-    NotPost,
-    ContentType,
-    /// Health and reflection have no form in JSON.
-    NotGrpc,
-    Compressed,
-    Timeout,
-    BrokenOff,
-}
-
-impl From<Misuse> for ErrorReply {
-    fn from(misuse: Misuse) -> Self {
-        let unsupported = |message: &str| Self::new(Code::Unimplemented, "NOT_SUPPORTED", message);
-        let reply = match misuse {
-            Misuse::UnknownCall => {
-                let calls = Vec::from_iter(METHODS.iter().map(Method::name)).join(", ");
-                unsupported(&format!("there is no such call; under /{SERVICE}/ there are {calls}"))
-            }
-            Misuse::NotPost => unsupported("a call must be a POST"),
-            Misuse::ContentType => unsupported(
-                "the content-type must be application/json, or application/grpc over HTTP/2",
-            ),
-            Misuse::NotGrpc => unsupported(
-                "health and reflection take only gRPC; for plain HTTP, --ops-listen serves /healthz",
-            ),
-            Misuse::Compressed => unsupported("a request must not be compressed"),
-            Misuse::Timeout => Self::invalid(&Violations::of(
-                "connect-timeout-ms",
-                "must be a whole number of milliseconds",
-            )),
-            Misuse::BrokenOff => Self::new(Code::Cancelled, "CANCELLED", "the request broke off"),
-        };
-        Self { misuse: Some(misuse), ..reply }
-    }
-}
-
-impl From<Failure> for ErrorReply {
+impl From<Failure> for Status {
     fn from(failure: Failure) -> Self {
-        let reply = |code, reason| Self::new(code, reason, &failure.to_string());
+        let lasting = |code, reason| status(code, &failure.to_string(), vec![info(reason, None)]);
+        let passing = |code, reason, delay: Option<Duration>| {
+            let retry = pb::RetryInfo { retry_delay: delay.unwrap_or(USUAL_RETRY).try_into().ok() };
+            let details = vec![info(reason, None), any("google.rpc.RetryInfo", &retry)];
+            status(code, &failure.to_string(), details)
+        };
         match &failure {
-            Failure::Invalid(violations) => Self::invalid(violations),
-            Failure::Unplaceable { answer, total } => Self::unplaceable(&answer.problems, *total),
-            Failure::Provider(error) => Self::from_provider(error),
-            Failure::Forbidden => reply(Code::PermissionDenied, "ACCOUNT_NOT_ALLOWED"),
-            Failure::DeadlineExceeded => reply(Code::DeadlineExceeded, "DEADLINE_EXCEEDED"),
-            Failure::Overloaded => reply(Code::ResourceExhausted, "OVERLOADED").retry(None),
-            Failure::Panicked => reply(Code::Internal, "INTERNAL_ERROR"),
+            Failure::Invalid(violations) => invalid(violations),
+            Failure::Unplaceable { answer, total } => unplaceable(&answer.problems, *total),
+            Failure::Forbidden => lasting(Code::PermissionDenied, "ACCOUNT_NOT_ALLOWED"),
+            Failure::DeadlineExceeded => lasting(Code::DeadlineExceeded, "DEADLINE_EXCEEDED"),
+            Failure::Overloaded => passing(Code::ResourceExhausted, "OVERLOADED", None),
+            Failure::Panicked => lasting(Code::Internal, "INTERNAL_ERROR"),
+            Failure::Provider(error) => match error.kind {
+                ErrorKind::Rejected => {
+                    let missing = error.permission.clone().map(|name| ("permission".into(), name));
+                    let details = vec![info("CREDENTIALS_REJECTED", missing)];
+                    status(Code::Unavailable, &error.to_string(), details)
+                }
+                ErrorKind::Refused => lasting(Code::Unavailable, "CLOUD_REFUSED"),
+                ErrorKind::Unsupported => unsupported(&error.to_string(), None),
+                ErrorKind::Throttled => {
+                    passing(Code::Unavailable, "CLOUD_THROTTLED", error.retry_after)
+                }
+                ErrorKind::Overloaded => {
+                    passing(Code::ResourceExhausted, "OVERLOADED", error.retry_after)
+                }
+                _ => passing(Code::Unavailable, "CLOUD_UNAVAILABLE", error.retry_after),
+            },
         }
     }
 }
 
-impl ErrorReply {
-    fn new(code: Code, reason: &str, message: &str) -> Self {
-        Self::with_metadata(code, reason, message, HashMap::new())
+/// `header` tells the caller what is supported instead.
+pub(super) fn unsupported(message: &str, header: Option<(&'static str, &'static str)>) -> Status {
+    let mut status = status(Code::Unimplemented, message, vec![info("NOT_SUPPORTED", None)]);
+    if let Some((name, value)) = header {
+        status.metadata_mut().insert(name, MetadataValue::from_static(value));
     }
+    status
+}
 
-    fn with_metadata(
-        code: Code,
-        reason: &str,
-        message: &str,
-        metadata: HashMap<String, String>,
-    ) -> Self {
-        let info = pb::ErrorInfo { reason: reason.into(), domain: "zoneplan".into(), metadata };
-        let details = vec![any("google.rpc.ErrorInfo", &info)];
-        let message = shortened(message, MESSAGE_BYTES);
-        Self { code, message, details, retry_after: None, misuse: None }
-    }
+pub(super) fn broken_off() -> Status {
+    status(Code::Cancelled, "the request broke off", vec![info("CANCELLED", None)])
+}
 
-    /// For a list of `total` faults, of which the details hold the first `shown`.
-    fn listing(
-        code: Code,
-        reason: &str,
-        mut faults: String,
-        total: usize,
-        shown: usize,
-        hint: &str,
-    ) -> Self {
-        if shown < total {
-            faults = format!(
-                "{total} faults, of which the details hold the first {shown}{hint}. {faults}"
-            );
-        }
-        let counts = [("total".into(), total.to_string()), ("shown".into(), shown.to_string())];
-        Self::with_metadata(code, reason, &faults, counts.into())
-    }
+pub(super) fn invalid_field(field: &str, fault: &str) -> Status {
+    invalid(&Violations::of(field, fault))
+}
 
-    fn from_provider(error: &Error) -> Self {
-        let reply = |code, reason| Self::new(code, reason, &error.to_string());
-        match error.kind {
-            ErrorKind::Rejected => {
-                let missing = error.permission.iter().map(|it| ("permission".into(), it.clone()));
-                let (reason, message) = ("CREDENTIALS_REJECTED", error.to_string());
-                Self::with_metadata(Code::Unavailable, reason, &message, missing.collect())
-            }
-            ErrorKind::Throttled => {
-                reply(Code::Unavailable, "CLOUD_THROTTLED").retry(error.retry_after)
-            }
-            ErrorKind::Overloaded => {
-                reply(Code::ResourceExhausted, "OVERLOADED").retry(error.retry_after)
-            }
-            ErrorKind::Refused => reply(Code::Unavailable, "CLOUD_REFUSED"),
-            ErrorKind::Unsupported => reply(Code::Unimplemented, "NOT_SUPPORTED"),
-            _ => reply(Code::Unavailable, "CLOUD_UNAVAILABLE").retry(error.retry_after),
-        }
-    }
+fn invalid(violations: &Violations) -> Status {
+    let all = violations.as_slice();
+    let field_violations = fitting(all.iter().map(|violation| pb::bad_request::FieldViolation {
+        field: violation.field.clone(),
+        description: violation.description.clone(),
+        ..Default::default()
+    }));
+    let (cut, info) = listing("INVALID_REQUEST", violations.total(), field_violations.len(), "");
+    let faults = Vec::from_iter(all.iter().take(FAULTS_IN_MESSAGE).map(ToString::to_string));
+    let fields = any("google.rpc.BadRequest", &pb::BadRequest { field_violations });
+    status(Code::InvalidArgument, &(cut + &faults.join("; ")), vec![info, fields])
+}
 
-    fn invalid(violations: &Violations) -> Self {
-        let all = violations.as_slice();
-        let fields = all.iter().map(|violation| pb::bad_request::FieldViolation {
-            field: violation.field.clone(),
-            description: violation.description.clone(),
-            ..Default::default()
-        });
-        let field_violations = fitting(fields);
-        let (total, shown) = (violations.total(), field_violations.len());
-        let faults = Vec::from_iter(all.iter().take(FAULTS_IN_MESSAGE).map(ToString::to_string));
-        let (code, reason) = (Code::InvalidArgument, "INVALID_REQUEST");
-        let mut reply = Self::listing(code, reason, faults.join("; "), total, shown, "");
-        reply.details.push(any("google.rpc.BadRequest", &pb::BadRequest { field_violations }));
-        reply
-    }
+fn unplaceable(problems: &[api::Problem], total: usize) -> Status {
+    let (details, hint) = (problem_details(problems), "; ValidatePools gives all");
+    let (cut, info) = listing("POOLS_CANNOT_BE_PLACED", total, details.len(), hint);
+    let faults = Vec::from_iter(problems.iter().take(FAULTS_IN_MESSAGE).map(|it| &*it.message));
+    status(Code::FailedPrecondition, &(cut + &faults.join(" ")), [vec![info], details].concat())
+}
 
-    fn unplaceable(problems: &[api::Problem], total: usize) -> Self {
-        let details = problem_details(problems);
-        let faults = problems.iter().take(FAULTS_IN_MESSAGE).map(|problem| &*problem.message);
-        let (faults, hint) = (Vec::from_iter(faults).join(" "), "; ValidatePools gives all");
-        let (code, reason) = (Code::FailedPrecondition, "POOLS_CANNOT_BE_PLACED");
-        let mut reply = Self::listing(code, reason, faults, total, details.len(), hint);
-        reply.details.extend(details);
-        reply
-    }
+/// Says in words and in an `ErrorInfo` that the details hold the first `shown` of `total` faults.
+fn listing(reason: &str, total: usize, shown: usize, hint: &str) -> (String, Any) {
+    let words = (shown < total)
+        .then(|| format!("{total} faults, of which the details hold the first {shown}{hint}. "));
+    let counts = [("total".into(), total.to_string()), ("shown".into(), shown.to_string())];
+    (words.unwrap_or_default(), info(reason, counts))
+}
 
-    fn retry(mut self, delay: Option<Duration>) -> Self {
-        let retry_delay = (*self.retry_after.insert(delay.unwrap_or(USUAL_RETRY))).try_into().ok();
-        self.details.push(any("google.rpc.RetryInfo", &pb::RetryInfo { retry_delay }));
-        self
-    }
+fn info(reason: &str, metadata: impl IntoIterator<Item = (String, String)>) -> Any {
+    let metadata = metadata.into_iter().collect();
+    let info = pb::ErrorInfo { reason: reason.into(), domain: "zoneplan".into(), metadata };
+    any("google.rpc.ErrorInfo", &info)
+}
+
+/// tonic-types can attach only Google's own details, and a `Problem` is none of those.
+fn status(code: Code, message: &str, details: Vec<Any>) -> Status {
+    let message = shortened(message, MESSAGE_BYTES);
+    let whole = pb::Status { code: code.into(), message: message.clone(), details };
+    Status::with_details(code, message, whole.encode_to_vec().into())
 }
 
 /// Another problem tells a caller more than another alternative does, so the alternatives give way

@@ -38,8 +38,8 @@ fn the_greatest_holder_gives_way_and_an_equal_one_does_not() {
 fn a_connection_is_closed_only_when_it_has_no_call_to_give_up() {
     let (budget, closed) = (Budget::new(100, 100), handle());
     let (deaf, other) = (Peer::new(closed.clone()), Peer::new(handle()));
-    let [answered, working] = [10, 15].map(|amount| call(&budget, &deaf, amount).unwrap());
-    answered.0.hand_over(&deaf, 85).unwrap();
+    let working = call(&budget, &deaf, 15).unwrap();
+    let _answer = budget.claim(&deaf, 85, deaf.release()).unwrap();
     assert!(budget.overdraw(&deaf, 12).is_ok() && budget.overdraw(&deaf, 13).is_err());
 
     let _first = call(&budget, &other, 15).unwrap();

@@ -1,8 +1,7 @@
 use prost_reflect::{DynamicMessage, Kind, MapKey, Value};
 
 use super::*;
-use crate::schema::is_well_known;
-use crate::transport::method::METHODS;
+use crate::schema::{METHODS, is_well_known};
 
 fn filled(message: MessageDescriptor) -> DynamicMessage {
     let mut filled = DynamicMessage::new(message.clone());
@@ -35,13 +34,13 @@ fn field_value(field: &FieldDescriptor) -> Value {
 #[test]
 fn every_field_of_every_request_is_read_as_prost_reflect_writes_it() {
     for (method, as_in_proto) in METHODS.iter().flat_map(|it| [(it, false), (it, true)]) {
-        let (request, mut json) = (filled(method.request.clone()), Vec::new());
+        let (request, mut json) = (filled(method.input()), Vec::new());
         let options = prost_reflect::SerializeOptions::new()
             .use_proto_field_name(as_in_proto)
             .use_enum_numbers(as_in_proto);
         let mut writer = serde_json::Serializer::new(&mut json);
         request.serialize_with_options(&mut writer, &options).unwrap();
-        let encoded = to_protobuf(&method.request, &json).unwrap();
-        assert_eq!(DynamicMessage::decode(method.request.clone(), &*encoded), Ok(request));
+        let encoded = to_protobuf(&method.input(), &json).unwrap();
+        assert_eq!(DynamicMessage::decode(method.input(), &*encoded), Ok(request));
     }
 }

@@ -1,0 +1,64 @@
+//! One call of the API, as the layers hand it on.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use arc_swap::ArcSwap;
+use hyper::body::Incoming;
+use hyper::http::request::Parts;
+use prost_reflect::MethodDescriptor;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+use tonic::Status;
+use tower::Service;
+
+use super::budget::{Budget, Claim};
+use super::peer::Peer;
+use crate::ops::Metrics;
+use crate::service::Providers;
+
+/// What all calls share.
+pub(super) struct Shared {
+    pub(super) providers: Arc<ArcSwap<Providers>>,
+    pub(super) metrics: Arc<Metrics>,
+    /// Counts the calls whose request has arrived, and which have no answer yet.
+    pub(super) calls: Arc<Budget>,
+    /// Counts bytes, from a call's headers until its answer has been sent.
+    pub(super) memory: Arc<Budget>,
+}
+
+impl Shared {
+    /// For the log: the name under which the accounts file lists a caller, or else its first.
+    pub(super) fn name_of<'a>(&self, peer: &'a Peer) -> Option<&'a str> {
+        let first = peer.names().first()?;
+        let known = self.providers.load().callers.as_ref().and_then(|it| it.known(peer.names()));
+        Some(known.unwrap_or(first))
+    }
+}
+
+pub(super) struct Call {
+    pub(super) shared: Arc<Shared>,
+    pub(super) peer: Arc<Peer>,
+    pub(super) head: Parts,
+    /// It outlives the layers, since the rest of a refused request is still read.
+    pub(super) body: Mutex<Incoming>,
+    /// Whatever is not gRPC is answered in JSON, which a person can read.
+    pub(super) is_grpc: bool,
+    pub(super) started: Instant,
+    pub(super) time_allowed: Duration,
+    /// For the log, once the request has told it.
+    pub(super) cluster: OnceLock<String>,
+}
+
+/// A call whose request has arrived whole.
+pub(super) struct Admitted {
+    pub(super) call: Arc<Call>,
+    pub(super) method: &'static MethodDescriptor,
+    pub(super) body: Vec<u8>,
+    pub(super) memory: Arc<Claim>,
+}
+
+/// The service within a layer. It answers with the body of a response.
+pub(super) trait Next<R, B>: Service<R, Response = B, Error = Status> {}
+
+impl<R, B, S: Service<R, Response = B, Error = Status>> Next<R, B> for S {}
