@@ -71,6 +71,23 @@ async fn every_bad_field_is_named_and_no_cloud_is_called() {
     assert_eq!(ec2.call_count(), 0);
 }
 
+/// tonic alone would call most of these an internal fault, and give no details.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_body_that_is_not_one_plain_message_is_the_callers_fault() {
+    let server = Setup::new().serve().await;
+    let whole = framed(&PlanSpreadRequest::default().with_name("web").encode_to_vec());
+    let flagged = [&[1], &whole[1..]].concat();
+    for body in [vec![], whole[..3].to_vec(), whole[..6].to_vec(), whole.repeat(2), flagged] {
+        let status = raw(&server.address, "PlanSpread", &[], body).await.unwrap();
+        assert_eq!(bad_fields(&status), ["request"]);
+    }
+
+    let gzip = [("grpc-encoding", "gzip")];
+    let status = raw(&server.address, "PlanSpread", &gzip, whole).await.unwrap();
+    assert_eq!(reason(&status), (Code::Unimplemented, "NOT_SUPPORTED".into()));
+    assert_eq!(status.metadata().get("grpc-accept-encoding").unwrap(), "identity");
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn an_error_with_a_thousand_faults_fits_a_stock_clients_headers() {
     let server = Setup::new().serve().await;

@@ -234,6 +234,13 @@ async fn a_request_that_is_no_call_is_told_what_would_be_one() {
         assert_eq!((reply.status, &reply.body["code"]), (status, &json!("unimplemented")));
         assert!(reply.body["message"].as_str().unwrap().contains(advice), "{}", reply.text);
     }
+    for (flags, header, accepted) in [
+        (["-X", "GET"], "allow", "POST"),
+        (["-H", "content-type: text/plain"], "accept-post", "application/json"),
+        (["-H", "content-encoding: gzip"], "accept-encoding", "identity"),
+    ] {
+        assert_eq!(server.curl("PlanPools", &flags, "{}").headers[header], json!([accepted]));
+    }
     let reply = server.curl("PlanSpread", &["-H", "connect-timeout-ms: 3s"], "{}");
     assert!(reply.status == 400 && reply.text.contains("milliseconds"), "{}", reply.text);
 

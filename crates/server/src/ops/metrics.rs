@@ -119,8 +119,7 @@ impl Metrics {
         }
     }
 
-    pub(crate) fn start(self: &Arc<Self>, path: &str, started: Instant) -> Record {
-        let name = path.rsplit('/').next();
+    pub(crate) fn start(self: &Arc<Self>, name: Option<&str>, started: Instant) -> Record {
         let method = self.methods.iter().position(|method| name == Some(&method.name));
         let method = method.unwrap_or(self.methods.len() - 1);
         Record { metrics: self.clone(), method, started, code: Code::Cancelled }

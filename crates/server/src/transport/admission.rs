@@ -16,7 +16,7 @@ use super::budget::{Budget, Claim, Release};
 use super::call::{Admitted, Call, Next, Shared};
 use super::peer::Peer;
 use super::status::{broken_off, invalid_field};
-use super::{cost, grpc, head};
+use super::{cost, grpc};
 use crate::service::Failure;
 
 const LONGEST_UPLOAD: Duration = Duration::from_secs(30);
@@ -25,7 +25,7 @@ pub(super) async fn admit(
     call: Arc<Call>,
     next: impl Next<Admitted, Vec<u8>>,
 ) -> Result<Bytes, Status> {
-    let method = head::method(&call.head, call.is_grpc)?;
+    let method = call.head.method.clone()?;
     let (Shared { calls, memory, .. }, peer) = (&*call.shared, &call.peer);
     let (give_way, given_way) = AbortHandle::new_pair();
     let answer = async {
@@ -49,7 +49,7 @@ async fn receive(call: &Call, memory: &Claim) -> Result<Vec<u8>, Status> {
     let content_length = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
     let (mut received, mut claimed) = (Vec::new(), 0);
     loop {
-        let (announced, prefix) = match call.is_grpc {
+        let (announced, prefix) = match call.head.is_grpc {
             true => (grpc::announced_size(&received), grpc::PREFIX),
             false => (content_length, 0),
         };

@@ -1,11 +1,9 @@
 //! One call of the API, as the layers hand it on.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use hyper::body::Incoming;
-use hyper::http::request::Parts;
 use prost_reflect::MethodDescriptor;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -13,6 +11,7 @@ use tonic::Status;
 use tower::Service;
 
 use super::budget::{Budget, Claim};
+use super::head::Head;
 use super::peer::Peer;
 use crate::ops::Metrics;
 use crate::service::Providers;
@@ -39,13 +38,10 @@ impl Shared {
 pub(super) struct Call {
     pub(super) shared: Arc<Shared>,
     pub(super) peer: Arc<Peer>,
-    pub(super) head: Parts,
+    pub(super) head: Head,
     /// It outlives the layers, since the rest of a refused request is still read.
     pub(super) body: Mutex<Incoming>,
-    /// Whatever is not gRPC is answered in JSON, which a person can read.
-    pub(super) is_grpc: bool,
     pub(super) started: Instant,
-    pub(super) time_allowed: Duration,
     /// For the log, once the request has told it.
     pub(super) cluster: OnceLock<String>,
 }

@@ -17,7 +17,8 @@ use tonic_types::{StatusExt, pb};
 use tower::ServiceExt;
 
 use super::call::{Admitted, Next};
-use super::{cost, grpc, head, json};
+use super::head::{Head, JSON};
+use super::{cost, grpc, json};
 use crate::invisible::escaped;
 use crate::schema::{self, DESCRIPTORS, EmptyFields};
 use crate::service::{CpuCost, Failure};
@@ -27,7 +28,7 @@ pub(super) async fn translate(
     mut request: Admitted,
     next: impl Next<Admitted, Vec<u8>>,
 ) -> Result<Vec<u8>, Status> {
-    if request.call.is_grpc {
+    if request.call.head.is_grpc {
         return next.oneshot(request).await;
     }
     let (method, memory) = (request.method, request.memory.clone());
@@ -47,13 +48,13 @@ pub(super) async fn translate(
 
 pub(super) fn answer(body: Bytes) -> Response<Body> {
     let mut response = Response::new(Body::new(Full::new(body)));
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(head::JSON));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
     response
 }
 
 pub(super) fn refusal(
     status: Status,
-    path: &str,
+    head: &Head,
     claimed: impl FnOnce(Vec<u8>) -> Bytes,
 ) -> Response<Body> {
     let retry_after = status.get_details_retry_info().and_then(|info| info.retry_delay);
@@ -66,7 +67,7 @@ pub(super) fn refusal(
         Code::ResourceExhausted => ("resource_exhausted", 429),
         Code::Unimplemented if has("allow") => ("unimplemented", 405),
         Code::Unimplemented if has("accept-post") => ("unimplemented", 415),
-        Code::Unimplemented if head::method_at(path).is_none() => ("unimplemented", 404),
+        Code::Unimplemented if head.name.is_none() => ("unimplemented", 404),
         Code::Unimplemented => ("unimplemented", 501),
         // Connect says 503, but clients such as Terraform's repeat a 5xx and then drop its body.
         Code::Unavailable if retry_after.is_none() => ("unavailable", 424),

@@ -58,7 +58,7 @@ impl Connections {
         let service = service_fn(|request: hyper::Request<Incoming>| {
             peer.heard();
             let (shared, peer) = (self.shared.clone(), peer.clone());
-            let response = if head::is_standard(request.uri().path()) && head::is_grpc(&request) {
+            let response = if head::is_standard(&request) && head::is_grpc(&request) {
                 standard::respond(self.standard.clone(), shared, peer, request).boxed()
             } else {
                 layers::respond(shared, peer, request).boxed()

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use hyper::header::CONTENT_TYPE;
-use hyper::http::request::Parts;
 use hyper::{HeaderMap, Method, Request, Version};
 use prost_reflect::MethodDescriptor;
 use tonic::Status;
@@ -16,38 +15,63 @@ const JSON_TIMEOUT: &str = "connect-timeout-ms";
 /// For a caller that sets no deadline.
 const LONGEST_CALL: Duration = Duration::from_secs(150);
 
+/// All that is kept of a head, whose headers could take more memory than their call has claimed.
+pub(super) struct Head {
+    /// Whatever is not gRPC is answered in JSON, which a person can read.
+    pub(super) is_grpc: bool,
+    /// Unset if the path is no call's.
+    pub(super) name: Option<&'static str>,
+    /// An error if the request is not made as its protocol says.
+    pub(super) method: Result<&'static MethodDescriptor, Status>,
+    /// A little less than the caller's own time, so that it learns why the call ended.
+    pub(super) time_allowed: Duration,
+}
+
+impl Head {
+    pub(super) fn of<B>(request: &Request<B>) -> Self {
+        let (is_grpc, headers) = (is_grpc(request), request.headers());
+        let name = request.uri().path().strip_prefix('/').and_then(|it| it.split_once('/'));
+        let method = METHODS.iter().find(|method| name == Some((SERVICE, method.name())));
+        let time = if is_grpc { grpc_timeout(headers) } else { json_timeout(headers) };
+        let time = time.unwrap_or(LONGEST_CALL).min(LONGEST_CALL);
+        Self {
+            is_grpc,
+            name: method.map(MethodDescriptor::name),
+            method: method
+                .ok_or_else(|| no_call(request))
+                .and_then(|method| check(request, is_grpc).map(|()| method)),
+            time_allowed: time - (time / 10).min(Duration::from_millis(100)),
+        }
+    }
+}
+
 pub(super) fn is_grpc<B>(request: &Request<B>) -> bool {
     request.version() == Version::HTTP_2
         && has_type(request.headers(), &["application/grpc", "application/grpc+proto"])
 }
 
 /// Whether it is for health or reflection.
-pub(super) fn is_standard(path: &str) -> bool {
-    path.starts_with("/grpc.")
+pub(super) fn is_standard<B>(request: &Request<B>) -> bool {
+    request.uri().path().starts_with("/grpc.")
 }
 
-pub(super) fn method_at(path: &str) -> Option<&'static MethodDescriptor> {
-    let name = path.strip_prefix('/')?.strip_prefix(SERVICE)?.strip_prefix('/')?;
-    METHODS.iter().find(|method| method.name() == name)
-}
-
-/// The call that a request is for, if it is made as its protocol says.
-pub(super) fn method(head: &Parts, is_grpc: bool) -> Result<&'static MethodDescriptor, Status> {
-    let (path, headers) = (head.uri.path(), &head.headers);
-    if is_standard(path) {
+fn no_call<B>(request: &Request<B>) -> Status {
+    if is_standard(request) {
         let message =
             "health and reflection take only gRPC; for plain HTTP, --ops-listen serves /healthz";
-        return Err(unsupported(message, Some(("accept-post", "application/grpc"))));
+        return unsupported(message, Some(("accept-post", "application/grpc")));
     }
-    let method = method_at(path).ok_or_else(|| {
-        let calls = Vec::from_iter(METHODS.iter().map(MethodDescriptor::name)).join(", ");
-        unsupported(&format!("there is no such call; under /{SERVICE}/ there are {calls}"), None)
-    })?;
+    let calls = Vec::from_iter(METHODS.iter().map(MethodDescriptor::name)).join(", ");
+    unsupported(&format!("there is no such call; under /{SERVICE}/ there are {calls}"), None)
+}
+
+fn check<B>(request: &Request<B>, is_grpc: bool) -> Result<(), Status> {
+    let headers = request.headers();
     let (encoding, accepted) = match is_grpc {
         true => ("grpc-encoding", "grpc-accept-encoding"),
         false => ("content-encoding", "accept-encoding"),
     };
-    if head.method != Method::POST {
+    if request.method() != Method::POST {
         Err(unsupported("a call must be a POST", Some(("allow", "POST"))))
     } else if !is_grpc && !has_type(headers, &[JSON]) {
         let message = "the content-type must be application/json, or application/grpc over HTTP/2";
@@ -57,15 +81,8 @@ pub(super) fn method(head: &Parts, is_grpc: bool) -> Result<&'static MethodDescr
     } else if !is_grpc && headers.contains_key(JSON_TIMEOUT) && json_timeout(headers).is_none() {
         Err(invalid_field(JSON_TIMEOUT, "must be a whole number of milliseconds"))
     } else {
-        Ok(method)
+        Ok(())
     }
-}
-
-/// A little less than the caller's own time, so that it learns why the call ended.
-pub(super) fn time_allowed(headers: &HeaderMap, is_grpc: bool) -> Duration {
-    let time = if is_grpc { grpc_timeout(headers) } else { json_timeout(headers) };
-    let time = time.unwrap_or(LONGEST_CALL).min(LONGEST_CALL);
-    time - (time / 10).min(Duration::from_millis(100))
 }
 
 /// tonic keeps its own parser private.

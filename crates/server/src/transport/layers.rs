@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use hyper::{Request, Response};
+use hyper::{HeaderMap, Request, Response};
 use prost::bytes::Bytes;
 use tokio::time::{Instant, timeout_at};
 use tonic::body::Body;
@@ -17,8 +17,9 @@ use tower::{ServiceBuilder, ServiceExt, service_fn};
 use tracing::{Instrument, Span};
 
 use super::call::{Call, Next, Shared};
+use super::head::Head;
 use super::peer::Peer;
-use super::{admission, connect, cost, grpc, head, planner};
+use super::{admission, connect, cost, grpc, planner};
 use crate::service::Failure;
 
 /// How long the rest of a refused request is read, and thrown away.
@@ -39,12 +40,11 @@ pub(super) async fn respond(
         .layer_fn(|next| around(cost::claim_estimate, next))
         .service_fn(planner::serve);
 
-    let (is_grpc, (head, body)) = (head::is_grpc(&request), request.into_parts());
-    let (started, time_allowed) = (Instant::now(), head::time_allowed(&head.headers, is_grpc));
-    let (body, cluster) = (body.into(), OnceLock::new());
-    let call = Arc::new(Call { shared, peer, head, body, is_grpc, started, time_allowed, cluster });
-    match api.oneshot(call.clone()).instrument(span(&call)).await {
-        Ok(body) if is_grpc => grpc::answer(body),
+    let (head, span) = (Head::of(&request), span(request.headers(), shared.name_of(&peer)));
+    let (body, started, cluster) = (request.into_body().into(), Instant::now(), OnceLock::new());
+    let call = Arc::new(Call { shared, peer, head, body, started, cluster });
+    match api.oneshot(call.clone()).instrument(span).await {
+        Ok(body) if call.head.is_grpc => grpc::answer(body),
         Ok(body) => connect::answer(body),
         Err(status) => refuse(&call, status).await,
     }
@@ -62,7 +62,7 @@ async fn log_and_count(
     call: Arc<Call>,
     next: impl Next<Arc<Call>, Bytes>,
 ) -> Result<Bytes, Status> {
-    let mut record = call.shared.metrics.start(call.head.uri.path(), call.started);
+    let mut record = call.shared.metrics.start(call.head.name, call.started);
     let answer = next.oneshot(call.clone()).await;
     record.code = answer.as_ref().map_or_else(Status::code, |_| Code::Ok);
     answer.inspect_err(|status| {
@@ -75,7 +75,7 @@ async fn keep_deadline(
     call: Arc<Call>,
     next: impl Next<Arc<Call>, Bytes>,
 ) -> Result<Bytes, Status> {
-    let answer = timeout_at(call.started + call.time_allowed, next.oneshot(call)).await;
+    let answer = timeout_at(call.started + call.head.time_allowed, next.oneshot(call)).await;
     answer.map_err(|_| Failure::DeadlineExceeded)?
 }
 
@@ -85,23 +85,23 @@ async fn catch_panic(call: Arc<Call>, next: impl Next<Arc<Call>, Bytes>) -> Resu
 
 async fn refuse(call: &Call, status: Status) -> Response<Body> {
     let claimed = |bytes| admission::claim_refusal(&call.shared.memory, &call.peer, bytes);
-    let response = match call.is_grpc {
+    let response = match call.head.is_grpc {
         true => grpc::refusal(status, claimed),
-        false => connect::refusal(status, call.head.uri.path(), claimed),
+        false => connect::refusal(status, &call.head, claimed),
     };
     // A client that is still sending may lose an answer that comes early, or its connection.
     let mut body = call.body.lock().await;
-    let end = (call.started + call.time_allowed).min(Instant::now() + LONGEST_DISCARD);
+    let end = (call.started + call.head.time_allowed).min(Instant::now() + LONGEST_DISCARD);
     let _ = timeout_at(end, async { while let Some(Ok(_)) = body.frame().await {} }).await;
     response
 }
 
 /// Puts the caller's name and its own identifiers into each line that the call logs.
-fn span(call: &Call) -> Span {
+fn span(headers: &HeaderMap, caller: Option<&str>) -> Span {
     let header = |name: &str| {
-        call.head.headers.get(name)?.to_str().ok().map(|text| &text[..text.len().min(LONGEST_ID)])
+        headers.get(name)?.to_str().ok().map(|text| &text[..text.len().min(LONGEST_ID)])
     };
-    match (call.shared.name_of(&call.peer), header("traceparent"), header("x-request-id")) {
+    match (caller, header("traceparent"), header("x-request-id")) {
         (None, None, None) => Span::none(),
         (caller, traceparent, request_id) => {
             tracing::error_span!("call", caller, traceparent, request_id)

@@ -13,15 +13,17 @@ use super::call::Admitted;
 use super::status::invalid_field;
 use crate::api::planner_service_server::{PlannerService, PlannerServiceServer};
 use crate::api::*;
+use crate::schema::SERVICE;
 use crate::service::{CpuCost, Deadline, Failure, Providers};
 
 /// tonic decodes and encodes on whichever thread polls it, so those two polls are made here.
-pub(super) async fn serve(Admitted { call, body, .. }: Admitted) -> Result<Vec<u8>> {
+pub(super) async fn serve(Admitted { call, method, body, .. }: Admitted) -> Result<Vec<u8>> {
     let providers = call.shared.providers.load_full().for_caller(call.peer.names());
-    let planner = Planner { providers, deadline: Deadline::after(call.started, call.time_allowed) };
+    let planner =
+        Planner { providers, deadline: Deadline::after(call.started, call.head.time_allowed) };
     let decoding = CpuCost::of_bytes(body.len());
     let mut request = hyper::Request::new(Full::<Bytes>::from(body));
-    *request.uri_mut() = call.head.uri.clone();
+    *request.uri_mut() = format!("/{SERVICE}/{}", method.name()).try_into().expect("it is a path");
 
     // Admission has limited the size already. The first poll decodes, since the body is whole.
     let mut server = PlannerServiceServer::new(planner).max_decoding_message_size(usize::MAX);
