@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwap;
 use hyper::body::Incoming;
+use prost::bytes::Bytes;
 use prost_reflect::MethodDescriptor;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -55,6 +56,9 @@ pub(super) struct Admitted {
 }
 
 /// The service within a layer. It answers with the body of a response.
-pub(super) trait Next<R, B>: Service<R, Response = B, Error = Status> {}
+pub(super) trait Next<R = Arc<Call>, B = Bytes>:
+    Service<R, Response = B, Error = Status>
+{
+}
 
 impl<R, B, S: Service<R, Response = B, Error = Status>> Next<R, B> for S {}

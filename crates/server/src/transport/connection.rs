@@ -1,7 +1,7 @@
 //! One connection: its TLS handshake, and HTTP/1.1 or HTTP/2 until it ends.
 //!
-//! tonic's `transport::Server` is not used, since it can neither close one connection to make room
-//! for others, nor bound what hyper buffers for each.
+//! The limits of docs/running.md rule out tonic's `transport::Server`: it can neither close one
+//! connection to make room for others, nor bound what hyper buffers for each.
 
 use std::convert::Infallible;
 use std::future::poll_fn;
@@ -68,7 +68,8 @@ impl Connections {
         let http = http();
         let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
         // The tasks that are ready run first. Otherwise the runtime turns to the connection as soon
-        // as one of its calls is answered, and each answer costs a system call of its own.
+        // as one of its calls is answered, and each answer costs a system call of its own. That
+        // loses a quarter of the warm plans a second, and so does leaving out `Unvectored`.
         let mut has_given_way = false;
         let in_batches = poll_fn(|context| {
             if !std::mem::take(&mut has_given_way) {

@@ -31,15 +31,13 @@ impl Head {
     pub(super) fn of<B>(request: &Request<B>) -> Self {
         let (is_grpc, headers) = (is_grpc(request), request.headers());
         let name = request.uri().path().strip_prefix('/').and_then(|it| it.split_once('/'));
-        let method = METHODS.iter().find(|method| name == Some((SERVICE, method.name())));
+        let named = METHODS.iter().find(|method| name == Some((SERVICE, method.name())));
         let time = if is_grpc { grpc_timeout(headers) } else { json_timeout(headers) };
         let time = time.unwrap_or(LONGEST_CALL).min(LONGEST_CALL);
         Self {
             is_grpc,
-            name: method.map(MethodDescriptor::name),
-            method: method
-                .ok_or_else(|| no_call(request))
-                .and_then(|method| check(request, is_grpc).map(|()| method)),
+            name: named.map(MethodDescriptor::name),
+            method: check(request, is_grpc, named),
             time_allowed: time - (time / 10).min(Duration::from_millis(100)),
         }
     }
@@ -55,18 +53,12 @@ pub(super) fn is_standard<B>(request: &Request<B>) -> bool {
     request.uri().path().starts_with("/grpc.")
 }
 
-fn no_call<B>(request: &Request<B>) -> Status {
-    if is_standard(request) {
-        let message =
-            "health and reflection take only gRPC; for plain HTTP, --ops-listen serves /healthz";
-        return unsupported(message, Some(("accept-post", "application/grpc")));
-    }
-    let calls = Vec::from_iter(METHODS.iter().map(MethodDescriptor::name)).join(", ");
-    unsupported(&format!("there is no such call; under /{SERVICE}/ there are {calls}"), None)
-}
-
-fn check<B>(request: &Request<B>, is_grpc: bool) -> Result<(), Status> {
-    let headers = request.headers();
+fn check<'m, B>(
+    request: &Request<B>,
+    is_grpc: bool,
+    method: Option<&'m MethodDescriptor>,
+) -> Result<&'m MethodDescriptor, Status> {
+    let (method, headers) = (method.ok_or_else(|| no_such_call(request))?, request.headers());
     let (encoding, accepted) = match is_grpc {
         true => ("grpc-encoding", "grpc-accept-encoding"),
         false => ("content-encoding", "accept-encoding"),
@@ -81,8 +73,18 @@ fn check<B>(request: &Request<B>, is_grpc: bool) -> Result<(), Status> {
     } else if !is_grpc && headers.contains_key(JSON_TIMEOUT) && json_timeout(headers).is_none() {
         Err(invalid_field(JSON_TIMEOUT, "must be a whole number of milliseconds"))
     } else {
-        Ok(())
+        Ok(method)
     }
+}
+
+fn no_such_call<B>(request: &Request<B>) -> Status {
+    if is_standard(request) {
+        let message =
+            "health and reflection take only gRPC; for plain HTTP, --ops-listen serves /healthz";
+        return unsupported(message, Some(("accept-post", "application/grpc")));
+    }
+    let calls = Vec::from_iter(METHODS.iter().map(MethodDescriptor::name)).join(", ");
+    unsupported(&format!("there is no such call; under /{SERVICE}/ there are {calls}"), None)
 }
 
 /// tonic keeps its own parser private.

@@ -58,10 +58,7 @@ fn around<R, S: Clone, F>(
     service_fn(move |request| layer(request, next.clone()))
 }
 
-async fn log_and_count(
-    call: Arc<Call>,
-    next: impl Next<Arc<Call>, Bytes>,
-) -> Result<Bytes, Status> {
+async fn log_and_count(call: Arc<Call>, next: impl Next) -> Result<Bytes, Status> {
     let mut record = call.shared.metrics.start(call.head.name, call.started);
     let answer = next.oneshot(call.clone()).await;
     record.code = answer.as_ref().map_or_else(Status::code, |_| Code::Ok);
@@ -71,15 +68,12 @@ async fn log_and_count(
     })
 }
 
-async fn keep_deadline(
-    call: Arc<Call>,
-    next: impl Next<Arc<Call>, Bytes>,
-) -> Result<Bytes, Status> {
+async fn keep_deadline(call: Arc<Call>, next: impl Next) -> Result<Bytes, Status> {
     let answer = timeout_at(call.started + call.head.time_allowed, next.oneshot(call)).await;
     answer.map_err(|_| Failure::DeadlineExceeded)?
 }
 
-async fn catch_panic(call: Arc<Call>, next: impl Next<Arc<Call>, Bytes>) -> Result<Bytes, Status> {
+async fn catch_panic(call: Arc<Call>, next: impl Next) -> Result<Bytes, Status> {
     AssertUnwindSafe(next.oneshot(call)).catch_unwind().await.map_err(|_| Failure::Panicked)?
 }
 

@@ -6,6 +6,7 @@ use futures::FutureExt;
 use http_body_util::{BodyExt, Full};
 use prost::Message;
 use prost::bytes::Bytes;
+use tokio::task::coop::unconstrained;
 use tonic::{Request, Response, Result, Status};
 use tower::Service;
 
@@ -39,8 +40,9 @@ pub(super) async fn serve(Admitted { call, method, body, .. }: Admitted) -> Resu
         // Left to hyper, a result would stay unencoded and unclaimed until its caller reads.
         None => {
             let encoding: CpuCost = response.extensions_mut().remove().unwrap_or_default();
-            let body = encoding.at_once(|| response.into_body().collect().now_or_never());
-            Ok(body.expect("a unary answer waits for nothing")?.to_bytes().into())
+            let body = unconstrained(response.into_body().collect());
+            let body = encoding.at_once(|| body.now_or_never());
+            Ok(body.expect("only tokio's budget could make it wait")?.to_bytes().into())
         }
     }
 }
