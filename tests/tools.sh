@@ -3,7 +3,7 @@
 # use, once, and puts them on PATH.
 
 tools=${ZONEPLAN_TOOLS:-$PWD/target/tools}
-packages=(actionlint buf etcd grpcurl jq kubernetes-helm kubernetes-server=1.34 opentofu shellcheck terraform-provider-http)
+packages=(actionlint buf etcd go-nocgo grpcurl jq kubernetes-helm kubernetes-server=1.34 opentofu shellcheck terraform-provider-http)
 stamp="${packages[*]} $(cat tests/requirements.txt examples/python/requirements.txt | cksum)"
 
 if [[ ! -f $tools/stamp || $(<"$tools/stamp") != "$stamp" ]]; then
@@ -20,7 +20,13 @@ fi
 
 export PATH=$tools/python/bin:$tools/conda/bin:$PATH
 
-# conda-forge's prometheus comes without promtool. Debian's is only unpacked, which needs no root.
+# Runs apt-get with its lists in the current folder, so that it needs no root to download a package.
+apt_here() {
+  mkdir -p lists/partial
+  apt-get -qq -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)" "$@"
+}
+
+# conda-forge's prometheus comes without promtool. Debian's is only unpacked.
 if ! command -v promtool >/dev/null; then
   command -v apt-get >/dev/null || {
     echo "The alert rules are tested with promtool, which comes with Prometheus: install it first." >&2
@@ -31,11 +37,9 @@ if ! command -v promtool >/dev/null; then
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
     cd "$scratch"
-    mkdir -p lists/partial
-    apt=(-qq -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch" -o "APT::Sandbox::User=$(id -un)")
-    apt-get "${apt[@]}" update
+    apt_here update
     # It has a package of its own since Debian 13.
-    apt-get "${apt[@]}" download promtool 2>/dev/null || apt-get "${apt[@]}" download prometheus
+    apt_here download promtool 2>/dev/null || apt_here download prometheus
     dpkg-deb --extract ./*.deb .
     mv usr/bin/promtool "$tools/conda/bin"
   )
