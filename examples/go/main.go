@@ -1,8 +1,10 @@
 // Broker plans a cluster through a running server. It is refused, applies the first patch that the
 // refusal offers, and plans again.
 //
-// From this folder, with protoc-gen-go and protoc-gen-go-grpc on the path:
+// From this folder, with buf and Go's bin folder on the path:
 //
+//	go install google.golang.org/protobuf/cmd/protoc-gen-go@latest
+//	go install google.golang.org/grpc/cmd/protoc-gen-go-grpc@latest
 //	buf generate
 //	go mod tidy
 //	go run . 127.0.0.1:50051
