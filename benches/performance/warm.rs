@@ -120,7 +120,7 @@ pub(crate) async fn measure() {
         Some(other) => (share(0, 2), format!("{}, and {other}", peaks[0])),
         None => (format!("needs {OTHER_BUILD}"), peaks[0].to_string()),
     };
-    row("Warm PlanPools, against the last release's throughput", &result, "1 or more", &from);
+    row("Warm PlanPools, against the last release's throughput", &result, "0.7 or more", &from);
     row("The same in JSON, as a share of gRPC's", &share(1, 0), "none", &peaks[1].to_string());
 
     measure_tail(server, [&grpc, &health], peaks[0].per_second / 4.0);

@@ -178,11 +178,11 @@ async fn the_largest_plan_can_be_sent_back() {
 #[tokio::test(flavor = "multi_thread")]
 #[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_problem_opens_with_what_is_wrong_with_the_zones_that_were_named() {
-    let server = Setup::new().serve().await;
+    let server = Setup::builtin().serve().await;
     let named = "pools: [{name: main, main: true, machineTypes: [m6i.large], zones: [us-east-1a, us-east-1b, us-east-1e]}]";
     let problem = server.problem("TOO_FEW_ZONES", named).await;
     assert_says(&problem, "Pool main needs 3 zones, but us-east-1e does not offer m6i.large");
-    assert_says(&problem, "Add us-east-1c, us-east-1d or us-east-1f to the pool's zones");
+    assert_says(&problem, "Add us-east-1c to the pool's zones");
     assert_eq!(letters(&problem["zones"]), "e");
     let growing = "pools: [{name: p, highAvailability: true, machineTypes: [m6i.large]}], existing: [{name: p, zones: [us-east-1e]}]";
     assert_says(

@@ -242,7 +242,7 @@ async fn advice_about_zones_and_addresses_can_be_followed() {
     variables["pools"]["web"]["min_size"] = 30.into();
     variables["pools"]["web"]["max_size"] = 30.into();
     let refusal = tofu.refusal(&variables);
-    assert_says(&refusal, "lower min_size");
+    assert_says(&refusal, "ask for at most 8 nodes");
     variables["pod_network"] = Value::Null;
     assert_says(&tofu.refusal(&variables), "set pod_network.addressing to POD_ADDRESSING_OTHER");
     variables["pod_network"] = json!({"addressing": "POD_ADDRESSING_OTHER"});

@@ -163,7 +163,7 @@ static REQUIREMENTS: [Requirement; 9] = [
         is_met: |_, machine| Some(machine.vcpus >= SYSTEM_VCPUS),
         wanted: |_| "system nodes".into(),
         lack: |_, machine| format!("has {} vCPU, where AKS needs {SYSTEM_VCPUS}", machine.vcpus),
-        remedy: |_, _, _| Some(Remedy::another_type("Choose a larger size")),
+        remedy: |_, _, _| Some("Choose a larger size".into()),
     },
     Requirement {
         rule: Rule::SystemPoolTooSmall,

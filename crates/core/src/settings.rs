@@ -59,16 +59,15 @@ impl ProviderSettings {
         Self { conventions, aliases, region_rules, ..Self::default() }
     }
 
-    /// Limits alternatives to these types, which may be aliases. Of two names for a type, the first is offered.
-    pub fn offer_only(&mut self, names: impl DoubleEndedIterator<Item = MachineType>) {
-        self.machines =
-            names.rev().filter_map(|name| Some((self.resolve(&name).ok()?, name))).collect();
-    }
-
-    /// A type of the cloud's under the name that the operator offers it by, if a request could have it.
-    pub(crate) fn on_offer(&self, real: &MachineType, region: &Region) -> Option<Machine> {
-        let name = if self.machines.is_empty() { real } else { self.machines.get(real)? };
-        self.permitted(name, real, region)
+    /// Limits alternatives to these types, which may be aliases. Of several names for one type, its
+    /// own is offered, or else the first.
+    pub fn offer_only(&mut self, names: impl IntoIterator<Item = MachineType>) {
+        for name in names {
+            let Ok(real) = self.resolve(&name) else { continue };
+            if name == real || !self.machines.contains_key(&real) {
+                self.machines.insert(real, name);
+            }
+        }
     }
 
     /// `name` as a request would have it, unless the rules make it another type than `real` or keep

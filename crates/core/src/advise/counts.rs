@@ -2,7 +2,7 @@
 
 use super::trials::Trials;
 use crate::field_path::Entry;
-use crate::findings::{Edit, Finding, Remedy, Rule};
+use crate::findings::{Edit, Finding, Level, NoticeTopic, ProblemKind, Remedy, Rule};
 use crate::request::{Cluster, Existing};
 use crate::words::counted;
 
@@ -16,11 +16,13 @@ pub(super) enum Count {
 
 /// Those of which less may end a finding.
 pub(super) fn of(finding: &Finding) -> &'static [Count] {
-    match finding.rule {
-        Rule::QuotaExceeded | Rule::TooFewAddresses => &[Count::Min],
-        Rule::QuotaBelowMax | Rule::AddressesBelowMax => &[Count::Max],
-        Rule::QuotaBelowSurge | Rule::AddressesBelowSurge => &[Count::Surge],
-        Rule::PodRangeTooSmall | Rule::PodRangeBelowMax => &[Count::Max, Count::Min],
+    // A finding that is uncertain keeps its rule, but not its level.
+    match finding.rule.level() {
+        _ if finding.rule == Rule::TooFewAddresses => &[Count::Min],
+        Level::Problem(ProblemKind::QuotaExceeded) => &[Count::Min],
+        Level::Problem(ProblemKind::PodRangeTooSmall) => &[Count::Max, Count::Min],
+        Level::Notice(NoticeTopic::CannotReachMax) => &[Count::Max],
+        Level::Notice(NoticeTopic::CannotSurge) => &[Count::Surge],
         _ => &[],
     }
 }

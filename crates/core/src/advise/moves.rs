@@ -65,7 +65,7 @@ impl<'a> Moves<'a> {
             {
                 // No edit gives the cluster itself other zones.
                 for at in places.into_iter().filter(|_| moves.cluster_zones.is_none()) {
-                    propose_move(&mut problems[at], &moved.zones, &edits);
+                    propose_move(&mut problems[at], [&placed.zones, &moved.zones], &edits);
                 }
                 report.suggestions.push(moved);
             }
@@ -249,15 +249,16 @@ impl<'a> Moves<'a> {
     }
 }
 
-/// Gives a problem the move to `zones`, if that leaves all those that it blames.
-fn propose_move(problem: &mut Finding, zones: &[ZoneName], edits: &[Edit]) {
+/// Gives a problem the move from the `old` zones to `zones`, if that leaves all those that it blames.
+fn propose_move(problem: &mut Finding, [old, zones]: [&[ZoneName]; 2], edits: &[Edit]) {
     if problem.zones.is_empty() || problem.zones.iter().any(|zone| zones.contains(zone)) {
         return;
     }
+    let only = if zones.len() < old.len() { "only " } else { "" };
     match problem.remedies.iter_mut().find(|remedy| remedy.kind == RemedyKind::OtherZones) {
         Some(advice) => advice.edits = edits.to_vec(),
         None => problem.add_remedy(Remedy::proposal(
-            format!("Put it in {}", zone_list(zones)),
+            format!("Put it in {only}{}", zone_list(zones)),
             edits.to_vec(),
         )),
     }

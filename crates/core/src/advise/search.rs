@@ -5,7 +5,9 @@ use super::trials::{Trials, is_about_types};
 use crate::catalogue::Originals;
 use crate::facts::Catalogue;
 use crate::findings::{Edit, Finding, ProblemKind, Remedy, RemedyKind, Rule, Verdict};
+use crate::names::MachineType;
 use crate::offerings::MachineOffering;
+use crate::request::{Cluster, Derived};
 use crate::resolve::{Avoided, RegionIndex};
 use crate::settings::Machine;
 use crate::words::list;
@@ -38,11 +40,9 @@ impl<'a> Search<'a> {
             .chain([named])
             .filter(|dropped| dropped.len() < target.nodes.machine_types.len());
         let found = choices.take_while(|_| budget.has_room()).find_map(|dropped| {
-            let message = format!("Drop {} from its machine types", list(dropped));
-            let tried = self
-                .trials
-                .try_proposal(problem, Remedy::proposal(message, target.edits(dropped, None)));
-            tried.ok().filter(|remedy| remedy.kind == RemedyKind::Tried)
+            let edits = target.edits(dropped, None);
+            let passes = self.trials.obstacle(problem, &self.trials.after(&edits)?).is_none();
+            passes.then(|| tried(format!("Drop {} from its machine types", list(dropped)), edits))
         });
         problem.remedies.splice(..0, found);
     }
@@ -139,7 +139,7 @@ impl<'a> Search<'a> {
             if self.has_enough(finding) || !budget.spend(CANDIDATE + cluster.machines.len() / 8) {
                 break;
             }
-            let machine = cluster.settings.on_offer(candidate.0, &cluster.region);
+            let machine = self.on_offer(candidate.0);
             let Some(machine) = machine.filter(|_| !running.contains(&candidate.0)) else {
                 continue;
             };
@@ -176,6 +176,16 @@ impl<'a> Search<'a> {
         is_proved.then(|| {
             if self.trials.obstacle(finding, &found).is_none() { edits } else { Vec::new() }
         })
+    }
+
+    /// A type of the cloud's under the name that the operator offers it by, if the request could have it.
+    fn on_offer(&self, real: &MachineType) -> Option<Machine> {
+        let Cluster { settings, request, region, .. } = self.trials.cluster;
+        let listed =
+            if settings.machines.is_empty() { real } else { settings.machines.get(real)? };
+        // Other tools know no aliases.
+        let name = if request.derived == Derived::Everything { real } else { listed };
+        settings.permitted(name, real, region)
     }
 
     fn has_enough(&self, finding: &Finding) -> bool {
@@ -236,8 +246,7 @@ impl<'a> Search<'a> {
         }
         for (explanation, meant) in explanations {
             let meant = meant.into_iter().filter(|_| problem.machine_types.len() == 1);
-            let mut machines =
-                meant.filter_map(|name| cluster.settings.on_offer(name, &cluster.region));
+            let mut machines = meant.filter_map(|name| self.on_offer(name));
             match machines
                 .find_map(|machine| self.try_type(problem, target, &machine, &[], |_, _| true))
             {

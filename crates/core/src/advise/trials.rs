@@ -42,7 +42,7 @@ impl Topic {
     fn of(finding: &Finding) -> Self {
         use ProblemKind::*;
         // A quota that is too small passes to whichever pool needs most of it.
-        let is_shared = matches!(finding.rule, Rule::QuotaExceeded | Rule::QuotaBelowMax);
+        let is_shared = finding.quota.is_some() && finding.rule != Rule::QuotaBelowSurge;
         // A pool can have several findings of these kinds.
         let is_by_type = matches!(finding.problem(), Some(NotOfferedInRegion | NotAllowedInRegion))
             || finding.rule == Rule::TypeNotListed;
@@ -123,11 +123,7 @@ impl<'a> Trials<'a> {
     /// One problem can hide another, so the first way out of an obstacle becomes a further step.
     /// A proposal that cannot be tried comes back as it is. One that fails gives the cause of the
     /// problem that it brings, if that is why.
-    pub(super) fn try_proposal(
-        &self,
-        finding: &Finding,
-        proposal: Remedy,
-    ) -> Result<Remedy, Option<String>> {
+    fn try_proposal(&self, finding: &Finding, proposal: Remedy) -> Result<Remedy, Option<String>> {
         let (mut remedy, mut cause) = (proposal.clone(), None);
         for step in (0..MOST_STEPS).take_while(|_| self.budget.has_room()) {
             let Some(trial) = edited(self.cluster, self.budget, &remedy.edits) else { break };

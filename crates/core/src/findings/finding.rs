@@ -120,11 +120,10 @@ impl Finding {
         message
     }
 
-    /// About the length of its message, and of its remedies where an answer lists them too.
     pub(super) fn message_bytes(&self) -> usize {
-        let remedies =
-            self.remedies.iter().map(|remedy| 2 * (remedy.message.len() + ". Or ".len()));
-        self.cause.len() + 1 + remedies.sum::<usize>()
+        self.cause.len()
+            + 1
+            + Remedy::in_a_row(&self.remedies).map(|next| next.len() + 2).sum::<usize>()
     }
 
     /// Adds a way out.

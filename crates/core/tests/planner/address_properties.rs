@@ -145,12 +145,14 @@ fn each_way_out_of_a_full_subnet_works() {
         }
         for (rule, name, remedies) in findings(&request) {
             let at = name.as_ref().unwrap().as_str()[1..].parse().unwrap();
-            for advice in remedies.iter().map(|remedy| remedy.message.clone()) {
+            // Moves have a property of their own.
+let advice = remedies.iter().filter(|one| one.is_advice() && !one.message.starts_with("Put it"));
+for advice in advice.map(|remedy| remedy.message.clone()) {
                 let (way, changed) = follow(
                     &request,
                     at,
                     &advice,
-                    figure.captures(&advice).unwrap()[1].parse().unwrap(),
+                    figure.captures(&advice).expect(&advice)[1].parse().unwrap(),
                 );
                 let after = findings(&changed);
                 assert!(

@@ -311,19 +311,23 @@ fn a_per_zone_pool_keeps_the_counts_that_its_subnets_gave_it() {
 }
 
 #[test]
-fn fewer_zones_are_offered_only_if_they_would_hold_the_nodes() {
+fn fewer_zones_are_offered_only_with_the_nodes_that_they_would_hold() {
     let message = |free| {
         let world = aws().subnet("a", 1).subnet("b", free).subnet("c", free);
         world.problem(&world.request(&[counted("p", "m5.large", 3, [12, 0])], "")).message()
     };
     assert!(
         message(6).ends_with(
-            "Add a subnet of /28 or larger or lower min_nodes, or set min_zone_count to 2."
+            "Add a subnet of /28 or larger. Or set min_zone_count to 2. Or ask for at most 5 nodes."
         ),
         "{}",
         message(6)
     );
-    assert!(!message(5).contains("min_zone_count"), "{}", message(5));
+    assert!(
+        message(5).contains("min_zone_count to 2, and ask for at most 10 nodes."),
+        "{}",
+        message(5)
+    );
 }
 
 #[test]
@@ -386,7 +390,7 @@ fn where_the_cni_is_assumed_the_ways_out_leave_room_for_its_pods() {
     assert_eq!(
         problem.message(),
         "Node pool p puts 28 nodes in r-1a, where its subnets have 27 free addresses left. With the \
-         default CNI, each node takes 10. Make subnet one a /23 or larger. Or ask for at most 2 nodes."
+         default CNI, each node takes 10. Make subnet one a /22 or larger. Or ask for at most 2 nodes."
     );
     assert_eq!(
         problem.related,
@@ -513,7 +517,7 @@ fn on_eks_pods_take_addresses_as_the_vpc_cni_does_unless_the_request_says_otherw
     let on_eks = with!(request, platform: Some(Platform::Eks));
     let problem = world.problem(&on_eks);
     assert_eq!(problem.rule, Rule::TooFewAddresses);
-    assert!(problem.message().ends_with("to POD_ADDRESSING_OTHER."), "{}", problem.message());
+    assert!(problem.message().contains("to POD_ADDRESSING_OTHER."), "{}", problem.message());
     assert!(world.plan(&with!(on_eks, pod_network: pods(PodAddressing::Other))).is_ok());
 }
 

@@ -88,7 +88,11 @@ fn a_zone_that_no_new_node_pool_follows_into_is_vacated() {
     assert_eq!(world.found(&of_one_pool), ["?zone-vacated@a before[0]"]);
     before(&mut of_one_pool).existing[0].has_volumes = true;
     assert_eq!(world.found(&of_one_pool), ["volume-stranded@a before[0]"]);
-    assert!(world.report(&of_one_pool).verdict.problems[0].message().ends_with("in `before`."));
+    assert!(
+        world.report(&of_one_pool).verdict.problems[0]
+            .message()
+            .contains("`has_volumes` in `before`")
+    );
     let mut replaced = world.changed(Eks, "db@a,b=any", "db@a=big");
     replaced.existing[0].traits.replacement = Some(Replacement::BeforeRemoval);
     assert_eq!(world.found(&replaced), ["?zone-vacated@b existing[0].name"]);

@@ -36,7 +36,7 @@ fn of_plans() -> Vec<(Rule, Verdict)> {
     let without_ids = World { cloud: lettered().mark("a", |zone| zone.id = None), ..east() };
     let borrowed = World { source: FactSource::BorrowedAccount, ..east() };
     let mut listing = World { source: FactSource::Static, ..east() };
-    listing.cloud.settings.offer_only(["any".parse().unwrap()].into_iter());
+    listing.cloud.settings.offer_only(["any".parse().unwrap()]);
     let three = per_zone(3, |_| ());
 
     let on_aws = [

@@ -140,7 +140,7 @@ fn a_finding_names_the_conflict_and_what_relaxing_it_would_allow() {
         found(&conflict),
         "launches-nothing at requirements[3]: NodePool gpu can launch nothing: instance-family In [p5] leaves 2 types in \
          region r-1, and none meets arch In [arm64]. Without arch In [arm64], it would allow p5.48xlarge and p5.4xlarge. \
-         Without instance-family In [p5], it would allow hpc7g.4xlarge and m7g.xlarge."
+         Or without instance-family In [p5], it would allow hpc7g.4xlarge and m7g.xlarge."
     );
     assert_eq!(conflict.problems[0].related[0].0.to_string(), "requirements[1]");
 }

@@ -41,7 +41,7 @@ fn each_way_out_of_a_small_range_works() {
     assert_eq!(
         problems("10.0.0.0/23", 0, 5)[0].message(),
         "The pods' range 10.0.0.0/23 holds 2 nodes at a /24 each, and the cluster has 5. Use a range \
-         of /21 or larger. Or give each node a /26, and at most 32 pods. Or keep to 2 nodes in all."
+         of /21 or larger. Or give each node a /26, and at most 32 pods. Or ask for at most 1 node in pool rest."
     );
     assert_eq!(
         [
@@ -163,7 +163,7 @@ fn a_gardener_cluster_that_runs_is_not_told_to_change_its_range() {
         remedies("p@1=d4"),
         [
             "Move to a new cluster with a range of /21 or larger, since Gardener cannot change it",
-            "Or keep to 2 nodes in all"
+            "Ask for at most 2 nodes in pool p"
         ]
     );
 }

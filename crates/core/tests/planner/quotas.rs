@@ -91,7 +91,7 @@ fn the_problem_is_that_of_the_pool_that_needs_most() {
     assert_eq!(
         problem.message(),
         "Pools few, many together need 20 more of the quota m in r-1, where 2 of 20 are in use. \
-         Ask for a limit of at least 22, or for fewer nodes."
+         Ask for a limit of at least 22. Or ask for at most 1 node in pool many."
     );
     let ignored = with!(world.request(&pools, ""), ignore_quotas: true);
     assert_eq!(world.validate(&ignored), Verdict::default());
@@ -315,7 +315,7 @@ fn each_pools_surge_must_fit_beside_all_new_nodes_but_not_beside_another_surge()
     assert_eq!(
         notices(17)[0].message(),
         "Pool p cannot add 3 nodes in an upgrade: that needs 6 more of the quota m in r-1, where \
-         4 of 17 are in use and the new nodes take 8. That takes a limit of 18."
+         4 of 17 are in use and the new nodes take 8. Ask for a limit of at least 18. Or surge by at most 2 nodes in pool p."
     );
 }
 

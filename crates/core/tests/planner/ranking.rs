@@ -99,7 +99,7 @@ fn a_stand_in_with_a_drawback_comes_last_and_the_message_names_it() {
         let drawbacks = Vec::from_iter(problem.alternatives.iter().map(|it| it.drawbacks.join("")));
         assert_eq!(drawbacks, ["", drawback]);
         let advice = format!("It would fit with i9.x or d4.x ({drawback}).");
-        assert!(problem.message().ends_with(&advice), "{}", problem.message());
+        assert!(problem.message().contains(&advice), "{}", problem.message());
     }
 }
 
@@ -119,7 +119,7 @@ fn with_prices_the_cheapest_without_a_drawback_comes_first() {
     assert_eq!(names(&problem), "r9.x m8.x m7.x m6.x m4.x");
     assert_eq!(problem.alternatives[0].hourly_price.map(Price::amount), Some(0.18));
     assert_eq!(
-        problem.remedies.last().unwrap().message,
+        problem.remedies[0].message,
         "It would fit with r9.x (costs 10% less), m8.x (costs about the same) or m7.x (costs 25% more)"
     );
     for text in ["", "0", "-1", "NaN", "inf", "1e10", "$1", "0,5"] {

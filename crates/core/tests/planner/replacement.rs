@@ -255,11 +255,18 @@ fn a_lower_pool_count_first_removes_what_is_excluded_or_down() {
 }
 
 #[test]
-fn a_new_pool_is_advised_only_if_it_would_fit() {
-    let world = World::new(lettered());
-    let advises = |zones, existing| {
-        let request = world.request(&[counted("db", "rare", zones, [0, 0])], existing);
-        world.problem(&request).message().contains("add a new pool")
+fn a_new_pool_is_advised_only_with_all_that_it_takes_to_fit() {
+    let world = World::new(lettered().offer("nowhere", ""));
+    let advice = |zones, types, existing| {
+        let request = world.request(&[counted("db", types, zones, [0, 0])], existing);
+        let mut all = world.problem(&request).remedies.into_iter().map(|remedy| remedy.message);
+        all.find(|advice| advice.starts_with("Add a pool"))
     };
-    assert_eq!([advises(2, "db@a,c=any"), advises(3, "db@a,c,f=any")], [true, false]);
+    let anew = "Add a pool of another name in other zones, and move the data";
+    assert_eq!(advice(2, "rare", "db@a,c=any").unwrap(), anew);
+    assert_eq!(
+        advice(3, "rare", "db@a,c,f=any").unwrap(),
+        format!("{anew}, and set min_zone_count to 2")
+    );
+    assert_eq!(advice(1, "nowhere", "db@a=any"), None);
 }

@@ -41,8 +41,11 @@ fn advice_to_choose_another_type_gives_way_to_the_types_that_are_found() {
         let request = with!(world.fresh("g@a,b=m1.x"), max_alternatives: most);
         world.report(&request).verdict.problems.remove(0).message()
     };
-    assert!(message(0).ends_with("(node pool g). Choose another machine type."));
-    assert!(message(1).ends_with("(node pool g). Keep the zones and use m2.x."));
+    assert!(
+        message(0)
+            .ends_with("(node pool g). Choose another machine type. Or put it in only us-east-1a.")
+    );
+    assert!(message(1).contains("(node pool g). Keep the zones and use m2.x. Or put"));
 
     let mut world = world.sized("m3.x", 2, "");
     world.cloud.offerings.machine_types.retain(|name, _| name.as_str() != "m3.x");

@@ -113,7 +113,7 @@ pub(crate) fn cases() -> Vec<(PoolRequest, Specification, Rule, &'static str, &'
             with!(able(), boot_disks: disks(DiskSupport::UpToGib(127))),
             Rule::DiskTooLarge,
             "node_config.disk_gib",
-            "a disk of type Ephemeral, but old has room for only 127 of its 128 GiB. Lower it to 127 GiB, or use another type of disk",
+            "a disk of type Ephemeral, but old has room for only 127 of its 128 GiB. Lower it to 127 GiB",
         ),
         (
             pool("old", config!(system: true)),
@@ -132,7 +132,10 @@ fn a_type_that_cannot_is_refused_with_those_that_can() {
         let verdict = world.validate(&request(&world, &pool, ""));
         assert_eq!(rules(&verdict), [rule]);
         let problem = &verdict.problems[0];
-        assert_eq!(problem.message(), format!("Pool p asks for {message}. It would fit with new."));
+        assert_eq!(
+            problem.message(),
+            format!("Pool p asks for {message}. Or it would fit with new.")
+        );
         assert_eq!(problem.problem(), Some(ProblemKind::UnsuitableMachineType));
 
         let checked = world.check(&as_written(&world, &pool), true).verdict;
@@ -200,7 +203,7 @@ fn a_system_pool_is_never_spot_and_a_small_one_gets_a_notice() {
         );
     }
     let problem = world.problem(&request(&world, &with!(system("d"), nodes.spot: true), ""));
-    assert_eq!((problem.rule, problem.remedies.len()), (Rule::SystemPoolSpot, 1));
+    assert_eq!((problem.rule, problem.remedies.len()), (Rule::SystemPoolSpot, 2));
 }
 
 #[test]
@@ -215,9 +218,7 @@ fn accelerators_cap_the_vcpus() {
     assert_eq!([messages("n12", 1), messages("n16", 2)].concat(), [""; 0]);
     assert_eq!(
         messages("n16", 1),
-        [
-            "Pool p asks for 1 x v100, but n16 has 16 vCPUs, where that allows 12. Use 2 of them, or a type of up to 12 vCPUs."
-        ]
+        ["Pool p asks for 1 x v100, but n16 has 16 vCPUs, where that allows 12. Use 2 of them."]
     );
 }
 

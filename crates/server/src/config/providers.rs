@@ -107,7 +107,7 @@ fn read_provider(provider: Field<'_>, plugins: &Plugins, report: &Report) -> Pro
     let mut settings = ProviderSettings::new(reader.conventions, aliases, region_rules);
     (settings.excluded, settings.shortages, settings.prices) =
         (excluded, shortages, prices.unwrap_or_default());
-    settings.offer_only(find("machines").map(read_machines).unwrap_or_default().into_iter());
+    settings.offer_only(find("machines").map(read_machines).unwrap_or_default());
     ProviderSpec { settings, name: reader.name, zones }
 }
 

@@ -114,8 +114,8 @@ fn status(code: Code, message: &str, details: Vec<Any>) -> Status {
     Status::with_details(code, message, whole.encode_to_vec().into())
 }
 
-/// Another problem tells a caller more than another alternative does, so the alternatives give way
-/// until every problem fits, down to one each.
+/// Another problem tells a caller more than another way out does, so alternatives and remedies give
+/// way until every problem fits, down to one each.
 fn problem_details(problems: &[api::Problem]) -> Vec<Any> {
     let listed = |most_alternatives| {
         let abridged = problems.iter().map(|problem| abridged(problem, most_alternatives));
@@ -123,7 +123,7 @@ fn problem_details(problems: &[api::Problem]) -> Vec<Any> {
     };
     let longest = problems.iter().map(|problem| problem.alternatives.len()).max().unwrap_or(0);
     let mut details = listed(None);
-    for most in (1..=longest).rev() {
+    for most in (1..=longest.max(1)).rev() {
         if details.len() < problems.len() {
             details = listed(Some(most));
         }
@@ -141,6 +141,12 @@ fn abridged(problem: &api::Problem, most_alternatives: Option<usize>) -> api::Pr
         problem.message += " ValidatePools says why each other zone is not usable.";
     }
     problem.alternatives.truncate(most_alternatives.unwrap_or(usize::MAX));
+    if most_alternatives.is_some() {
+        // The message has the words of them all.
+        let has_room = |remedy: &api::Remedy| remedy.encoded_len() < LIST_BYTES / 2;
+        problem.remedies.retain(|remedy| !remedy.patch.is_empty() && has_room(remedy));
+        problem.remedies.truncate(1);
+    }
     problem
 }
 
