@@ -100,6 +100,7 @@ async fn the_first_patch_keeps_a_node_pool_that_has_volumes() {
     let problem = &server.verdict(&cluster).await["problems"][0];
     let kept = patched(&cluster, first_patch(problem));
     assert_eq!((&kept["removePools"], &kept["existing"]), (&json!([]), &cluster["existing"]));
+    assert!(!problem.to_string().contains("hasVolumes"), "{problem}");
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -162,16 +163,13 @@ async fn a_refusal_with_many_problems_keeps_one_patch_for_each() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_search_of_regions_patches_its_pools() {
+async fn a_search_of_regions_patches_its_pools_however_many_problems_it_leaves_out() {
     let server = Setup::builtin().serve().await;
-    let search =
-        json!({"provider": "aws", "regions": ["ca-west-1"], "pools": [spread("p", "m8i.large")]});
+    let pools = Vec::from_iter((10..31).map(|number| spread(&format!("p{number}"), "m8i.large")));
+    let search = json!({"provider": "aws", "regions": ["ca-west-1"], "pools": pools});
     let fit = async |search| server.call("FindRegions", search).await.unwrap()["regions"][0].take();
     let fewer = patched(&search, first_patch(&fit(search.clone()).await["problems"][0]));
-    assert_eq!(
-        (&fit(fewer.clone()).await["fit"], &fewer["pools"][0]["minZoneCount"]),
-        (&json!("FIT_YES"), &json!(2.0))
-    );
+    assert_eq!(fit(fewer).await["problemCount"], 20);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -201,16 +199,19 @@ async fn under_static_zones_a_type_that_is_not_listed_gets_the_nearest() {
         let providers =
             format!("aws: {{regions: {{ca-west-1: {{zones: [a, b, c]}}}}, machines: {machines}}}");
         let server = Setup::new().file("providers", providers).serve().await;
-        let cluster =
-            calgary(json!({"pools": [spread("p", "m6i.lrage"), spread("q", "C7I.xlarge")]}));
+        let cluster = calgary(
+            json!({"pools": [spread("p", "m6i.lrage"), spread("q", "C7I.xlarge"), spread("r", "c7i.8xlarge")]}),
+        );
         let verdict = server.verdict(&cluster).await;
         assert_eq!(
             (&verdict["valid"], each(&verdict["notices"], "rule")),
-            (&json!(true), vec!["type-not-listed"])
+            (&json!(true), vec!["type-not-listed"; 2])
         );
         let spelt = patched(&cluster, first_patch(&verdict["notices"][0]));
         assert_eq!(spelt["pools"][0]["machineTypes"], json!(["m6i.large"]));
-        assert_eq!(server.verdict(&spelt).await["notices"], json!([]));
+        let [larger] = items(&server.verdict(&spelt).await["notices"]).to_vec().try_into().unwrap();
+        assert_says(&larger, "The nearest spelling is c7i.xlarge.");
+        assert_eq!(larger["remedies"], json!([]));
     }
 }
 
@@ -228,4 +229,72 @@ async fn the_command_line_gives_patches_only_to_what_the_user_wrote() {
     assert_eq!(paths("check - -o json", &cluster.to_string()), both);
     assert_eq!(paths("check - -o json --replace m5.=m7i.", &cluster.to_string()), ["", both[1]]);
     assert_eq!(paths("check - -o json --new", EKSCTL), ["", ""]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_patch_takes_over_or_retypes_a_node_pool_that_runs() {
+    let server = Setup::builtin().serve().await;
+    for (platform, name, types, existing) in [
+        ("PLATFORM_GARDENER", "Web", json!(["m5.large"]), json!([running("web")])),
+        ("PLATFORM_EKS", "db", json!(["m5.large"]), json!([running("db"), running("dbv2")])),
+        ("PLATFORM_GARDENER", "db", json!(["m5.large", "m6i.large"]), json!([running("db")])),
+    ] {
+        let pool = json!({"name": name, "machineTypes": types, "zoneCount": 3});
+        let cluster = calgary(json!({"platform": platform, "pools": [pool], "existing": existing}));
+        let problem = &server.verdict(&cluster).await["problems"][0];
+        let request = json!({"cluster": patched(&cluster, first_patch(problem))});
+        let plan = server.call("PlanPools", request).await.unwrap();
+        assert!(!each(&plan["nodePools"], "action").contains(&"ACTION_UPDATE"), "{problem}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn there_is_no_patch_that_would_claim_or_remove_a_node_pool_in_silence() {
+    let server = Setup::builtin().serve().await;
+    let node_pool = |name, pool, zone| json!({"name": name, "pool": pool, "machineTypes": ["m8i.large"], "zones": [format!("ca-west-1{zone}")]});
+    let pool = |machine_type, count, zones| {
+        let layout = json!({"poolCount": count, "allowReplacement": true});
+        json!({"name": "k", "machineTypes": [machine_type], "perZone": layout, "zones": [zones]})
+    };
+    let (ka, kb) = (node_pool("ka", "k", "a"), node_pool("kb", "k", "b"));
+    for (rule, pools, existing) in [
+        ("too-few-zones", json!([pool("m8i.large", 3, "b,c")]), json!([ka, kb])),
+        (
+            "requires-replacement",
+            json!([pool("m5.large", 1, "a")]),
+            json!([ka, node_pool("kv2a", "", "a")]),
+        ),
+        ("unclaimed", json!([]), json!([node_pool("k", "k", "a"), kb])),
+    ] {
+        let cluster =
+            calgary(json!({"platform": "PLATFORM_EKS", "pools": pools, "existing": existing}));
+        let verdict = server.verdict(&cluster).await;
+        let finding = verdict.pointer("/problems/0").unwrap_or(&verdict["notices"][0]);
+        let harmful = ["/pools/0/perZone/poolCount", "/pools/0/name", "/removePools"];
+        assert_eq!(finding["rule"], rule);
+        assert!(!harmful.iter().any(|path| finding.to_string().contains(path)), "{finding}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_patch_empties_a_list_of_allowed_zones() {
+    let server = Setup::builtin().serve().await;
+    for (allowed, rest) in [
+        (json!(["ca-west-1x"]), None),
+        (json!(["ca-west-1x,ca-west-1a"]), Some(json!(["ca-west-1a"]))),
+    ] {
+        let cluster = calgary(
+            json!({"pools": [{"name": "p", "machineTypes": ["m5.large"]}], "allowedZones": allowed}),
+        );
+        let problem = &server.verdict(&cluster).await["problems"][0];
+        assert_eq!(problem.pointer("/remedies/0/patch/0/value"), rest.as_ref(), "{problem}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn advice_that_also_takes_the_accounts_zone_ids_says_so_and_has_no_patch() {
+    let named = "pools: [{name: p, main: true, machineTypes: [m6i.large], zones: [us-east-1a, us-east-1b, us-east-1e]}]";
+    let problem = Setup::new().serve().await.problem("TOO_FEW_ZONES", named).await;
+    let message = "Add us-east-1c to the pool's zones, and give your account's `zone_ids`.";
+    assert_eq!(problem["remedies"][0], json!({"message": message, "patch": []}));
 }

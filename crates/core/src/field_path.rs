@@ -27,7 +27,7 @@ pub enum Step {
 }
 
 /// A pool or a node pool, by its place in the request.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Entry {
     /// One of `pools`.
     Pool(usize),

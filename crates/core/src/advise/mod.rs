@@ -3,6 +3,7 @@
 mod counts;
 mod moves;
 mod needs;
+mod proposals;
 mod room;
 mod run;
 mod search;

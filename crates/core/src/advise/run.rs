@@ -2,12 +2,13 @@
 
 use std::cell::LazyCell;
 
-use super::counts;
 use super::search::Search;
 use super::trials::{Trials, is_about_types};
+use super::{counts, proposals};
 use crate::budget::Budget;
 use crate::facts::{Facts, Needs};
 use crate::findings::{Remedy, Verdict};
+use crate::judge;
 use crate::request::Cluster;
 use crate::resolve::{Avoided, RegionIndex};
 
@@ -27,7 +28,12 @@ impl Cluster {
             return verdict;
         }
         let facts = &*self.in_own_zone_names(facts);
-        let trials = Trials::new(self, &verdict, needs, facts, budget);
+        // A refused plan has lost its notices, which a trial must not take for new ones.
+        let is_refused = !verdict.problems.is_empty() && budget.has_room();
+        let whole = is_refused.then(|| judge::verdict(self, facts, budget).ok()).flatten();
+        let notices = &whole.as_ref().unwrap_or(&verdict).notices;
+        let trials =
+            Trials::new(self, verdict.problems.iter().chain(notices), needs, facts, budget);
         let index = RegionIndex::new(&self.region, &self.conventions, &[], facts);
         let avoided = LazyCell::new(|| Avoided::of(self, &index));
         let search = Search { trials: &trials, index: &index };
@@ -35,7 +41,7 @@ impl Cluster {
             counts::proposal(&trials, finding)
                 .into_iter()
                 .for_each(|fewer| finding.add_remedy(fewer));
-            trials.try_proposals(finding);
+            proposals::try_all(&trials, finding);
             search.drop_types(finding);
             match finding.problem() {
                 _ if !self.seeks_alternatives(finding) => {}

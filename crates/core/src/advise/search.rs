@@ -247,12 +247,12 @@ impl<'a> Search<'a> {
         for (explanation, meant) in explanations {
             let meant = meant.into_iter().filter(|_| problem.machine_types.len() == 1);
             let mut machines = meant.filter_map(|name| self.on_offer(name));
-            match machines
-                .find_map(|machine| self.try_type(problem, target, &machine, &[], |_, _| true))
-            {
-                Some(edits) => name_types(problem, tried(explanation, edits)),
-                None => problem.add_remedy(Remedy::remark(explanation)),
-            }
+            let found = machines.find_map(|machine| {
+                let edits = self.try_type(problem, target, &machine, &[], |_, _| true)?;
+                Some(tried(format!("Use {}", machine.requested), edits))
+            });
+            found.into_iter().for_each(|advice| name_types(problem, advice));
+            problem.add_remedy(Remedy::remark(explanation));
         }
     }
 }

@@ -1,20 +1,14 @@
 //! Tries edits to a request, for as long as its budget lasts.
 
 use std::collections::BTreeSet;
-use std::mem::take;
 
-use super::counts;
 use crate::budget::Budget;
 use crate::facts::{Facts, Needs};
-use crate::findings::{
-    Edit, Finding, Level, NoticeTopic, ProblemKind, Remedy, RemedyKind, Rule, Verdict,
-};
+use crate::field_path::Entry;
+use crate::findings::{Edit, Finding, Level, NoticeTopic, ProblemKind, Rule, Verdict};
 use crate::judge::verdict;
 use crate::names::{MachineType, Name};
 use crate::request::Cluster;
-
-/// The most steps in one remedy.
-const MOST_STEPS: usize = 3;
 
 /// The cluster of an edited request, paid for from the budget. Unset if that is malformed.
 pub(super) fn edited(cluster: &Cluster, budget: &Budget, edits: &[Edit]) -> Option<Cluster> {
@@ -60,22 +54,25 @@ impl Topic {
 pub(super) struct Trials<'a> {
     pub(super) cluster: &'a Cluster,
     /// What `facts` answer.
-    needs: &'a Needs,
+    pub(super) needs: &'a Needs,
     pub(super) facts: &'a Facts,
     pub(super) budget: &'a Budget,
     /// What the request has as it is, each with whether it is a problem.
     known: BTreeSet<(Topic, bool)>,
+    /// The same by where they are written, which a new name does not change.
+    places: BTreeSet<(Rule, Option<Entry>)>,
 }
 
 impl<'a> Trials<'a> {
-    pub(super) fn new(
+    pub(super) fn new<'f>(
         cluster: &'a Cluster,
-        found: &Verdict,
+        found: impl Iterator<Item = &'f Finding>,
         needs: &'a Needs,
         facts: &'a Facts,
         budget: &'a Budget,
     ) -> Self {
-        Self { cluster, needs, facts, budget, known: found.findings().map(key).collect() }
+        let (known, places) = found.map(|one| (key(one), (one.rule, one.entry))).unzip();
+        Self { cluster, needs, facts, budget, known, places }
     }
 
     /// The verdict after some edits. Unset if there is none.
@@ -88,70 +85,29 @@ impl<'a> Trials<'a> {
             .is_some_and(|found| !found.findings().any(|other| is_same(finding, other)))
     }
 
-    /// What keeps the edits that gave `found` from being a remedy: a new problem, or `finding` again.
+    /// What keeps the edits that gave `found` from being a remedy: `finding` again, a new problem,
+    /// or volumes that are left behind unasked.
     pub(super) fn obstacle<'v>(
         &self,
         finding: &Finding,
         found: &'v Verdict,
     ) -> Option<&'v Finding> {
-        found.findings().find(|other| {
-            is_same(finding, other) || (other.problem().is_some() && self.is_new(other))
-        })
+        let is_asked = finding.rule == Rule::Unclaimed || self.cluster.before().is_some();
+        let is_bad = |other: &Finding| {
+            other.problem().is_some() || (other.rule == Rule::ZoneVacated && !is_asked)
+        };
+        found
+            .findings()
+            .find(|other| is_same(finding, other) || (is_bad(other) && self.is_new(other)))
+    }
+
+    /// Whether the request has such a problem already, perhaps under another name.
+    pub(super) fn has_the_like_of(&self, problem: &Finding) -> bool {
+        self.places.contains(&(problem.rule, problem.entry))
     }
 
     fn is_new(&self, finding: &Finding) -> bool {
         !self.known.contains(&key(finding))
-    }
-
-    /// Drops the proposals that fail. If that leaves no advice, a remark says what stood in the way.
-    pub(super) fn try_proposals(&self, finding: &mut Finding) {
-        let mut obstacle = None;
-        for remedy in take(&mut finding.remedies) {
-            match if remedy.is_proposal() { self.try_proposal(finding, remedy) } else { Ok(remedy) }
-            {
-                Ok(remedy) => finding.remedies.push(remedy),
-                Err(cause) => obstacle = obstacle.or(cause),
-            }
-        }
-        if let Some(cause) = obstacle.filter(|_| !finding.remedies.iter().any(Remedy::is_advice)) {
-            finding.add_remedy(Remedy::remark(format!(
-                "What would end it brings another problem: {cause}"
-            )));
-        }
-    }
-
-    /// One problem can hide another, so the first way out of an obstacle becomes a further step.
-    /// A proposal that cannot be tried comes back as it is. One that fails gives the cause of the
-    /// problem that it brings, if that is why.
-    fn try_proposal(&self, finding: &Finding, proposal: Remedy) -> Result<Remedy, Option<String>> {
-        let (mut remedy, mut cause) = (proposal.clone(), None);
-        for step in (0..MOST_STEPS).take_while(|_| self.budget.has_room()) {
-            let Some(trial) = edited(self.cluster, self.budget, &remedy.edits) else { break };
-            if self.needs.clone().and(trial.needs()) != *self.needs {
-                return if step == 0 { Ok(proposal) } else { Err(cause) };
-            }
-            let Ok(found) = verdict(&trial, self.facts, self.budget) else { break };
-            let Some(obstacle) = self.obstacle(finding, &found) else {
-                return Ok(Remedy { kind: RemedyKind::Tried, ..remedy });
-            };
-            if step == 0 && !is_same(finding, obstacle) {
-                cause = Some(obstacle.cause.clone());
-            }
-            // A step that is about another pool, or that redoes an earlier one, would make no sense.
-            let fits = |Edit { field, .. }: &Edit| {
-                field.entry().is_none_or(|entry| Some(entry) == finding.entry)
-                    && remedy.edits.iter().all(|earlier| earlier.field != *field)
-            };
-            let is_step = |next: &Remedy| next.is_proposal() && next.edits.iter().all(fits);
-            let fewer = || {
-                let trials = Trials::new(&trial, &found, self.needs, self.facts, self.budget);
-                counts::proposal(&trials, obstacle).filter(is_step)
-            };
-            let next = obstacle.remedies.iter().find(|next| is_step(next)).cloned();
-            let Some(next) = next.or_else(fewer) else { break };
-            remedy = remedy.and(&next);
-        }
-        if self.budget.has_room() { Err(cause) } else { Ok(proposal) }
     }
 
     /// Whether the type that was `added` to give `found` ends `finding`, and can launch.
@@ -162,12 +118,7 @@ impl<'a> Trials<'a> {
         found: &Verdict,
     ) -> bool {
         let is_worse = |other: &Finding| match other.level {
-            // Nearly any type's zones depend on names that nobody has vouched for, and that has its own cure.
-            Level::Problem(_)
-                if other.rule == Rule::DependsOnZoneNames && other.machine_types.is_empty() =>
-            {
-                false
-            }
+            Level::Problem(_) if lacks_zone_ids(other) => false,
             Level::Problem(_) => self.is_new(other) || is_same(finding, other),
             // A type is not proved by escaping a check.
             Level::Notice(NoticeTopic::Unchecked) => other.entry.is_some() && self.is_new(other),
@@ -188,11 +139,16 @@ impl<'a> Trials<'a> {
 }
 
 /// A pool that gets past one quota and stops at the next is no further.
-fn is_same(one: &Finding, other: &Finding) -> bool {
+pub(super) fn is_same(one: &Finding, other: &Finding) -> bool {
     one.rule == other.rule
         && (Topic::of(one) == Topic::of(other)
             || (one.quota.is_some()
                 && (&one.pool, &one.node_pool) == (&other.pool, &other.node_pool)))
+}
+
+/// Nearly any placement depends on zone names that nobody has vouched for, and that has its own cure.
+pub(super) fn lacks_zone_ids(problem: &Finding) -> bool {
+    problem.rule == Rule::DependsOnZoneNames && problem.machine_types.is_empty()
 }
 
 fn key(finding: &Finding) -> (Topic, bool) {

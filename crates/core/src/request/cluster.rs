@@ -1,7 +1,7 @@
 //! A validated request.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 
@@ -67,6 +67,8 @@ pub struct Cluster {
     pub(crate) zone_ids: ZoneIds,
     /// What its node pools take of a request's limits, and what the rest does.
     pub(crate) sizes: [Size; 2],
+    /// The names that it uses, once a remedy needs a new one.
+    pub(super) names: OnceLock<HashSet<String>>,
 }
 
 impl Cluster {

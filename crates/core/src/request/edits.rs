@@ -98,7 +98,6 @@ impl NodePoolRequest {
             (["subnets"], Texts(subnets)) => self.subnets = subnets,
             (["resolved_machine_types"], Texts(types)) => self.resolved_machine_types = types,
             (["nodes"], Count(count)) => self.running_nodes = Some(count),
-            (["has_volumes"], Flag(flag)) => self.has_volumes = flag,
             (keys, value) => self.nodes.set(keys, value)?,
         }
         Some(())

@@ -3,11 +3,15 @@
 use ipnet::Ipv4Net;
 
 use super::cluster::Cluster;
+use super::input::ClusterRequest;
 use super::pod_network::PodSource;
 use super::pool::Pool;
 use crate::field_path::{Entry, FieldPath};
 use crate::findings::{Edit, Value};
 use crate::names::Name;
+
+/// How many names are tried for a new pool.
+const MOST_VERSIONS: u32 = 9;
 
 impl Cluster {
     /// Gives a pool or a node pool these types, and no others that it is said to run.
@@ -41,16 +45,34 @@ impl Cluster {
         edits
     }
 
-    /// `dbv2` for `db`, and `dbv3` for that.
+    /// `dbv2` for `db`, and `dbv3` for that or if that is taken.
     pub(crate) fn next_name(&self, name: &Name) -> String {
         let versioned = name.as_str().rsplit_once('v');
         let versioned = versioned.and_then(|(stem, number)| Some((stem, number.parse().ok()?)));
-        let (stem, number): (_, u16) = versioned.unwrap_or((name.as_str(), 1));
-        self.accepted_name(stem, &format!("v{}", u32::from(number) + 1))
+        let (stem, version): (_, u16) = versioned.unwrap_or((name.as_str(), 1));
+        let mut later = (1..=MOST_VERSIONS)
+            .map(|step| self.accepted_name(stem, &format!("v{}", u32::from(version) + step)));
+        later.find(|name| self.is_free(name)).unwrap_or_default()
+    }
+
+    /// What is most like `name` and that the platform takes.
+    pub(crate) fn plainer_name(&self, name: &Name) -> String {
+        let plain = self.accepted_name(name.as_str(), "");
+        if self.is_free(&plain) { plain } else { self.next_name(name) }
+    }
+
+    fn is_free(&self, name: &str) -> bool {
+        let taken = self.names.get_or_init(|| {
+            let ClusterRequest { pools, existing, remove_pools, .. } = &*self.request;
+            let of_existing = existing.iter().flat_map(|one| [&one.name, &one.pool]);
+            let all = pools.iter().map(|pool| &pool.name).chain(of_existing).chain(remove_pools);
+            all.map(|name| name.trim().to_owned()).collect()
+        });
+        !taken.contains(name)
     }
 
     /// As much of `stem` as the platform takes before `suffix` and a per-zone pool's own suffixes.
-    pub(crate) fn accepted_name(&self, stem: &str, suffix: &str) -> String {
+    fn accepted_name(&self, stem: &str, suffix: &str) -> String {
         let stem =
             stem.trim_start_matches(|first: char| !first.is_ascii_alphabetic()).to_lowercase();
         let plain = String::from_iter(stem.chars().filter(char::is_ascii_alphanumeric));

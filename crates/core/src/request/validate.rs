@@ -1,7 +1,7 @@
 //! Checks a request, and names every bad field.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::claims;
 use super::cluster::{Call, Cluster};
@@ -160,6 +160,7 @@ fn validate<'a>(
         shortages,
         zone_ids,
         sizes,
+        names: OnceLock::new(),
     };
     if cluster.all_subnets().len() > limits::SUBNETS {
         let most = limits::SUBNETS;

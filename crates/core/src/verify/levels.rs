@@ -141,6 +141,13 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// The node pools that run in its place today.
+    pub(super) fn running(&self) -> impl Iterator<Item = &'a Existing> {
+        let members = if let Role::Pool { pool, .. } = self.role { &pool.members[..] } else { &[] };
+        let own = self.existing().map(|own| own.before().unwrap_or(own));
+        members.iter().map(|member| &member.node_pool).chain(own)
+    }
+
     /// Its nodes as it states them. A node pool that leaves its types to its pool answers for none.
     pub(super) fn own_nodes(&self) -> &'a ValidNodes {
         if let Role::Written(existing) = self.role { &existing.nodes } else { self.nodes }

@@ -9,6 +9,7 @@ use crate::limits;
 use crate::names::MachineType;
 use crate::nodes::ValidNodes;
 use crate::resolve::{Offer, Resolved, Selection};
+use crate::series::Series;
 use crate::settings::Machine;
 use crate::words::{list, zone_list};
 use crate::zone_set::ZoneSet;
@@ -206,15 +207,28 @@ pub(super) fn note_unlisted(subject: &Subject<'_>, verdict: &mut Verdict) {
         let steps = listed.len() * requested.as_str().len() * LETTER;
         let distance =
             |name: &&MachineType| strsim::osa_distance(name.folded(), requested.folded());
-        let nearest = budget.spend(steps).then(|| listed.values().min_by_key(distance)).flatten();
-        verdict.add(notice.remedies(nearest.map(|nearest| {
-            let types = machines
-                .clone()
-                .map(|one| if one.requested == *requested { nearest } else { &one.requested });
-            Remedy::proposal(
-                format!("Use {nearest}, which is the nearest"),
-                cluster.retype(owner.entry, types),
-            )
-        })));
+        let Some(nearest) =
+            budget.spend(steps).then(|| listed.values().min_by_key(distance)).flatten()
+        else {
+            verdict.add(notice);
+            continue;
+        };
+        // Nothing here knows a type's size, and other digits most likely mean another.
+        let digits =
+            |name: &MachineType| name.as_str().replace(|letter: char| !letter.is_ascii_digit(), "");
+        let is_slip = distance(&nearest) <= 2
+            && digits(nearest) == digits(requested)
+            && Series::of(nearest) == Series::of(requested);
+        let types = machines
+            .clone()
+            .map(|one| if one.requested == *requested { nearest } else { &one.requested });
+        let remedy = is_slip.then(|| {
+            Remedy::proposal(format!("Use {nearest}"), cluster.retype(owner.entry, types))
+        });
+        verdict.add(
+            notice
+                .remedy(Remedy::remark(format!("The nearest spelling is {nearest}")))
+                .remedies(remedy),
+        );
     }
 }

@@ -25,7 +25,7 @@ pub(super) fn check_name_and_types(subject: &Subject<'_>, verdict: &mut Verdict)
     };
     if let Some(rule) = platform.broken_name_rule(name) {
         let cause = format!("{owner} has a name that {platform} refuses: it {rule}");
-        let accepted = cluster.accepted_name(name.as_str(), "");
+        let accepted = cluster.plainer_name(name);
         let edit = subject
             .existing()
             .is_none_or(Existing::is_new)
@@ -44,12 +44,15 @@ pub(super) fn check_name_and_types(subject: &Subject<'_>, verdict: &mut Verdict)
             "{owner} has the machine types {}, and {platform} takes only one",
             list(&types)
         );
-        let first = |one: &MachineType| {
+        let only = |one: &MachineType| {
             Remedy::proposal(format!("Keep only {one}"), cluster.retype(owner.entry, [one]))
         };
-        let problem = owner
-            .about_types(Rule::SeveralTypes, cause, types.clone())
-            .remedies(types.iter().take(3).map(first));
+        // Keeping what runs changes no node.
+        let running = Vec::from_iter(subject.running().flat_map(|old| cluster.types_as_given(old)));
+        let mut best = Vec::from_iter(&types);
+        best.sort_by_key(|one| !running.contains(one));
+        let remedies = Vec::from_iter(best.into_iter().take(3).map(only));
+        let problem = owner.about_types(Rule::SeveralTypes, cause, types).remedies(remedies);
         subject.report(
             verdict,
             problem.remedy(Remedy::remark("Each other type takes a pool of its own")),

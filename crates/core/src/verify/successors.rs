@@ -119,19 +119,14 @@ pub(super) fn check<'a>(draft: &'a Draft<'a>, verdict: &mut Verdict) {
             zone_list(&zones)
         );
         let rule = if old.has_volumes { Rule::VolumeStranded } else { Rule::ZoneVacated };
-        // What keeps the data comes first, for a program that takes the first patch.
-        let listed = cluster.removals.entry_for(old).filter(|_| old.has_volumes);
-        let keeping = listed.map(|(listed, at)| {
+        let keeping = cluster.removals.entry_for(old).map(|(listed, at)| {
             let edit = FieldPath::new("remove_pools").index(at).becomes(Value::Unset);
             Remedy::proposal(format!("Take {listed} out of remove_pools, to keep it"), [edit])
         });
-        let clearing = old.has_volumes.then(|| {
-            let edit = list.is_empty().then(|| old.entry().set("has_volumes", false));
-            Remedy::proposal(
-                format!("Clear its `has_volumes`{list}, to remove it all the same"),
-                edit,
-            )
-        });
+        // It has no edit, since no program may take this guard off by itself.
+        let clearing = old
+            .has_volumes
+            .then(|| format!("Clear its `has_volumes`{list}, to remove it all the same"));
         let finding = match by_name.get(name) {
             Some(now) => {
                 Owner::of_existing(resolved, now, None).about_zones(rule, cause, zones, Vec::new())

@@ -71,6 +71,8 @@ impl Options<'_> {
                 ),
             ),
             (0, _) => return None,
+            // That would remove some that run.
+            (_, Some(_)) if !fills && zones < self.pool.members.len() => return None,
             (_, Some(_)) if !fills && count < 3 && self.pool.highly_available => Remedy::proposal(
                 format!("Set both pool_count and min_zone_count to {count}"),
                 [fewer_pools, at_least],

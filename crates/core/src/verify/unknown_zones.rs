@@ -80,9 +80,11 @@ pub(super) fn check_lists(resolved: &Resolved<'_>, pool: Option<&Pool>, verdict:
     if !lists.unknown.is_empty() {
         let whose = pool.map_or("allowed_zones".to_owned(), |pool| format!("Pool {}", pool.name));
         let field = listed_zone(resolved, pool, false, &lists.unknown);
-        let remedy = leave_out(resolved, pool, false, &lists.unknown);
+        // A list that is left empty would allow every zone.
+        let is_safe = lists.listed.as_ref().is_some_and(|known| !known.is_empty());
+        let remedy = is_safe.then(|| leave_out(resolved, pool, false, &lists.unknown));
         add(at(resolved, field, format_args!("{whose} lists"), lists.unknown.clone())
-            .remedy(remedy));
+            .remedies(remedy));
     }
     if !lists.unclear.is_empty() {
         let cause = format!(

@@ -16,6 +16,8 @@ use crate::request::{Existing, Location, Pool};
 use crate::words::{list, short_list};
 use crate::zone_set::ZoneSet;
 
+const CANNOT_LEAVE: &str = "A running node pool cannot leave a zone";
+
 /// Some nodes in their zones.
 pub(super) struct Whereabouts<'a> {
     subject: &'a Subject<'a>,
@@ -253,7 +255,7 @@ impl<'a> Whereabouts<'a> {
                         true => {
                             "It cannot be given more zones, since a running node pool cannot leave one"
                         }
-                        false => "A running node pool cannot leave a zone",
+                        false => CANNOT_LEAVE,
                     },
                 );
                 let as_it_runs = counts_as_they_run(pool).filter(|_| placed.action == Action::Keep);
@@ -268,23 +270,10 @@ impl<'a> Whereabouts<'a> {
                 return [vec![remark], if is_lacking { usual } else { vec![wait] }, vec![anew]]
                     .concat();
             }
-            Role::Written(existing) if is_running && !others.is_empty() => {
-                let message = format!(
-                    "A running node pool cannot leave a zone, but a new one could be in {}",
-                    constraints.any_of(others)
-                );
-                let lost = self.here - usable;
-                let new =
-                    index.names((self.here - lost) | others.iter().take(lost.len()).collect());
-                let name = cluster.next_name(&existing.name);
-                let edits = [
-                    owner.entry.set("name", Value::Text(name)),
-                    owner.entry.set("zones", Value::texts(new)),
-                ];
-                // Volumes would stay behind, and subnets would have to change too.
-                let can_move =
-                    existing.lists_zones() && existing.subnets.is_empty() && !existing.has_volumes;
-                Remedy::proposal(message, edits.into_iter().filter(|_| can_move))
+            // It has no edits, since a request that describes what runs would no longer be true.
+            _ if is_running && !others.is_empty() => {
+                format!("{CANNOT_LEAVE}, but a new one could be in {}", constraints.any_of(others))
+                    .into()
             }
             _ if !others.is_empty() => Remedy::new(
                 RemedyKind::OtherZones,

@@ -101,10 +101,12 @@ impl<'t> Field<'t> {
         fields
     }
 
-    /// The keys of a map, or the texts in a list. Whatever else it holds is passed over.
-    pub fn names(self) -> impl Iterator<Item = &'t str> {
-        let keys = self.node.entries().map(|(key, _)| key);
-        keys.chain(self.node.items().unwrap_or_default()).filter_map(Node::text)
+    /// The keys of a map, or else the texts [of a list](Self::as_list). An item may be no text.
+    pub fn names(self) -> Vec<Option<&'t str>> {
+        match self.node.is_map() {
+            true => self.node.entries().map(|(key, _)| key.text()).collect(),
+            false => self.as_list().map(|item| item.node.text()).collect(),
+        }
     }
 
     /// The items of a list, with the blank ones. Any other value is a list of one.

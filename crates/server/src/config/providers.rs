@@ -125,10 +125,13 @@ fn read_aliases(field: Field<'_>) -> Vec<Alias> {
         .collect()
 }
 
-/// The broker's map from types to their display names, or a list of types.
+/// The broker's map from types to their display names, or a list of types. A fault is only a
+/// warning, since the key may have been written for the broker alone.
 fn read_machines(field: Field<'_>) -> Vec<MachineType> {
-    let parse = |text: &str| text.parse().map_err(|error| field.warn(error)).ok();
-    field.names().filter_map(parse).collect()
+    let parse = |text: Option<&str>| {
+        text.unwrap_or_default().parse().map_err(|error| field.warn(error)).ok()
+    };
+    field.names().into_iter().filter_map(parse).collect()
 }
 
 fn read_prices(field: Field<'_>) -> Prices {

@@ -2,9 +2,7 @@
 
 use futures::{StreamExt, stream};
 use tokio::time::Instant;
-use zoneplan_core::{
-    Budget, Call, Cluster, ClusterRequest, PlanError, Region, Verdict, Violations, limits,
-};
+use zoneplan_core::{Budget, Call, Cluster, ClusterRequest, Region, Verdict, Violations, limits};
 use zoneplan_provider::{Account, AccountSelector, Error, ErrorKind};
 
 use super::cost::{CpuCost, Work};
@@ -133,19 +131,16 @@ impl Search {
         // Each region has a budget of its own, so that it gets the answer of ValidatePools.
         let (work, facts) = (Work::new(self.cost), gathered.facts.clone());
         let judge = move |budget: &Budget| {
-            let mut verdict = cluster.validate(&facts, budget)?;
-            let count = verdict.problems.len();
-            verdict.problems.truncate(MOST_SHOWN);
-            verdict.notices.truncate(MOST_SHOWN);
-            Ok::<_, PlanError>((cluster.advise(verdict, &needs, &facts, budget), count))
+            cluster
+                .validate(&facts, budget)
+                .map(|found| cluster.advise(found, &needs, &facts, budget))
         };
-        let (Verdict { problems, notices, .. }, count) =
-            work.run(judge).await.map_err(Error::failed)?;
+        let Verdict { problems, notices, .. } = work.run(judge).await.map_err(Error::failed)?;
         Ok(api::RegionFit {
             fit: if problems.is_empty() { api::Fit::Yes } else { api::Fit::No }.into(),
-            problem_count: responses::capped(count),
-            problems: problems.into_iter().map(responses::problem).collect(),
-            notices: notices.into_iter().map(responses::notice).collect(),
+            problem_count: responses::capped(problems.len()),
+            problems: problems.into_iter().take(MOST_SHOWN).map(responses::problem).collect(),
+            notices: notices.into_iter().take(MOST_SHOWN).map(responses::notice).collect(),
             source: Some(responses::source(account.origin(), &gathered)),
             ..Default::default()
         })
