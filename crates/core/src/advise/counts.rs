@@ -1,5 +1,7 @@
 //! The most nodes that would fit a quota or a subnet, found by halving.
 
+use std::ops::Range;
+
 use super::trials::Trials;
 use crate::field_path::Entry;
 use crate::findings::{Edit, Finding, Level, NoticeTopic, ProblemKind, Remedy, Rule};
@@ -29,18 +31,18 @@ pub(super) fn of(finding: &Finding) -> &'static [Count] {
 
 pub(super) fn proposal(trials: &Trials<'_>, finding: &Finding) -> Option<Remedy> {
     let entry = finding.entry.filter(|_| trials.budget.has_room())?;
-    of(finding).iter().find_map(|&count| largest(trials, finding, entry, count))
+    of(finding).iter().find_map(|&count| lowered(trials, finding, entry, count))
 }
 
-fn largest(trials: &Trials<'_>, finding: &Finding, entry: Entry, count: Count) -> Option<Remedy> {
+fn lowered(trials: &Trials<'_>, finding: &Finding, entry: Entry, count: Count) -> Option<Remedy> {
     let (request, running) = (&trials.cluster.request, running_nodes(trials.cluster, entry));
-    let (noun, name, nodes, size) = match entry {
-        Entry::Pool(at) => ("pool", &request.pools[at].name, &request.pools[at].nodes, 0),
+    let (noun, name, size) = match entry {
+        Entry::Pool(at) => ("pool", request.pools[at].name.trim(), None),
         Entry::NodePool(at) => {
-            let own = &request.existing[at];
-            ("node pool", &own.name, &own.nodes, own.running_nodes.unwrap_or(0))
+            ("node pool", request.existing[at].name.trim(), request.existing[at].running_nodes)
         }
     };
+    let (nodes, size) = (request.nodes_of(entry), size.unwrap_or(0));
     let start = nodes.min_nodes.max(size);
     // No advice takes away a node that runs.
     let (verb, key, least, asked) = match count {
@@ -49,33 +51,40 @@ fn largest(trials: &Trials<'_>, finding: &Finding, entry: Entry, count: Count) -
         Count::Surge => ("Surge by at most", "max_surge", 0, nodes.max_surge),
     };
     let edits = |most: u32| -> Vec<Edit> {
-        let lowered = match count {
+        let fields = match count {
             Count::Min => vec![(key, nodes.min_nodes), ("nodes", size)],
             Count::Max | Count::Surge => vec![(key, asked)],
         };
-        let lowered = lowered.into_iter().filter(|&(_, old)| most < old);
-        lowered.map(|(key, _)| entry.set(key, most)).collect()
+        let higher = fields.into_iter().filter(|&(_, old)| most < old);
+        higher.map(|(key, _)| entry.set(key, most)).collect()
     };
     let ends = |most| trials.budget.has_room() && trials.ends(finding, &edits(most));
+    let most = largest_that(ends, least.max(1)..asked)?;
 
-    let (mut fits, mut fails) =
-        (Some(least.max(1)).filter(|&least| least < asked && ends(least))?, asked);
-    while fails - fits > 1 {
-        let middle = fits.midpoint(fails);
-        *if ends(middle) { &mut fits } else { &mut fails } = middle;
+    // A quota and the pods' range are shared, so their findings may name several pools or none.
+    let is_named = finding.quota.is_none()
+        && finding
+            .node_pool
+            .as_ref()
+            .or(finding.pool.as_ref())
+            .is_some_and(|own| own.as_str() == name);
+    let whose = if is_named { String::new() } else { format!(" in {noun} {name}") };
+    let message = format!("{verb} {}{whose}", counted(most.into(), "node"));
+    trials.budget.has_room().then(|| Remedy::proposal(message, edits(most)))
+}
+
+/// `fits` must hold for all that is less than a count for which it holds.
+fn largest_that(fits: impl Fn(u32) -> bool, mut range: Range<u32>) -> Option<u32> {
+    if range.is_empty() || !fits(range.start) {
+        return None;
     }
-    let is_named = finding
-        .node_pool
-        .as_ref()
-        .or(finding.pool.as_ref())
-        .is_some_and(|own| own.as_str() == name.trim());
-    let whose = if is_named && finding.quota.is_none() {
-        String::new()
-    } else {
-        format!(" in {noun} {}", name.trim())
-    };
-    let message = format!("{verb} {}{whose}", counted(fits.into(), "node"));
-    trials.budget.has_room().then(|| Remedy::proposal(message, edits(fits)))
+    while range.len() > 1 {
+        match range.start.midpoint(range.end) {
+            middle if fits(middle) => range.start = middle,
+            middle => range.end = middle,
+        }
+    }
+    Some(range.start)
 }
 
 fn running_nodes(cluster: &Cluster, entry: Entry) -> u32 {

@@ -38,9 +38,9 @@ impl Cluster {
         let avoided = LazyCell::new(|| Avoided::of(self, &index));
         let search = Search { trials: &trials, index: &index };
         for finding in verdict.problems.iter_mut().chain(&mut verdict.notices) {
-            counts::proposal(&trials, finding)
-                .into_iter()
-                .for_each(|fewer| finding.add_remedy(fewer));
+            if let Some(fewer) = counts::proposal(&trials, finding) {
+                finding.add_remedy(fewer);
+            }
             proposals::try_all(&trials, finding);
             search.drop_types(finding);
             match finding.problem() {

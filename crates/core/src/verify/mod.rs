@@ -23,6 +23,7 @@ mod suitability;
 mod survivors;
 mod too_few_zones;
 pub(crate) mod unknown_zones;
+mod unlisted;
 mod unmatched;
 pub(crate) mod zone_names;
 mod zones;

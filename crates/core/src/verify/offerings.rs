@@ -3,19 +3,13 @@
 use super::levels::Subject;
 use super::owner::Owner;
 use crate::constraints::{Constraints, Reason, ZoneRequest};
-use crate::facts::{FactSource, Restriction, Unread};
+use crate::facts::{Restriction, Unread};
 use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::limits;
-use crate::names::MachineType;
 use crate::nodes::ValidNodes;
 use crate::resolve::{Offer, Resolved, Selection};
-use crate::series::Series;
-use crate::settings::Machine;
 use crate::words::{list, zone_list};
 use crate::zone_set::ZoneSet;
-
-/// The steps for comparing one letter of a name with another name.
-const LETTER: usize = 4;
 
 /// Why the region cannot give some nodes their machines.
 pub(super) fn region_problems(
@@ -183,52 +177,5 @@ pub(super) fn note_accelerator(subject: &Subject<'_>, verdict: &mut Verdict) {
             node_pool: None,
             ..owner.at("accelerator", Rule::OfferingsUnchecked, cause)
         });
-    }
-}
-
-/// Static zones take any name for a type, so only the operator's list can show that one is misspelt.
-pub(super) fn note_unlisted(subject: &Subject<'_>, verdict: &mut Verdict) {
-    let (owner, Resolved { cluster, facts, budget, .. }) = (subject.owner, subject.owner.resolved);
-    let listed = &cluster.settings.machines;
-    if listed.is_empty()
-        || facts.source != FactSource::Static
-        || !subject.is_held_to(Rule::TypeNotListed)
-    {
-        return;
-    }
-    let machines = cluster.machines_of(subject.own_nodes());
-    for Machine { requested, .. } in
-        machines.clone().filter(|one| !listed.contains_key(&one.resolved))
-    {
-        let cause = format!(
-            "{owner} has the machine type {requested}, which is not among the providers file's `machines`"
-        );
-        let notice = owner.about_types(Rule::TypeNotListed, cause, vec![requested.clone()]);
-        let steps = listed.len() * requested.as_str().len() * LETTER;
-        let distance =
-            |name: &&MachineType| strsim::osa_distance(name.folded(), requested.folded());
-        let Some(nearest) =
-            budget.spend(steps).then(|| listed.values().min_by_key(distance)).flatten()
-        else {
-            verdict.add(notice);
-            continue;
-        };
-        // Nothing here knows a type's size, and other digits most likely mean another.
-        let digits =
-            |name: &MachineType| name.as_str().replace(|letter: char| !letter.is_ascii_digit(), "");
-        let is_slip = distance(&nearest) <= 2
-            && digits(nearest) == digits(requested)
-            && Series::of(nearest) == Series::of(requested);
-        let types = machines
-            .clone()
-            .map(|one| if one.requested == *requested { nearest } else { &one.requested });
-        let remedy = is_slip.then(|| {
-            Remedy::proposal(format!("Use {nearest}"), cluster.retype(owner.entry, types))
-        });
-        verdict.add(
-            notice
-                .remedy(Remedy::remark(format!("The nearest spelling is {nearest}")))
-                .remedies(remedy),
-        );
     }
 }

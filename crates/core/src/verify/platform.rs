@@ -13,7 +13,7 @@ use crate::names::{MachineType, Name, ZoneName};
 use crate::outcome::Action;
 use crate::place::Draft;
 use crate::platform::Platform;
-use crate::request::{Cluster, Existing};
+use crate::request::{Cluster, Existing, Pool};
 use crate::resolve::Resolved;
 use crate::words::{counted, list};
 
@@ -83,24 +83,20 @@ pub(super) fn check_new_names<'a>(draft: &'a Draft<'a>, verdict: &mut Verdict) {
             let cause = format!("Pool {pool} needs the node pool name {name}, which {flaw}");
             let problem =
                 Owner::of_placed(draft.resolved, placed).finding(Rule::GeneratedName, cause);
-            let remedy = placed.pool.map(|pool| {
-                let verb = if pool.members.is_empty() {
-                    "Rename the pool to"
-                } else {
-                    "Replace the pool with one that is named"
-                };
-                Remedy::proposal(
-                    format!("{verb} {}", cluster.next_name(&pool.name)),
-                    match pool.members.is_empty() {
-                        true => vec![
-                            pool.entry().set("name", Value::text(cluster.next_name(&pool.name))),
-                        ],
-                        false => cluster.start_anew(pool, true),
-                    },
-                )
-            });
+            let remedy = placed.pool.map(|pool| rename(cluster, pool));
             verdict.add(problem.in_zones(zones.clone()).remedies(remedy));
         }
+    }
+}
+
+fn rename(cluster: &Cluster, pool: &Pool) -> Remedy {
+    let name = cluster.next_name(&pool.name);
+    if pool.members.is_empty() {
+        let edit = pool.entry().set("name", Value::text(&name));
+        Remedy::proposal(format!("Rename the pool to {name}"), [edit])
+    } else {
+        let message = format!("Replace the pool with one that is named {name}");
+        Remedy::proposal(message, cluster.start_anew(pool, true))
     }
 }
 

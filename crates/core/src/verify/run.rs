@@ -8,7 +8,7 @@ use super::zones::Whereabouts;
 use super::{
     addresses, architecture, changes, compromises, control_plane, offerings, picked_zones,
     platform, quotas, shortages, shrinking, subnets, successors, suitability, too_few_zones,
-    unknown_zones, unmatched, zone_names, zones,
+    unknown_zones, unlisted, unmatched, zone_names, zones,
 };
 use crate::capacity::Workload;
 use crate::findings::{Finding, ProblemKind, Verdict};
@@ -95,7 +95,7 @@ impl Verified {
             let subject = Subject::written(resolved, existing, pool);
             resolved.budget.spend(cost::of_checked(resolved, existing, subject.nodes));
             offerings::note_accelerator(&subject, verdict);
-            offerings::note_unlisted(&subject, verdict);
+            unlisted::check(&subject, verdict);
             check_machines(&subject, verdict);
             let doubts = Whereabouts::check_node_pool(&subject, existing, verdict);
             self.unanswered_zones |= doubts.unanswered_zones;
@@ -123,7 +123,7 @@ impl Verified {
         }
         platform::check_name_and_types(&subject, verdict);
         offerings::note_accelerator(&subject, verdict);
-        offerings::note_unlisted(&subject, verdict);
+        unlisted::check(&subject, verdict);
         if own.launches {
             self.unanswered_zones |= Whereabouts::check_pool(&subject, own, parts, verdict);
         }
