@@ -150,6 +150,7 @@ impl<S: Source, K: Key, A: Answer<K>> Job<S, K, A> {
         let answer = Arc::new(Fetched { value, time, instant, took, is_partial });
         self.batcher.backoff.lock().succeeded();
         self.keep(keys, &answer);
+        self.store.set_refused(self.kind.refusal_id(&self.source), false);
         Ok(answer)
     }
 
@@ -176,6 +177,9 @@ impl<S: Source, K: Key, A: Answer<K>> Job<S, K, A> {
             _ if policy.optional && error.is_about_the_call() => LONGEST_PAUSE,
             asked => asked.unwrap_or_default().min(LONGEST_PAUSE),
         };
+        if !error.is_transient() {
+            self.store.set_refused(self.kind.refusal_id(&self.source), true);
+        }
         self.batcher.pause.extend(now + asked, &error);
         let wait = self.batcher.backoff.lock().failed(&error, started, now).max(asked);
 

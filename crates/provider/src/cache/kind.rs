@@ -64,6 +64,10 @@ impl<S: Source, K: Key, A: Answer<K>> Kind<S, K, A> {
         Id::new::<(K, A)>(scope, self.name)
     }
 
+    pub(super) fn refusal_id(&self, source: &S) -> Id {
+        Id::new::<(K, A, Error)>(source.scope(), self.name)
+    }
+
     /// Each account looks up even shared facts itself, so that its failures stay its own.
     pub(super) fn lookup_id(&self, source: &S, key: &K) -> Id {
         Id { item: (self.item)(key.clone()), ..self.id(source.scope()) }

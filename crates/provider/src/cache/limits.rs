@@ -70,8 +70,6 @@ impl RateLimiter {
 #[derive(Default)]
 pub(super) struct Backoff {
     failure: Option<Failure>,
-    /// The source has refused for good since its last answer, so no old answer may stand in.
-    pub(super) refused: bool,
 }
 
 struct Failure {
@@ -98,12 +96,11 @@ impl Backoff {
     }
 
     pub(super) fn succeeded(&mut self) {
-        *self = Self::default();
+        self.failure = None;
     }
 
     /// Backs off, and says for how long.
     pub(super) fn failed(&mut self, error: &Error, started: Instant, now: Instant) -> Duration {
-        self.refused |= !error.is_transient();
         let delay = match &self.failure {
             None => FIRST_BACKOFF,
             // Calls that were under way together are one failure.

@@ -196,10 +196,15 @@ impl Cache {
         old: Option<Arc<Fetched<A>>>,
     ) -> State<A> {
         let call = job.call_for(key, Purpose::Request);
-        let (backoff, now) = (job.batcher.backoff.lock(), Instant::now());
-        let serve_stale = job.kind.policy.serve_stale && !backoff.refused;
-        match (call, old.filter(|old| serve_stale && now - old.instant < self.options.max_stale)) {
-            (call, Some(old)) if call.is_err() || backoff.is_failing(now) => State::Stale(old),
+        let now = Instant::now();
+        let is_failing = call.is_err() || job.batcher.backoff.lock().is_failing(now);
+        let old = old.filter(|old| {
+            job.kind.policy.serve_stale
+                && now - old.instant < self.options.max_stale
+                && !self.store.is_refused(&job.kind.refusal_id(&job.source))
+        });
+        match (call, old) {
+            (_, Some(old)) if is_failing => State::Stale(old),
             (Ok(call), old) => State::Waiting { call, old },
             (Err(error), _) => State::Failed(error),
         }

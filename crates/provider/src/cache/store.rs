@@ -81,6 +81,20 @@ impl Store {
         other.invalidate(&id);
     }
 
+    /// Whether the source has refused for good since it last answered. No old answer may then
+    /// stand in, so this is kept among the answers, and lasts as long as they do.
+    pub(super) fn is_refused(&self, id: &Id) -> bool {
+        self.found.get(id).is_some()
+    }
+
+    pub(super) fn set_refused(&self, id: Id, is_refused: bool) {
+        if is_refused {
+            self.found.insert(id, Entry::new(Arc::new(()), 0));
+        } else {
+            self.found.invalidate(&id);
+        }
+    }
+
     pub(super) fn contains(&self, id: &Id) -> bool {
         self.parts().any(|part| part.contains_key(id))
     }

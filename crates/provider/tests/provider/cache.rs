@@ -304,6 +304,35 @@ async fn a_lasting_refusal_is_not_hidden_by_an_old_answer() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_refusal_bars_old_answers_until_the_next_new_one_however_busy_the_cache_is() {
+    let (cloud, cache) = (Scripted::default(), cache(|options| options.max_bytes = 4 << 20));
+    let names = Vec::from_iter((0..200).map(|number| format!("a{number}")));
+    let names = Vec::from_iter(names.iter().map(String::as_str));
+    let backend = Backend::Live(Box::new(cloud.accounts(&names, &cache)));
+    let is_stale = async |name| {
+        let answer = ask(&backend, &named(name), "north", "a").await;
+        answer.map(|(gathered, _)| gathered.stale).map_err(|error| error.kind)
+    };
+    assert_eq!(is_stale("a0").await, Ok(false));
+    sleep(TTL).await;
+    cloud.fail("offerings", ErrorKind::Rejected);
+    assert_eq!(is_stale("a0").await, Err(ErrorKind::Rejected));
+
+    // The others push out its backoff, but not its answer.
+    cloud.fail("offerings", ErrorKind::Failed);
+    for name in names[1..].iter().chain(&["a0"]) {
+        assert_eq!(is_stale(name).await, Err(ErrorKind::Failed), "{name}");
+    }
+
+    cloud.script.lock().errors.clear();
+    sleep(SECOND).await;
+    assert_eq!(is_stale("a0").await, Ok(false));
+    sleep(TTL).await;
+    cloud.fail("offerings", ErrorKind::Failed);
+    assert_eq!(is_stale("a0").await, Ok(true));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_lasting_failure_does_not_wait_for_a_call_that_hangs() {
     for (fails, hangs, wait) in
         [("zones", "offerings", LATENCY), ("offerings", "zones", LATENCY + SECOND)]
