@@ -40,6 +40,7 @@ mod real_inputs;
 mod released;
 mod reload;
 mod remedies;
+mod remedies_when_running;
 mod replacement;
 mod requests;
 mod rollout;

@@ -25,13 +25,13 @@ pub(crate) fn patched(cluster: &Value, remedy: &Value) -> Value {
     cluster
 }
 
-fn first_patch(finding: &Value) -> &Value {
+pub(crate) fn first_patch(finding: &Value) -> &Value {
     let mut remedies = items(&finding["remedies"]).iter();
     remedies.find(|remedy| remedy["patch"] != json!([])).unwrap_or_else(|| panic!("{finding}"))
 }
 
 /// In ca-west-1, m8i.large lacks one zone of three.
-fn calgary(fields: Value) -> Value {
+pub(crate) fn calgary(fields: Value) -> Value {
     let mut cluster = json!({"id": "shop", "provider": "aws", "region": "ca-west-1"});
     json_patch::merge(&mut cluster, &fields);
     cluster
@@ -41,12 +41,12 @@ fn spread(name: &str, machine_type: &str) -> Value {
     json!({"name": name, "highAvailability": true, "machineTypes": [machine_type]})
 }
 
-fn running(name: &str) -> Value {
+pub(crate) fn running(name: &str) -> Value {
     json!({"name": name, "machineTypes": ["m6i.large"], "zones": ["ca-west-1a", "ca-west-1b", "ca-west-1c"]})
 }
 
 impl Server {
-    async fn verdict(&self, cluster: &Value) -> Value {
+    pub(crate) async fn verdict(&self, cluster: &Value) -> Value {
         self.call("ValidatePools", json!({"cluster": cluster})).await.unwrap()
     }
 }
@@ -195,7 +195,11 @@ async fn only_the_operators_machines_are_alternatives_and_by_the_names_that_it_l
 
 #[tokio::test(flavor = "multi_thread")]
 async fn under_static_zones_a_type_that_is_not_listed_gets_the_nearest() {
-    for machines in ["{m6i.large: Small, c7i.xlarge: , 'no type': x}", "[m6i.large, c7i.xlarge]"] {
+    for machines in [
+        "{m6i.large: Small, c7i.xlarge: , 'no type': x}",
+        "[m6i.large, c7i.xlarge]",
+        "'m6i.large, c7i.xlarge'",
+    ] {
         let providers =
             format!("aws: {{regions: {{ca-west-1: {{zones: [a, b, c]}}}}, machines: {machines}}}");
         let server = Setup::new().file("providers", providers).serve().await;
@@ -215,6 +219,16 @@ async fn under_static_zones_a_type_that_is_not_listed_gets_the_nearest() {
     }
 }
 
+#[test]
+fn a_list_of_machines_that_names_no_type_is_said_to_limit_nothing() {
+    for machines in ["[]", "[m6i.*]", "[{m6i.large: Small}]", "{general: [m6i.large]}"] {
+        let providers =
+            format!("aws: {{regions: {{ca-west-1: {{zones: [a]}}}}, machines: {machines}}}");
+        let said = Setup::new().file("providers", providers).run("check-config", "").err;
+        assert!(said.contains("names no machine type, so any may be offered"), "{said}");
+    }
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn the_command_line_gives_patches_only_to_what_the_user_wrote() {
     let (setup, cluster) =
@@ -229,51 +243,6 @@ async fn the_command_line_gives_patches_only_to_what_the_user_wrote() {
     assert_eq!(paths("check - -o json", &cluster.to_string()), both);
     assert_eq!(paths("check - -o json --replace m5.=m7i.", &cluster.to_string()), ["", both[1]]);
     assert_eq!(paths("check - -o json --new", EKSCTL), ["", ""]);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn no_patch_takes_over_or_retypes_a_node_pool_that_runs() {
-    let server = Setup::builtin().serve().await;
-    for (platform, name, types, existing) in [
-        ("PLATFORM_GARDENER", "Web", json!(["m5.large"]), json!([running("web")])),
-        ("PLATFORM_EKS", "db", json!(["m5.large"]), json!([running("db"), running("dbv2")])),
-        ("PLATFORM_GARDENER", "db", json!(["m5.large", "m6i.large"]), json!([running("db")])),
-    ] {
-        let pool = json!({"name": name, "machineTypes": types, "zoneCount": 3});
-        let cluster = calgary(json!({"platform": platform, "pools": [pool], "existing": existing}));
-        let problem = &server.verdict(&cluster).await["problems"][0];
-        let request = json!({"cluster": patched(&cluster, first_patch(problem))});
-        let plan = server.call("PlanPools", request).await.unwrap();
-        assert!(!each(&plan["nodePools"], "action").contains(&"ACTION_UPDATE"), "{problem}");
-    }
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn there_is_no_patch_that_would_claim_or_remove_a_node_pool_in_silence() {
-    let server = Setup::builtin().serve().await;
-    let node_pool = |name, pool, zone| json!({"name": name, "pool": pool, "machineTypes": ["m8i.large"], "zones": [format!("ca-west-1{zone}")]});
-    let pool = |machine_type, count, zones| {
-        let layout = json!({"poolCount": count, "allowReplacement": true});
-        json!({"name": "k", "machineTypes": [machine_type], "perZone": layout, "zones": [zones]})
-    };
-    let (ka, kb) = (node_pool("ka", "k", "a"), node_pool("kb", "k", "b"));
-    for (rule, pools, existing) in [
-        ("too-few-zones", json!([pool("m8i.large", 3, "b,c")]), json!([ka, kb])),
-        (
-            "requires-replacement",
-            json!([pool("m5.large", 1, "a")]),
-            json!([ka, node_pool("kv2a", "", "a")]),
-        ),
-        ("unclaimed", json!([]), json!([node_pool("k", "k", "a"), kb])),
-    ] {
-        let cluster =
-            calgary(json!({"platform": "PLATFORM_EKS", "pools": pools, "existing": existing}));
-        let verdict = server.verdict(&cluster).await;
-        let finding = verdict.pointer("/problems/0").unwrap_or(&verdict["notices"][0]);
-        let harmful = ["/pools/0/perZone/poolCount", "/pools/0/name", "/removePools"];
-        assert_eq!(finding["rule"], rule);
-        assert!(!harmful.iter().any(|path| finding.to_string().contains(path)), "{finding}");
-    }
 }
 
 #[tokio::test(flavor = "multi_thread")]

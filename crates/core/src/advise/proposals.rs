@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::mem::take;
 
 use super::counts;
-use super::trials::{Trials, edited, is_about_types, is_same, lacks_zone_ids};
+use super::trials::{Trials, edited, ends_by_removal, is_about_types, is_same, lacks_zone_ids};
 use crate::findings::{Edit, Finding, Remedy, RemedyKind};
 use crate::judge::verdict;
 use crate::request::{Cluster, Existing};
@@ -67,6 +67,9 @@ fn follow(
             });
         }
 
+        if ends_by_removal(obstacle) {
+            break;
+        }
         // A step that is about another pool, or that redoes an earlier one, would make no sense.
         let fits = |Edit { field, .. }: &Edit| {
             field.entry().is_none_or(|entry| Some(entry) == finding.entry)

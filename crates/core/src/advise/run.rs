@@ -48,7 +48,7 @@ impl Cluster {
                 Some(_) => search.solve(finding),
                 None => search.avoid(finding, &avoided),
             }
-            finding.drop_edits(|edit| self.request.derived.covers(&edit.field));
+            finding.drop_edits(|edit| !self.is_open_to_edits(&edit.field));
         }
         verdict
     }

@@ -54,8 +54,20 @@ impl<'a> Search<'a> {
         let Some(originals) = target.originals(problem, facts) else {
             return self.explain_unknown_types(problem, &target, catalogue);
         };
-        let Some(edits) = self.prove(problem, &target, &originals, catalogue, &[], |_, _| true)
-        else {
+        let prove = |problem: &mut Finding, further: &[Edit]| {
+            self.prove(problem, &target, &originals, catalogue, further, |_, _| true)
+        };
+        let Some(edits) = prove(problem, &[]) else {
+            if let Some((pool, anew)) = target.pool.zip(target.replacement(problem))
+                && let Some(edits) = prove(problem, &anew)
+            {
+                let names = originals.choice(&problem.alternatives);
+                let advice =
+                    format!("A new pool with `replaces: {}` would fit with {names}", pool.name);
+                self.conclude(problem, tried(advice, edits));
+                // They are no alternatives for the pool as it is.
+                return problem.alternatives.clear();
+            }
             let is_one_of_several = cluster.pools.len() + cluster.unclaimed.len() > 1;
             let remark = match problem.quota {
                 Some(_) if is_one_of_several => {
@@ -100,13 +112,17 @@ impl<'a> Search<'a> {
         };
         let names = originals.choice(&notice.alternatives);
         let advice = match (replacement, pool) {
-            (None, _) => format!("Use {names} to avoid it"),
-            (_, Some(pool)) => {
-                format!("A new pool with `replaces: {pool}` would avoid it with {names}")
+            (None, _) => tried(format!("Use {names} to avoid it"), edits),
+            (_, Some(pool)) => tried(
+                format!("A new pool with `replaces: {pool}` would avoid it with {names}"),
+                edits,
+            ),
+            // Its trial took the running node pool out, which a shortage is no cause for.
+            (_, None) => {
+                format!("A new node pool in the same zones would avoid it with {names}").into()
             }
-            (_, None) => format!("A new node pool in the same zones would avoid it with {names}"),
         };
-        self.conclude(notice, tried(advice, edits));
+        self.conclude(notice, advice);
     }
 
     /// The types to try. If there are none, the finding says why.

@@ -72,10 +72,16 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// The types that it has today, which are no alternatives to a change of them.
+    /// The types that it or what it replaces has today, which are no alternatives to a change of them.
     pub(super) fn running_types(&self, finding: &Finding) -> Vec<&'a MachineType> {
-        let machines =
-            self.running(finding).into_iter().flat_map(|old| self.cluster.machines_of(&old.nodes));
+        let name = self.pool.and_then(|pool| pool.replaces.as_ref());
+        let replaced = name.into_iter().flat_map(|name| {
+            let is_named =
+                move |old: &&Existing| old.name == *name || old.pool.as_ref() == Some(name);
+            self.cluster.existing().filter(is_named)
+        });
+        let running = self.running(finding).into_iter().chain(replaced);
+        let machines = running.flat_map(|old| self.cluster.machines_of(&old.nodes));
         machines.map(|machine| &machine.resolved).collect()
     }
 

@@ -86,15 +86,16 @@ impl<'a> Trials<'a> {
     }
 
     /// What keeps the edits that gave `found` from being a remedy: `finding` again, a new problem,
-    /// or volumes that are left behind unasked.
+    /// or a running node pool that loses nodes or leaves its volumes behind unasked.
     pub(super) fn obstacle<'v>(
         &self,
         finding: &Finding,
         found: &'v Verdict,
     ) -> Option<&'v Finding> {
-        let is_asked = finding.rule == Rule::Unclaimed || self.cluster.before().is_some();
         let is_bad = |other: &Finding| {
-            other.problem().is_some() || (other.rule == Rule::ZoneVacated && !is_asked)
+            other.problem().is_some()
+                || other.rule == Rule::NodePoolShrinks
+                || (other.rule == Rule::ZoneVacated && !ends_by_removal(finding))
         };
         found
             .findings()
@@ -144,6 +145,13 @@ pub(super) fn is_same(one: &Finding, other: &Finding) -> bool {
         && (Topic::of(one) == Topic::of(other)
             || (one.quota.is_some()
                 && (&one.pool, &one.node_pool) == (&other.pool, &other.node_pool)))
+}
+
+/// Whether its way out is to remove its own node pool, which that advice then says.
+pub(super) fn ends_by_removal(finding: &Finding) -> bool {
+    let is_of_node_pool = matches!(finding.entry, Some(Entry::NodePool(_)));
+    finding.rule == Rule::Unclaimed
+        || (finding.rule == Rule::RequiresReplacement && is_of_node_pool)
 }
 
 /// Nearly any placement depends on zone names that nobody has vouched for, and that has its own cure.

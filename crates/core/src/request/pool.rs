@@ -26,7 +26,7 @@ pub(crate) struct Pool {
     pub(crate) excluded_zones: Vec<ZoneName>,
     pub(crate) per_zone: Option<PerZoneSpec>,
     /// It gives `zone_count` or `pool_count`.
-    has_zone_count: bool,
+    pub(crate) has_zone_count: bool,
     pub(crate) wanted_zones: usize,
     /// At most `wanted_zones`.
     pub(crate) required_zones: usize,

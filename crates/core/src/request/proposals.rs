@@ -9,11 +9,20 @@ use super::pool::Pool;
 use crate::field_path::{Entry, FieldPath};
 use crate::findings::{Edit, Value};
 use crate::names::Name;
+use crate::state::State;
 
 /// How many names are tried for a new pool.
 const MOST_VERSIONS: u32 = 9;
 
 impl Cluster {
+    /// Whether its sender wrote a field, and may choose it. What runs is no choice, though which
+    /// pool it belongs to is.
+    pub(crate) fn is_open_to_edits(&self, field: &FieldPath) -> bool {
+        let tells_what_runs = matches!(self.state, State::Trusted | State::Running)
+            && matches!(field.entry(), Some(entry @ Entry::NodePool(_)) if *field != entry.key("pool"));
+        !tells_what_runs && !self.request.derived.covers(field)
+    }
+
     /// Gives a pool or a node pool these types, and no others that it is said to run.
     pub(crate) fn retype(
         &self,

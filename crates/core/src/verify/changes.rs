@@ -159,8 +159,10 @@ fn replace(cluster: &Cluster, pool @ Pool { name, .. }: &Pool) -> Remedy {
     } else {
         "Add".to_owned()
     };
+    let zones = BTreeSet::from_iter(pool.members.iter().flat_map(|one| &one.node_pool.zones));
+    let some = if pool.has_zone_count && pool.wanted_zones < zones.len() { "some of " } else { "" };
     let message = format!(
-        "{opening} a pool of another name with `replaces: {name}`, so that it gets the same zones, then remove this one"
+        "{opening} a pool of another name with `replaces: {name}`, so that it gets {some}the same zones, then remove this one"
     );
     Remedy::proposal(message, edits)
 }

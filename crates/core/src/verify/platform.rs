@@ -130,21 +130,21 @@ pub(super) fn check_node_pools<'a>(
         );
         let problem =
             owner.about_zones(Rule::ZonalAndNonZonal, cause, odd.zones.clone(), Vec::new());
-        verdict.add(problem.remedy(Remedy::proposal(
-            format!("Make it {wanted} too"),
-            in_zones_like(cluster, odd, &model.zones),
-        )));
+        verdict.add(problem.remedy(match in_zones_like(cluster, odd, &model.zones) {
+            Some(edits) => Remedy::proposal(format!("Make it {wanted} too"), edits),
+            None => format!("Add a {wanted} one of another name, then remove this one").into(),
+        }));
     }
 }
 
-/// Makes a node pool that is yet to be created zonal if there are `zones`, and else non-zonal.
-fn in_zones_like(cluster: &Cluster, odd: &Placed<'_>, zones: &[ZoneName]) -> Vec<Edit> {
+/// Makes a node pool zonal if there are `zones`, and else non-zonal. Unset if it runs.
+fn in_zones_like(cluster: &Cluster, odd: &Placed<'_>, zones: &[ZoneName]) -> Option<Vec<Edit>> {
     let pool = match (odd.existing, odd.pool) {
         (Some(own), _) if own.is_new() => {
-            return vec![own.entry().set("zones", Value::texts(zones))];
+            return Some(vec![own.entry().set("zones", Value::texts(zones))]);
         }
         (None, Some(pool)) => pool,
-        _ => return Vec::new(),
+        _ => return None,
     };
     let (entry, mode) = (pool.entry(), if zones.is_empty() { "DISABLED" } else { "AUTO" });
     let mut edits = vec![match (pool.per_zone, zones) {
@@ -160,7 +160,7 @@ fn in_zones_like(cluster: &Cluster, odd: &Placed<'_>, zones: &[ZoneName]) -> Vec
             .min_zone_count
             .map(|_| entry.set("min_zone_count", Value::Unset)),
     );
-    edits
+    Some(edits)
 }
 
 /// Holds pools that change, and node pools as they are written, to a node in each part.

@@ -80,8 +80,13 @@ pub(super) fn check_lists(resolved: &Resolved<'_>, pool: Option<&Pool>, verdict:
     if !lists.unknown.is_empty() {
         let whose = pool.map_or("allowed_zones".to_owned(), |pool| format!("Pool {}", pool.name));
         let field = listed_zone(resolved, pool, false, &lists.unknown);
+        // The zone that was meant may have a node pool, which would then be replaced.
+        let may_replace = |pool: &Pool| {
+            !pool.members.is_empty() && pool.per_zone.is_some_and(|layout| layout.allow_replacement)
+        };
         // A list that is left empty would allow every zone.
-        let is_safe = lists.listed.as_ref().is_some_and(|known| !known.is_empty());
+        let is_safe = lists.listed.as_ref().is_some_and(|known| !known.is_empty())
+            && !pool.is_some_and(may_replace);
         let remedy = is_safe.then(|| leave_out(resolved, pool, false, &lists.unknown));
         add(at(resolved, field, format_args!("{whose} lists"), lists.unknown.clone())
             .remedies(remedy));

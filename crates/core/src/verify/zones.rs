@@ -343,13 +343,18 @@ impl<'a> Whereabouts<'a> {
 }
 
 /// Takes back a pool's growth. Unset if its node pools do not tell their counts.
-fn counts_as_they_run(pool: &Pool) -> Option<[Edit; 2]> {
+fn counts_as_they_run(pool: &Pool) -> Option<Vec<Edit>> {
     let counts = pool.members.iter().map(|member| pool.counts_of(&member.node_pool));
     let (min, max) = counts
         .collect::<Option<Vec<_>>>()?
         .iter()
         .fold((0, 0), |(min, max), one| (one.min.saturating_add(min), one.max.saturating_add(max)));
-    Some([pool.entry().set("min_nodes", min), pool.entry().set("max_nodes", max)])
+    let (entry, running) = (pool.entry(), pool.members.len());
+    let mut edits = vec![entry.set("min_nodes", min), entry.set("max_nodes", max)];
+    if running < pool.node_pool_count() {
+        edits.push(entry.set("per_zone.pool_count", running as u32));
+    }
+    Some(edits)
 }
 
 /// Holds a node pool to the subnets that its file gives those of its sort.

@@ -101,10 +101,13 @@ impl<'t> Field<'t> {
         fields
     }
 
-    /// The keys of a map, or else the texts [of a list](Self::as_list). An item may be no text.
+    /// The keys of a map, or else the texts [of a list](Self::as_list). An item that is no text has
+    /// none, and nor has a key that heads a list.
     pub fn names(self) -> Vec<Option<&'t str>> {
         match self.node.is_map() {
-            true => self.node.entries().map(|(key, _)| key.text()).collect(),
+            true => (self.node.entries())
+                .map(|(key, value)| key.text().filter(|_| value.items().is_none()))
+                .collect(),
             false => self.as_list().map(|item| item.node.text()).collect(),
         }
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use zoneplan_core::{
-    Alias, Conventions, InvalidValue, MachineType, Name, Price, Prices, ProviderSettings, Region,
-    RegionRule, Zone, ZoneName, ZoneNames, Zones, limits,
+    Alias, Conventions, MachineType, Name, Price, Prices, ProviderSettings, Region, RegionRule,
+    Zone, ZoneName, ZoneNames, Zones, limits,
 };
 use zoneplan_files::yaml::{Field, fold};
 use zoneplan_provider::{Plugin, Settings, StaticZones, clouds};
@@ -128,15 +128,18 @@ fn read_aliases(field: Field<'_>) -> Vec<Alias> {
 /// The broker's map from types to their display names, or a list of types. A fault is only a
 /// warning, since the key may have been written for the broker alone.
 fn read_machines(field: Field<'_>) -> Vec<MachineType> {
-    let parse = |text: Option<&str>| match text {
-        Some(text) => text.parse().map_err(|error: InvalidValue| error.to_string()),
-        None => Err("has an entry that is not the name of a type".to_owned()),
-    };
-    field
-        .names()
-        .into_iter()
-        .filter_map(|text| parse(text).map_err(|error| field.warn(error)).ok())
-        .collect()
+    let entries = field.names();
+    if entries.contains(&None) {
+        field.warn("has an entry that is not the name of a type");
+    }
+    let names = entries.into_iter().flatten().flat_map(zone_lists::split);
+    let machines = Vec::from_iter(
+        names.filter_map(|name| name.parse().map_err(|error| field.warn(error)).ok()),
+    );
+    if machines.is_empty() {
+        field.warn("names no machine type, so any may be offered");
+    }
+    machines
 }
 
 fn read_prices(field: Field<'_>) -> Prices {

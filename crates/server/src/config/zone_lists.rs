@@ -88,9 +88,9 @@ impl ZoneListReader<'_> {
     }
 }
 
-/// The zones in text such as `1, 2,3`.
+/// The names in text such as `1, 2,3`.
 pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
-    text.split(',').filter(|zone| !zone.trim().is_empty())
+    text.split(',').filter(|name| !name.trim().is_empty())
 }
 
 /// Whether a zone's name or node label is among the static zones of `region`, or of any.

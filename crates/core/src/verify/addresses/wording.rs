@@ -242,7 +242,8 @@ impl<'a> Shortfall<'a> {
             (false, Some(_), _) => format!("Add a subnet of {size} in each of those zones"),
         };
         let planned = self.positions().filter_map(|at| cluster.planned.find(network.known[at].id));
-        let places = planned.filter(|(_, subnet)| subnet.id.is_none()).map(|(place, _)| place);
+        let resizable = planned.filter(|(_, subnet)| subnet.id.is_none() && !is_fixed);
+        let places = resizable.map(|(place, _)| place);
         Some(Remedy::proposal(message, cluster.give_ranges(places, length).unwrap_or_default()))
     }
 
