@@ -78,6 +78,10 @@ pub(crate) fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
     items(list).iter().map(|item| text(&item[field])).collect()
 }
 
+pub(crate) fn findings(answer: &Value) -> impl Iterator<Item = &Value> {
+    items(&answer["problems"]).iter().chain(items(&answer["notices"]))
+}
+
 pub(crate) fn reasons(answer: &Value) -> Vec<&str> {
     each(&answer["problems"], "reason")
         .iter()

@@ -8,7 +8,7 @@ use tonic::transport::Channel;
 use zoneplan_core::{Architecture, Specification};
 
 use crate::calls::call;
-use crate::clusters::{items, text};
+use crate::clusters::{findings, items, text};
 use crate::harness::{Server, Setup, channel};
 use crate::other_clouds::on_azure;
 use crate::remedies::patched;
@@ -144,10 +144,6 @@ fn identity(finding: &Value) -> [&str; 3] {
         (rule @ ("quota-exceeded" | "quota-below-max"), Some(quota)) => [rule, quota, ""],
         (rule, _) => [rule, text(&finding["pool"]), text(&finding["nodePool"])],
     }
-}
-
-fn findings(answer: &Value) -> impl Iterator<Item = &Value> {
-    items(&answer["problems"]).iter().chain(items(&answer["notices"]))
 }
 
 struct Case {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use zoneplan_testkit::ec2::Ec2;
 
-use crate::clusters::{assert_says, each, items, on_aws, text, yaml};
+use crate::clusters::{assert_says, each, findings, items, on_aws, text, yaml};
 use crate::harness::{Server, Setup};
 use crate::other_clouds::on_azure;
 use crate::remedies::{calgary, first_patch, patched, running};
@@ -22,8 +22,10 @@ impl Server {
         let mut request = json!({"cluster": cluster});
         json_patch::merge(&mut request, &json!({"before": before}));
         let answer = self.call(method, request).await.unwrap();
-        let mut all = items(&answer["problems"]).iter().chain(items(&answer["notices"]));
-        all.find(|one| one["rule"] == rule).unwrap_or_else(|| panic!("{answer}")).clone()
+        findings(&answer)
+            .find(|one| one["rule"] == rule)
+            .unwrap_or_else(|| panic!("{answer}"))
+            .clone()
     }
 }
 
