@@ -226,6 +226,21 @@ async fn where_a_node_pool_cannot_change_its_type_another_type_comes_with_a_repl
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_replaced_pools_type_is_no_alternative_however_it_claims_its_node_pools() {
+    let server = Setup::builtin().serve().await;
+    for claim in ["pool: k, name: one", "name: kc"] {
+        let fields = format!(
+            "maxAlternatives: 3, existing: [{{{claim}, zones: [c], machineTypes: [m6i.large]}}],
+             pools: [{{name: k, machineTypes: [m6i.large], perZone: {{poolCount: 1}}}},
+                     {{name: new, replaces: k, machineTypes: [m8i.large]}}]"
+        );
+        let problem = &server.verdict(&calgary(yaml(&fields))).await["problems"][0];
+        let offered = each(&problem["alternatives"], "machineType");
+        assert_eq!(offered, ["m6id.large", "m5.large", "m5d.large"], "{claim}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_running_node_pool_is_not_told_to_become_zonal() {
     let (_fake, setup) = on_azure().await;
     let server = setup.serve().await;

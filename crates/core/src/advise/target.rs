@@ -74,12 +74,7 @@ impl<'a> Target<'a> {
 
     /// The types that it or what it replaces has today, which are no alternatives to a change of them.
     pub(super) fn running_types(&self, finding: &Finding) -> Vec<&'a MachineType> {
-        let name = self.pool.and_then(|pool| pool.replaces.as_ref());
-        let replaced = name.into_iter().flat_map(|name| {
-            let is_named =
-                move |old: &&Existing| old.name == *name || old.pool.as_ref() == Some(name);
-            self.cluster.existing().filter(is_named)
-        });
+        let replaced = self.pool.into_iter().flat_map(|pool| self.cluster.replaced_by(pool));
         let running = self.running(finding).into_iter().chain(replaced);
         let machines = running.flat_map(|old| self.cluster.machines_of(&old.nodes));
         machines.map(|machine| &machine.resolved).collect()

@@ -11,6 +11,7 @@ use super::input::ClusterRequest;
 use super::pod_network::Pods;
 use super::pool::Pool;
 use super::removals::Removals;
+use super::replaces::names_of;
 use super::size::Size;
 use super::subnets::PlannedSubnets;
 use crate::conventions::Conventions;
@@ -116,6 +117,15 @@ impl Cluster {
         let claimed = (self.pools.iter())
             .flat_map(|pool| pool.members.iter().map(move |one| (&one.node_pool, Some(pool))));
         claimed.chain(self.unclaimed.iter().map(|existing| (existing, None)))
+    }
+
+    /// The node pools that a pool's `replaces` names.
+    pub(crate) fn replaced_by(&self, pool: &Pool) -> impl Iterator<Item = &Existing> {
+        pool.replaces.iter().flat_map(|name| {
+            let all = self.existing_with_pools();
+            all.filter(move |&(old, claimant)| names_of(old, claimant).any(|one| one == name))
+                .map(|(old, _)| old)
+        })
     }
 
     /// Changes its node pools. A per-zone pool claims by name and zone, so the claims are made again.

@@ -1,4 +1,4 @@
-//! The zones that a new pool takes over from the pool that it replaces.
+//! What a new pool replaces, and the zones that it takes over from that.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,6 +7,14 @@ use super::pool::Pool;
 use crate::limits;
 use crate::names::{Name, ZoneName};
 
+/// What `replaces` may call a node pool: its own name, or its pool's.
+pub(super) fn names_of<'a>(
+    old: &'a Existing,
+    claimant: Option<&'a Pool>,
+) -> impl Iterator<Item = &'a Name> {
+    [&old.name].into_iter().chain(claimant.map(|pool| &pool.name).or(old.pool.as_ref()))
+}
+
 /// Gives each pool the zones of what it replaces, as far as it wants them.
 pub(super) fn inherit_zones(pools: &mut [Pool], unclaimed: &[Existing]) {
     let mut replaced: BTreeMap<&Name, Vec<&Existing>> =
@@ -14,11 +22,11 @@ pub(super) fn inherit_zones(pools: &mut [Pool], unclaimed: &[Existing]) {
     if replaced.is_empty() {
         return;
     }
-    let claimed = pools.iter().flat_map(|pool| {
-        pool.members.iter().map(move |member| (&member.node_pool, Some(&pool.name)))
-    });
-    for (node_pool, pool) in claimed.chain(unclaimed.iter().map(|old| (old, old.pool.as_ref()))) {
-        for name in [&node_pool.name].into_iter().chain(pool) {
+    let claimed = pools
+        .iter()
+        .flat_map(|pool| pool.members.iter().map(move |member| (&member.node_pool, Some(pool))));
+    for (node_pool, claimant) in claimed.chain(unclaimed.iter().map(|old| (old, None))) {
+        for name in names_of(node_pool, claimant) {
             replaced.entry(name).and_modify(|node_pools| node_pools.push(node_pool));
         }
     }
