@@ -73,7 +73,7 @@ fn lay_out<'a>(resolved: &'a Resolved<'a>, preferences: &Preferences) -> Draft<'
     unclaimed.sort_by_key(|(existing, _)| &existing.name);
     for (existing, claimant) in unclaimed {
         match cluster.removals.cover(existing) {
-            true => draft.remove(existing, existing.pool.as_ref().or(claimant)),
+            true => draft.remove(existing, existing.pool_name(claimant)),
             false => {
                 draft.placed.push(Placed::as_it_is(existing, existing.pool.as_ref(), Action::Keep))
             }

@@ -9,7 +9,7 @@ use super::claims;
 use super::existing::Existing;
 use super::input::ClusterRequest;
 use super::pod_network::Pods;
-use super::pool::Pool;
+use super::pool::{Pool, with_claimants};
 use super::removals::Removals;
 use super::replaces::names_of;
 use super::size::Size;
@@ -114,9 +114,7 @@ impl Cluster {
     pub(crate) fn existing_with_pools(
         &self,
     ) -> impl Iterator<Item = (&Existing, Option<&Pool>)> + Clone {
-        let claimed = (self.pools.iter())
-            .flat_map(|pool| pool.members.iter().map(move |one| (&one.node_pool, Some(pool))));
-        claimed.chain(self.unclaimed.iter().map(|existing| (existing, None)))
+        with_claimants(&self.pools, &self.unclaimed)
     }
 
     /// The node pools that a pool's `replaces` names.

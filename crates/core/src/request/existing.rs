@@ -164,6 +164,11 @@ impl Existing {
         self.state.before().map(|before| &**before)
     }
 
+    /// The pool that it says it is in, or else the one that claims it by its name.
+    pub(crate) fn pool_name<'a>(&'a self, claimant: Option<&'a Name>) -> Option<&'a Name> {
+        self.pool.as_ref().or(claimant)
+    }
+
     /// The zones in which it runs already, and which it therefore cannot leave.
     pub(crate) fn running_zones(&self) -> &[ZoneName] {
         if self.is_new() { &[] } else { &self.before().unwrap_or(self).zones }

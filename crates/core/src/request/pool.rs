@@ -242,3 +242,13 @@ fn minimum(spec: &PoolRequest, wanted: u32, refuse: &mut Refuse<'_>) -> Option<u
     );
     None
 }
+
+/// Each existing node pool, with the pool that claims it.
+pub(super) fn with_claimants<'a>(
+    pools: &'a [Pool],
+    unclaimed: &'a [Existing],
+) -> impl Iterator<Item = (&'a Existing, Option<&'a Pool>)> + Clone {
+    let claimed = (pools.iter())
+        .flat_map(|pool| pool.members.iter().map(move |one| (&one.node_pool, Some(pool))));
+    claimed.chain(unclaimed.iter().map(|existing| (existing, None)))
+}

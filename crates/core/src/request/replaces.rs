@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::existing::Existing;
-use super::pool::Pool;
+use super::pool::{Pool, with_claimants};
 use crate::limits;
 use crate::names::{Name, ZoneName};
 
@@ -12,7 +12,7 @@ pub(super) fn names_of<'a>(
     old: &'a Existing,
     claimant: Option<&'a Pool>,
 ) -> impl Iterator<Item = &'a Name> {
-    [&old.name].into_iter().chain(claimant.map(|pool| &pool.name).or(old.pool.as_ref()))
+    [&old.name].into_iter().chain(old.pool_name(claimant.map(|pool| &pool.name)))
 }
 
 /// Gives each pool the zones of what it replaces, as far as it wants them.
@@ -22,10 +22,7 @@ pub(super) fn inherit_zones(pools: &mut [Pool], unclaimed: &[Existing]) {
     if replaced.is_empty() {
         return;
     }
-    let claimed = pools
-        .iter()
-        .flat_map(|pool| pool.members.iter().map(move |member| (&member.node_pool, Some(pool))));
-    for (node_pool, claimant) in claimed.chain(unclaimed.iter().map(|old| (old, None))) {
+    for (node_pool, claimant) in with_claimants(pools, unclaimed) {
         for name in names_of(node_pool, claimant) {
             replaced.entry(name).and_modify(|node_pools| node_pools.push(node_pool));
         }

@@ -38,7 +38,7 @@ impl<'a> Owner<'a> {
     ) -> Self {
         let entry = existing.entry();
         let types_of = pool.filter(|_| !existing.nodes.has_types()).map_or(entry, Pool::entry);
-        let pool = pool.map(|pool| &pool.name).or(existing.pool.as_ref());
+        let pool = existing.pool_name(pool.map(|pool| &pool.name));
         Self { resolved, entry, types_of, pool, node_pool: Some(&existing.name) }
     }
 
