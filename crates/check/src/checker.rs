@@ -86,7 +86,9 @@ impl Checker {
         purpose: Purpose,
     ) -> Result<(AnyCheck, Option<&'static str>), Violations> {
         let Some(cluster) = subject.cluster() else {
-            let before = self.base.as_ref().and_then(|base| base.find(subject));
+            let is_unchanged = subject.document.owner().is_some_and(|owner| owner.is_unchanged);
+            let before = is_unchanged.then_some(&subject.request);
+            let before = before.or_else(|| self.base.as_ref()?.find(subject));
             let check =
                 self.validator.validate(subject.request.clone(), before, region, settings)?;
             return Ok((check, None));
@@ -132,6 +134,10 @@ impl Checker {
         match found {
             Found::Notice(notice) => self.outcome(About::Other, vec![notice.into()]),
             Found::Error(error) => self.outcome(About::Other, vec![error.into()]),
+            Found::Ignores(comments) => {
+                Outcome::new(About::Other, self.ignoring.borrow_mut().add(comments))
+            }
+            Found::Remark(remark) => Outcome::new(About::Remark(remark.clone()), Vec::new()),
             Found::Subject(_) | Found::Skipped => Outcome::new(About::Skipped, Vec::new()),
         }
     }

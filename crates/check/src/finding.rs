@@ -82,8 +82,20 @@ impl Finding {
     pub(crate) fn take_all(report: &mut CheckReport, subject: &Subject) -> Vec<Self> {
         let verdict = &mut report.verdict;
         let all = verdict.problems.drain(..).chain(verdict.notices.drain(..));
-        let place = |found: zoneplan_core::Finding| {
+        let place = |mut found: zoneplan_core::Finding| {
             let span = subject.span(&found.field);
+            if found.remedies.iter().any(Remedy::is_advice) {
+                let spans =
+                    [span].into_iter().chain(found.related.iter().map(|(at, _)| subject.span(at)));
+                let mut arguments = Vec::from_iter(spans.filter_map(Span::argument));
+                arguments.dedup();
+                let remark = format!("The argument to change is `{}`", arguments.join("` or `"));
+                let at =
+                    found.remedies.iter().rposition(Remedy::is_advice).map_or(0, |last| last + 1);
+                found
+                    .remedies
+                    .splice(at..at, (!arguments.is_empty()).then(|| Remedy::remark(remark)));
+            }
             let related =
                 found.related.iter().map(|(at, label)| (subject.span(at).clone(), label.clone()));
             // A field that the file leaves out may fall back to the very place of the finding.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use zoneplan_core::Rule;
-use zoneplan_files::File;
+use zoneplan_files::{File, Ignore, Span};
 
 use crate::finding::Finding;
 
@@ -19,10 +19,11 @@ impl Ignoring {
         Self { everywhere, by_comment: HashMap::new() }
     }
 
-    /// Takes in a file's comments, and gives an error for each name in them that is no rule's.
-    pub(crate) fn read_comments(&mut self, file: &Arc<File>) -> Vec<Finding> {
-        let (mut ignored, mut errors) = (HashSet::new(), Vec::new());
-        for comment in zoneplan_files::ignores(file) {
+    /// Takes in comments, and gives an error for each name in them that is no rule's.
+    pub(crate) fn add(&mut self, comments: &[Ignore]) -> Vec<Finding> {
+        let mut errors = Vec::new();
+        for comment in comments {
+            let ignored = self.by_comment.entry(comment.span.file().name().to_owned()).or_default();
             let error = |cause, remedy| Finding::error(&comment.span, cause, remedy);
             if comment.rules.is_empty() {
                 let form = "Write it as `# zoneplan: ignore[RULE, ...]`";
@@ -35,16 +36,23 @@ impl Ignoring {
                 }
             }
         }
-        self.by_comment.insert(file.name().to_owned(), ignored);
         errors
     }
 
+    /// The same for all the comments of a file, in the place of those that it had before a fix.
+    pub(crate) fn read_comments(&mut self, file: &Arc<File>) -> Vec<Finding> {
+        self.by_comment.remove(file.name());
+        self.add(&zoneplan_files::ignores(file))
+    }
+
+    /// A comment on a resource covers its values, wherever those are written.
     pub(crate) fn covers(&self, finding: &Finding) -> bool {
         let Some(rule) = finding.rule() else { return false };
-        let by_comment = || {
-            let (span, (line, _)) = finding.span.as_ref().zip(finding.line_and_column())?;
-            self.by_comment.get(span.file().name())?.get(&(rule, line))
+        let owner = finding.span.as_ref().and_then(Span::owner);
+        let mut spans = finding.span.iter().chain(owner.iter().flat_map(|it| &it.declarations));
+        let comment = |span: &Span| {
+            self.by_comment.get(span.file().name())?.get(&(rule, span.position()?.line))
         };
-        self.everywhere.contains(&rule) || by_comment().is_some()
+        self.everywhere.contains(&rule) || spans.any(|span| comment(span).is_some())
     }
 }

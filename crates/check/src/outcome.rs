@@ -45,6 +45,8 @@ pub(crate) enum About {
     Unchecked(Kind),
     /// A document with nothing to check.
     Skipped,
+    /// A sentence for the summary.
+    Remark(String),
     Other,
 }
 

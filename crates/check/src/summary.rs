@@ -54,7 +54,7 @@ impl Summary {
             About::Checked(checked) => self.add_checked(checked),
             About::Unchecked(kind) => *self.unchecked.entry(*kind).or_default() += 1,
             About::Skipped => self.skipped += 1,
-            About::Other => {}
+            About::Remark(_) | About::Other => {}
         }
         self.ignored += outcome.ignored;
         for finding in &outcome.findings {

@@ -10,6 +10,8 @@ pub struct File {
     name: String,
     text: String,
     pub(crate) is_in_folder: bool,
+    /// If it is a value in another file, the place that stands for all of its own.
+    within: Option<Span>,
 }
 
 impl File {
@@ -17,7 +19,12 @@ impl File {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         let mut text: String = text.into();
         text.drain(..text.len() - without_bom(text.as_bytes()).len());
-        Self { name: name.into(), text, is_in_folder: false }
+        Self { name: name.into(), text, is_in_folder: false, within: None }
+    }
+
+    /// A document that is a value at `span`.
+    pub(crate) fn within(span: Span, text: &str) -> Self {
+        Self { within: Some(span.clone()), ..Self::new(span.file.name(), text) }
     }
 
     /// The same file, found in a folder. It may then be a template or anything else, so broken
@@ -59,31 +66,63 @@ pub fn without_bom(mut text: &[u8]) -> &[u8] {
 pub struct Span {
     file: Arc<File>,
     position: Option<Position>,
-    /// Stands in for the position in a file whose lines say nothing, or may not be shown.
-    address: Option<Arc<str>>,
+    owner: Option<Arc<Owner>>,
+    argument: Option<&'static str>,
     /// The bytes of the document or the item that it is in. Unset if none of them may be shown.
     document: Option<Position>,
+}
+
+/// The resource of a Terraform plan that a place bears on.
+#[derive(Debug, Clone)]
+pub struct Owner {
+    /// Such as `module.eks.aws_eks_node_group.this[0]`.
+    pub address: String,
+    /// Where the user's files make it: its block, and the calls of the modules around it.
+    pub declarations: Vec<Span>,
+    /// It is a manifest that the plan leaves as it is.
+    pub is_unchanged: bool,
 }
 
 impl Span {
     /// All of a file, of which nothing is shown.
     pub fn of_file(file: &Arc<File>) -> Self {
-        Self { file: file.clone(), position: None, address: None, document: None }
+        let whole = || Self {
+            file: file.clone(),
+            position: None,
+            owner: None,
+            argument: None,
+            document: None,
+        };
+        file.within.clone().unwrap_or_else(whole)
     }
 
-    /// What has this address in a file, such as `module.eks.aws_eks_node_group.this[0]`.
-    pub(crate) fn of_address(file: &Arc<File>, address: &str) -> Self {
-        Self { address: Some(address.into()), ..Self::of_file(file) }
+    pub(crate) fn owned_by(self, owner: impl Into<Arc<Owner>>) -> Self {
+        Self { owner: Some(owner.into()), ..self }
+    }
+
+    pub(crate) fn of_argument(self, argument: &'static str) -> Self {
+        Self { argument: Some(argument), ..self }
+    }
+
+    pub(crate) fn unchanged_if(mut self, is_unchanged: bool) -> Self {
+        self.owner.iter_mut().for_each(|owner| Arc::make_mut(owner).is_unchanged = is_unchanged);
+        self
     }
 
     /// A position, of whose line nothing outside `document` is shown.
     pub(crate) fn new(file: &Arc<File>, position: Position, document: Position) -> Self {
-        Self { position: Some(position), document: Some(document), ..Self::of_file(file) }
+        file.within.clone().unwrap_or_else(|| Self {
+            document: Some(document),
+            ..Self::of_file(file).at(position)
+        })
     }
 
-    /// Another position in the same document.
+    /// Another position in the same document. A resource's place stands for all that it holds.
     pub(crate) fn at(&self, position: Position) -> Self {
-        Self { position: Some(position), address: None, ..self.clone() }
+        Self {
+            position: if self.owner.is_some() { self.position } else { Some(position) },
+            ..self.clone()
+        }
     }
 
     /// A value of the same document, with its place.
@@ -101,9 +140,19 @@ impl Span {
         self.position
     }
 
-    /// The address that stands in for its line, if it has one.
+    /// The resource that it bears on, if it is a plan's.
+    pub fn owner(&self) -> Option<&Owner> {
+        self.owner.as_deref()
+    }
+
+    /// That resource's address.
     pub fn address(&self) -> Option<&str> {
-        self.address.as_deref()
+        self.owner().map(|owner| &*owner.address)
+    }
+
+    /// The argument of that resource, whose value is written here.
+    pub fn argument(&self) -> Option<&'static str> {
+        self.argument
     }
 
     /// As much of its line as is safe to show.
@@ -118,7 +167,7 @@ impl Span {
 impl fmt::Display for Span {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.file.name())?;
-        match (self.position, &self.address) {
+        match (self.position, self.address()) {
             (Some(Position { line, column, .. }), _) => write!(formatter, ":{line}:{column}"),
             (None, Some(address)) => write!(formatter, ": {address}"),
             (None, None) => Ok(()),

@@ -1,9 +1,12 @@
 //! What a format is: which documents it claims, and what it is given to read.
 
+use std::sync::Arc;
+
 use crate::file::Span;
 use crate::kind::ObjectKind;
 use crate::position::Text;
 use crate::request::ClusterCheck;
+use crate::source::Sources;
 use crate::yaml::{Error, Field, Identity, Node, Spelling};
 
 /// Parses one of zoneplan's own documents, whose fields the API's schema defines.
@@ -16,6 +19,8 @@ pub struct Options {
     pub region: Option<String>,
     /// Without it, only the places of the fields of zoneplan's own documents are read.
     pub parse_request: Option<ParseRequest>,
+    /// Without it, a Terraform plan is read alone.
+    pub sources: Option<Arc<dyn Sources>>,
 }
 
 /// A kind of document that describes something to check.

@@ -8,7 +8,7 @@ use crate::file::{File, Span};
 use crate::position::Position;
 use crate::yaml::{ListStyle, Placed, Token, Tokens};
 
-const PREFIX: &str = "zoneplan:";
+pub(crate) const PREFIX: &str = "zoneplan:";
 
 /// A comment that leaves rules out.
 #[derive(Debug, Clone)]
@@ -29,17 +29,32 @@ pub fn ignores(file: &Arc<File>) -> Vec<Ignore> {
         return Vec::new();
     }
     let Outline { comments, last_lines, .. } = Outline::of(text);
-    let ignore = |(position, rules): (Position, Vec<String>)| {
+    let ignore = |(position, comment): (Position, String)| {
         let before = text[..position.bytes().start].trim_end_matches([' ', '\t']);
         let is_alone = before.is_empty() || before.ends_with(['\n', '\r']);
-        let value = match is_alone {
-            true => last_lines.range(position.line..).next(),
-            false => last_lines.get_key_value(&position.line),
-        };
-        let lines = value.map_or(position.line..=position.line, |(&first, &last)| first..=last);
-        Ignore { span: Span::new(file, position, position), rules, lines }
+        Ignore::of(&comment, Span::new(file, position, position), is_alone, &last_lines)
     };
-    comments.into_iter().map(ignore).collect()
+    comments.into_iter().filter_map(ignore).collect()
+}
+
+impl Ignore {
+    /// Unset if the comment is not meant for zoneplan. `last_lines` has, for each line on which
+    /// values start, the line on which the longest of them ends.
+    pub(crate) fn of(
+        comment: &str,
+        span: Span,
+        is_alone: bool,
+        last_lines: &BTreeMap<u32, u32>,
+    ) -> Option<Self> {
+        let (rules, line) = (rule_names(comment)?, span.position()?.line);
+        let value = if is_alone {
+            last_lines.range(line..).next()
+        } else {
+            last_lines.get_key_value(&line)
+        };
+        let lines = value.map_or(line..=line, |(&first, &last)| first..=last);
+        Some(Self { span, rules, lines })
+    }
 }
 
 /// The names in a comment, if it is meant for zoneplan.
@@ -55,7 +70,7 @@ fn rule_names(comment: &str) -> Option<Vec<String>> {
 /// Where a text's values and comments are.
 #[derive(Default)]
 struct Outline {
-    comments: Vec<(Position, Vec<String>)>,
+    comments: Vec<(Position, String)>,
     /// For each line on which values start, the line on which the longest of them ends.
     last_lines: BTreeMap<u32, u32>,
     open: Vec<Collection>,
@@ -92,7 +107,7 @@ impl Outline {
     fn take(&mut self, token: &Token<'_>, position: Position) {
         match token {
             Token::Comment(value) => {
-                self.comments.extend(rule_names(value).map(|names| (position, names)));
+                self.comments.extend(value.contains(PREFIX).then(|| (position, value.to_string())));
             }
             Token::Null | Token::Scalar { .. } | Token::Alias(_) => {
                 let first_line = self.start(position);

@@ -14,3 +14,19 @@ pub const TEXT_BYTES: usize = 512;
 pub const LIST_ENTRIES: usize = 256;
 /// Errors that are reported for one document, and likewise notices.
 pub const ERRORS: usize = 20;
+/// Modules that a Terraform plan has inside each other.
+pub const MODULE_DEPTH: usize = 100;
+/// Bytes in the files of one module of a plan's source. A larger one is left unread.
+pub const SOURCE_MODULE_BYTES: usize = 16 << 20;
+/// Bytes in one file of a plan's source. A larger one is left unread, and the next five make a value unknown.
+pub const SOURCE_FILE_BYTES: usize = 1 << 20;
+/// Steps in evaluating a plan's source, beside one for each byte of the plan.
+pub const SOURCE_STEPS: usize = 2_000_000;
+/// Expressions and names that wait for each other's values.
+pub const SOURCE_DEPTH: usize = 2_000;
+/// Members of one value, at any depth.
+pub const SOURCE_VALUES: usize = 1_000_000;
+/// Levels of nesting in one value.
+pub const SOURCE_VALUE_DEPTH: usize = 64;
+/// Bytes in one text.
+pub const SOURCE_TEXT_BYTES: usize = 1 << 10;

@@ -28,36 +28,30 @@ impl Readers {
     /// What a file holds, in order. It may be YAML or JSON: one document or many, an array, or a
     /// Kubernetes `List`. Only one document, or one item of a list, is parsed at a time.
     pub fn read<'a>(&'a mut self, file: &'a Arc<File>) -> impl Iterator<Item = Found> + 'a {
-        let mut reading = Reading {
-            readers: self,
-            file,
-            stream: None,
-            found: VecDeque::new(),
-            aliased_values: 0,
-            mentions_a_cluster: None,
-            unread_kinds: HashSet::new(),
-        };
         // A plan is not held to the YAML reader's limits.
-        if let Some(found) = formats::terraform::read(file, &reading.readers.options) {
-            reading.found = found.into();
-        } else if file.text().len() > FILE_BYTES {
-            let cause = format!("the file is larger than the limit of {FILE_BYTES} bytes");
-            reading.fail(Error::new(cause, Position::START));
-        } else {
-            reading.stream = Some(Stream::new(file.text()));
+        let Some(plan) = formats::terraform::read(file, &self.options, &mut self.pending.stacks)
+        else {
+            return Reading::new(&mut self.pending, &self.options, file).start();
+        };
+        let region = plan.region.or_else(|| self.options.region.clone());
+        let (options, mut found) =
+            (Options { region, ..self.options.clone() }, VecDeque::from(plan.found));
+        for manifest in &plan.manifests {
+            found.extend(Reading::new(&mut self.pending, &options, manifest).start());
         }
-        std::iter::from_fn(move || reading.next())
+        Reading { found, ..Reading::new(&mut self.pending, &self.options, file) }
     }
 
     /// What could only be read once every file had been seen.
     pub fn finish(self) -> impl Iterator<Item = Found> {
-        self.pending.karpenter.finish(&self.options).into_iter()
+        self.pending.stacks.finish().chain(self.pending.karpenter.finish())
     }
 }
 
 /// How far one file's documents have been read.
 struct Reading<'a> {
-    readers: &'a mut Readers,
+    pending: &'a mut Pending,
+    options: &'a Options,
     file: &'a Arc<File>,
     /// Unset once there is no more to read.
     stream: Option<Stream<'a>>,
@@ -69,7 +63,9 @@ struct Reading<'a> {
     unread_kinds: HashSet<String>,
 }
 
-impl Reading<'_> {
+impl Iterator for Reading<'_> {
+    type Item = Found;
+
     fn next(&mut self) -> Option<Found> {
         while self.found.is_empty() {
             let is_whole = match self.stream.as_mut()?.next() {
@@ -91,19 +87,45 @@ impl Reading<'_> {
                 }
             };
             // Some of a cluster's nodes would pass for the whole cluster.
-            let nodes = std::mem::take(&mut self.readers.pending.nodes);
+            let nodes = std::mem::take(&mut self.pending.nodes);
             if is_whole {
                 self.found.extend(nodes.finish());
             }
         }
         self.found.pop_front()
     }
+}
+
+impl<'a> Reading<'a> {
+    fn new(pending: &'a mut Pending, options: &'a Options, file: &'a Arc<File>) -> Self {
+        let (stream, found, aliased_values, mentions_a_cluster, unread_kinds) = Default::default();
+        Self {
+            pending,
+            options,
+            file,
+            stream,
+            found,
+            aliased_values,
+            mentions_a_cluster,
+            unread_kinds,
+        }
+    }
+
+    fn start(mut self) -> Self {
+        if self.file.text().len() > FILE_BYTES {
+            let cause = format!("the file is larger than the limit of {FILE_BYTES} bytes");
+            self.fail(Error::new(cause, Position::START));
+        } else {
+            self.stream = Some(Stream::new(self.file.text()));
+        }
+        self
+    }
 
     /// Whether anything was made of the object.
     fn offer(&mut self, object: &Object<'_>) -> bool {
         let start = Span::new(self.file, object.root.position(), object.extent);
         let unrecorded = Diagnostics::default();
-        let (identity, options) = (&object.identity, &self.readers.options);
+        let (identity, options) = (&object.identity, self.options);
         let root = Field::root(&object.root, &unrecorded);
         let document = Document { root, identity, start: &start, options };
 
@@ -118,8 +140,8 @@ impl Reading<'_> {
 
         let diagnostics = Diagnostics::new(format.spelling);
         let root = Field::root(&object.root, &diagnostics);
-        let document = Document { root, identity, start: &start, options: &self.readers.options };
-        let mut read = read(document, &mut self.readers.pending);
+        let document = Document { root, identity, start: &start, options: self.options };
+        let mut read = read(document, self.pending);
         let (errors, warnings) = diagnostics.finish();
         let notices = warnings.into_iter().map(|warning| {
             ReadNotice::new(warning.rule, start.at(warning.position), warning.cause)

@@ -7,6 +7,7 @@ use zoneplan_core::{FieldPath, Finding, Remedy, Rule};
 use crate::edit::{Edit, Editor, NotFixable, ZoneList};
 use crate::file::{Located, Span};
 use crate::format::Format;
+use crate::ignores::Ignore;
 use crate::request::{ClusterCheck, Request};
 use crate::yaml;
 
@@ -19,6 +20,10 @@ pub enum Found {
     Notice(ReadNotice),
     /// Why a document could not be read. Those after it are still read.
     Error(ReadError),
+    /// The comments in files that were read beside this one. They come before what they are about.
+    Ignores(Vec<Ignore>),
+    /// A sentence for the summary, on what was read. It may hold the names of files.
+    Remark(String),
     /// A document of another kind, such as a Secret. Nothing of it is kept.
     Skipped,
 }

@@ -37,6 +37,8 @@ pub struct Printer {
     /// Standard output is left to a [`diff`](crate::diff), or to JSON.
     is_out_taken: bool,
     summary: Summary,
+    /// The lines that follow it.
+    remarks: String,
     errors_by_file: BTreeMap<String, usize>,
 }
 
@@ -61,6 +63,7 @@ impl Printer {
             allow_empty: options.allow_empty,
             is_out_taken: options.dry_run || matches!(output, Output::Json | Output::Sarif),
             summary: Summary::new(options.replace.keys()),
+            remarks: String::new(),
             errors_by_file: BTreeMap::new(),
         }
     }
@@ -69,7 +72,9 @@ impl Printer {
     pub fn print(&mut self, outcome: Outcome) -> Printed {
         self.summary.add(&outcome);
         let (mut printed, mut findings) = (Printed::new(self.escape), outcome.findings);
-        if let About::Checked(checked) = outcome.about
+        if let About::Remark(remark) = &outcome.about {
+            self.remarks += &(printed.one_line(remark) + "\n");
+        } else if let About::Checked(checked) = outcome.about
             && let Some(response) = checked.response
         {
             json::write(response, &checked.document, &findings, &mut printed);
@@ -99,6 +104,7 @@ impl Printer {
         } else {
             (self.summary.to_string(), if problems > 0 { Status::Problems } else { Status::Passed })
         };
+        let summary = summary + &self.remarks;
         if self.output == Output::Sarif {
             self.sarif.finish(&mut printed);
         }

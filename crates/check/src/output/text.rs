@@ -51,10 +51,17 @@ fn quote(span: &Span, label: Option<&str>, to: &Printed) -> Vec<Element<'static>
             return vec![line.path(file).annotation(mark).into()];
         }
     }
-    let mut origin = Origin::path(file).section(span.address().map(|address| to.one_line(address)));
-    if let Some(position) = span.position() {
-        origin = origin.line(position.line as usize).char_column(position.column as usize);
-    }
-    let label = label.map(|label| shown::Level::NOTE.message(label).into());
-    [origin.into()].into_iter().chain(label).collect()
+    let (origin, address) =
+        (Origin::path(file), span.address().map(|address| to.one_line(address)));
+    let (origin, note) = match span.position() {
+        Some(position) => {
+            let origin = origin.line(position.line as usize).char_column(position.column as usize);
+            (origin, label.or(address.map(|address| format!("in {address}"))))
+        }
+        None => (origin.section(address), label),
+    };
+    [origin.into()]
+        .into_iter()
+        .chain(note.map(|note| shown::Level::NOTE.message(note).into()))
+        .collect()
 }

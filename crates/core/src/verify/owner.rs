@@ -122,10 +122,15 @@ impl<'a> Owner<'a> {
             fields = matching(self.entry.key("subnets"), subnets, is_there);
         }
         let (mut finding, mut fields) = (self.about_types(rule, cause, types), fields.into_iter());
+        let of_types = finding.field.clone();
         finding.field = fields.next().unwrap_or(finding.field);
         finding
             .related
             .extend(fields.filter(|_| zones.len() > 1).map(|at| (at, "and here".into())));
+        // Subnets are often shared, and written far from the type that does not suit them.
+        if listed.is_empty() && finding.field != of_types && rule == Rule::TypeNotInZone {
+            finding.related.push((of_types, "its machine type".into()));
+        }
         finding.in_zones(zones)
     }
 

@@ -15,6 +15,8 @@ pub(crate) struct Census<'a> {
     /// Unset if no node pool gives counts.
     total: Option<u64>,
     by_zone: BTreeMap<&'a ZoneName, u64>,
+    /// The same without each node pool's odd nodes, which its cloud may put in any of its zones.
+    sure_by_zone: BTreeMap<&'a ZoneName, u64>,
     has_unlocated: bool,
 }
 
@@ -33,6 +35,8 @@ impl<'a> Census<'a> {
                 let here =
                     seen.map_or_else(|| share(nodes, position, zones.len()), |seen| seen[position]);
                 *census.by_zone.entry(zone).or_default() += u64::from(here);
+                let sure = if seen.is_some() { here } else { nodes / zones.len() as u32 };
+                *census.sure_by_zone.entry(zone).or_default() += u64::from(sure);
                 located += u64::from(here);
             }
             census.has_unlocated |= located < nodes.into();
@@ -55,7 +59,7 @@ impl<'a> Census<'a> {
     /// would keep more. So it says nothing of a cluster in one zone, or of three nodes in two.
     pub(crate) fn zone_loss(&self) -> Option<Finding> {
         let total = self.total.filter(|_| !self.has_unlocated)?;
-        let (&zone, &fullest) = self.by_zone.iter().max_by_key(|(_, nodes)| **nodes)?;
+        let (&zone, &fullest) = self.sure_by_zone.iter().max_by_key(|(_, nodes)| **nodes)?;
         let even_share = total.div_ceil(self.by_zone.len() as u64);
         (fullest > total / 2 && fullest > even_share).then(|| {
             let cause = format!("Losing zone {zone} would take {fullest} of the {total} nodes");

@@ -9,7 +9,7 @@ use zoneplan_core::{
 
 use super::defaults;
 use crate::file::{Located, Span};
-use crate::format::{Document, Format, Options};
+use crate::format::{Document, Format};
 use crate::kind::ObjectKind;
 use crate::position::Text;
 use crate::request::Request;
@@ -86,13 +86,16 @@ impl Objects {
         (pool.request.name, pool.request.karpenter) = (pool.name.value.clone(), karpenter);
         let class = start.locate(class.get("name").required());
         pool.read_spec(root.get("spec"));
+        if let (None, Some(value)) = (&pool.target.region, document.options.region.clone()) {
+            pool.set_region(Located { value, span: pool.name.span.clone() });
+        }
         if !root.has_errors() {
             self.pools.push((pool, class));
         }
         None
     }
 
-    pub(crate) fn finish(self, options: &Options) -> Vec<Found> {
+    pub(crate) fn finish(self) -> Vec<Found> {
         if self.pools.is_empty() {
             return self.classes.values().flatten().map(|_| Found::Skipped).collect();
         }
@@ -110,9 +113,6 @@ impl Objects {
                     );
                     pool.notices.push(ReadNotice::new(Rule::ClassNotFound, class.span, cause));
                 }
-            }
-            if let (None, Some(value)) = (&pool.target.region, options.region.clone()) {
-                pool.set_region(Located { value, span: pool.name.span.clone() });
             }
             pool.found(Request::Karpenter)
         };

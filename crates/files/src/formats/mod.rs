@@ -49,6 +49,8 @@ pub(crate) struct Pending {
     pub(crate) nodes: nodes::NodeList,
     /// Until every file has been seen.
     pub(crate) karpenter: karpenter::Objects,
+    /// The same.
+    pub(crate) stacks: terraform::Stacks,
 }
 
 /// Whether text that cannot be parsed may have been meant to describe a cluster.

@@ -38,3 +38,34 @@ pub(super) fn split_modules(address: &str) -> (Vec<Step>, Vec<Step>) {
     let rest = steps.split_off(2 * modules.len());
     (modules, rest)
 }
+
+/// The address of an instance's block, and the instance's key, which may be blank.
+pub(super) fn split_key(address: &str) -> (&str, &str) {
+    let key = address.ends_with(']').then(|| steps(address).pop()?.key).flatten();
+    let Some(start) = key.map(|key| address.len() - key.len() - 1) else { return (address, "") };
+    (&address[..start - 1], &address[start..address.len() - 1])
+}
+
+/// `[aws_subnet, a, b, id]` for `aws_subnet.a["b"].id`, as far as it has one key after each name.
+pub(super) fn names_and_keys(reference: &str) -> Vec<String> {
+    let mut all = Vec::new();
+    for Step { name, key } in steps(reference) {
+        all.push(name);
+        match key.map(|key| serde_json::from_str(&key)) {
+            Some(Ok(serde_json::Value::String(key))) if !key.contains('{') => all.push(key),
+            Some(Ok(serde_json::Value::Number(index))) => all.push(index.to_string()),
+            Some(_) => break,
+            None => {}
+        }
+    }
+    all
+}
+
+/// How a plan writes the address of what is called `name` in an instance of a module.
+pub(super) fn within(modules: &[Step], name: &str) -> String {
+    let call = |Step { name, key }: &Step| match key {
+        Some(key) => format!("module.{name}[{key}]."),
+        None => format!("module.{name}."),
+    };
+    modules.iter().map(call).chain([name.to_owned()]).collect()
+}

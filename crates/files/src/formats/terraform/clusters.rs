@@ -3,16 +3,20 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use zoneplan_core::{FieldPath, NodePoolRequest, PlannedSubnet, Replacement, Rule, State, Tool};
+use zoneplan_core::{
+    FieldPath, NodePoolRequest, PlannedSubnet, Replacement, Rule, State, Tool, limits,
+};
 
 use super::arguments::Arguments;
+use super::context::Context;
 use super::description::FORMAT;
-use super::plan::{Plan, Resource, Side};
+use super::fields;
+use super::plan::{Resource, Side};
 use super::value::Hidden;
 use crate::builder::ClusterBuilder;
-use crate::file::{File, Located, Span};
+use crate::file::{Located, Span};
 use crate::format::Options;
-use crate::subject::{Found, ReadError, ReadNotice};
+use crate::subject::{ReadError, ReadNotice};
 
 /// What tells one cluster of a plan from another.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -26,13 +30,15 @@ struct Identity<'p> {
 }
 
 pub(super) struct Clusters<'p> {
-    pub(super) plan: &'p Plan<'p>,
-    file: &'p Arc<File>,
+    pub(super) context: Context<'p>,
+    /// Those that belong to no cluster.
+    pub(super) notices: Vec<ReadNotice>,
     options: &'p Options,
-    all: BTreeMap<Identity<'p>, Cluster>,
+    all: BTreeMap<Identity<'p>, Cluster<'p>>,
 }
 
-pub(super) struct Cluster {
+pub(super) struct Cluster<'p> {
+    context: Context<'p>,
     pub(super) builder: ClusterBuilder,
     /// The first EKS node group that asks for Windows.
     pub(super) windows_group: Option<Span>,
@@ -68,8 +74,8 @@ impl<'p> Change<'p> {
 }
 
 impl<'p> Clusters<'p> {
-    pub(super) fn new(plan: &'p Plan<'p>, file: &'p Arc<File>, options: &'p Options) -> Self {
-        Self { plan, file, options, all: BTreeMap::new() }
+    pub(super) fn new(context: Context<'p>, options: &'p Options) -> Self {
+        Self { context, notices: Vec::new(), options, all: BTreeMap::new() }
     }
 
     /// The cluster of `resource`, which is its own, or else that of one of its node pools.
@@ -79,20 +85,25 @@ impl<'p> Clusters<'p> {
         resource: &Resource<'p>,
         name: Option<String>,
         region: Option<String>,
-    ) -> &mut Cluster {
+    ) -> &mut Cluster<'p> {
         let is_own = resource.kind.ends_with("_cluster");
         let identity = Identity {
             cloud,
             name: name.unwrap_or_else(|| resource.short_name()),
             region: region.or(self.options.region.clone()),
-            address: if is_own { resource.address } else { self.plan.provider_of(resource) },
+            address: if is_own {
+                resource.address
+            } else {
+                self.context.plan.provider_of(resource)
+            },
         };
         self.all.entry(identity).or_insert_with_key(|Identity { name, region, .. }| {
-            let span = Span::of_address(self.file, resource.address);
+            let (context, span) = (self.context, self.context.span(resource, None));
             let values = [&**name, cloud, region.as_deref().unwrap_or_default()];
             let values = values.map(|value| Located { value: value.into(), span: span.clone() });
             Cluster {
-                builder: ClusterBuilder::at(&FORMAT, span, values),
+                context,
+                builder: ClusterBuilder::at(&FORMAT, Span::of_file(context.file), values),
                 windows_group: None,
                 running: Vec::new(),
                 is_created: is_own && resource.is_created(),
@@ -102,16 +113,17 @@ impl<'p> Clusters<'p> {
         })
     }
 
-    pub(super) fn finish(self) -> impl Iterator<Item = Found> {
-        self.all.into_iter().map(|(Identity { name, region, .. }, cluster)| {
+    /// Each cluster, or why it cannot be checked.
+    pub(super) fn finish(self) -> impl Iterator<Item = Result<ClusterBuilder, ReadError>> {
+        self.all.into_iter().map(move |(Identity { name, region, .. }, cluster)| {
             let Cluster { mut builder, windows_group, running, is_created, .. } = cluster;
             if region.is_none() {
                 let cause = format!("the plan does not tell the region of cluster {name}");
                 let remedy = Some("Pass --region".to_owned());
-                return Found::Error(ReadError { cause, remedy, span: builder.document });
+                return Err(ReadError { cause, remedy, span: builder.name.span });
             }
             builder.request.tool = Some(&Tool::TERRAFORM);
-            builder.request.state = if self.plan.document.values.is_some() {
+            builder.request.state = if self.context.plan.document.values.is_some() {
                 State::Running
             } else if is_created && running.is_empty() {
                 State::New
@@ -123,18 +135,23 @@ impl<'p> Clusters<'p> {
             if let Some(span) = windows_group {
                 builder.note_windows(span);
             }
-            builder.finish()
+            Ok(builder)
         })
     }
 }
 
-impl Cluster {
+impl<'p> Cluster<'p> {
     pub(super) fn span(&self, resource: &Resource<'_>) -> Span {
-        Span::of_address(self.builder.document.file(), resource.address)
+        self.context.span(resource, None)
     }
 
     pub(super) fn note(&mut self, rule: Rule, resource: &Resource<'_>, cause: String) {
         self.builder.notices.push(ReadNotice::new(rule, self.span(resource), cause));
+    }
+
+    /// Whether one more subnet can be described.
+    pub(super) fn has_room(&self) -> bool {
+        self.subnet_names.len() < limits::SUBNETS / 2
     }
 
     /// Declares one of the plan's subnets, and gives the name by which node pools list it.
@@ -152,7 +169,7 @@ impl Cluster {
     }
 
     /// Adds a node pool, each side of which `read` makes a request of.
-    pub(super) fn add<'p>(
+    pub(super) fn add(
         &mut self,
         Change { mut name, before, after, on_update }: Change<'p>,
         read: impl Fn(&Arguments<'p>, &mut Self) -> NodePoolRequest,
@@ -187,6 +204,12 @@ impl Cluster {
             });
             self.note_hidden(&name, &arguments);
             let path = FieldPath::node_pool(self.builder.request.existing.len());
+            for (field, key, origin) in
+                fields::places(&arguments.record.borrow().written, &path, &wanted)
+            {
+                self.builder
+                    .locate(field, self.context.span(resource, origin.as_ref()).of_argument(key));
+            }
             self.builder.locate(path, self.span(resource));
             self.builder.request.existing.push(wanted);
         }
@@ -195,7 +218,9 @@ impl Cluster {
 
     fn note_hidden(&mut self, node_pool: &str, arguments: &Arguments<'_>) {
         for why in [Hidden::Unknown, Hidden::Sensitive] {
-            let keys = arguments.hidden(why);
+            let hidden = &arguments.record.borrow().hidden;
+            let keys =
+                Vec::from_iter(hidden.iter().filter(|(_, it)| **it == why).map(|(key, _)| *key));
             if !keys.is_empty() {
                 let verb = if keys.len() == 1 { "is" } else { "are" };
                 let cause = format!(

@@ -1,12 +1,17 @@
 //! The outline of what `show -json` prints, with every value left in the text until it is needed.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::value::{Entries, parse};
+use super::value::{Attribute, Entries, parse};
+use crate::limits::MODULE_DEPTH;
+
+/// How the parser's message starts if modules nest too deeply.
+pub(super) const TOO_DEEP: &str = "too deep";
 
 /// A plan, or with `values` instead of changes, a state.
 #[derive(Deserialize, Default)]
@@ -23,6 +28,26 @@ pub(super) struct Document<'a> {
     pub(super) prior_state: PriorState<'a>,
     pub(super) variables: HashMap<String, VariableValue<'a>>,
     pub(super) configuration: Configuration<'a>,
+}
+
+impl<'a> Document<'a> {
+    pub(super) fn parse(text: &'a str) -> serde_json::Result<Self> {
+        let mut parser = serde_json::Deserializer::from_str(text);
+        // It would allow only 41 modules. They alone nest, and have a limit of their own.
+        parser.disable_recursion_limit();
+        Self::deserialize(&mut parser).and_then(|document| parser.end().map(|()| document))
+    }
+
+    /// The resources of a state, or of the one that a plan starts from. Only there does a plan have
+    /// the data sources that were read for it.
+    pub(super) fn stored(&self) -> impl Iterator<Item = &StateResource<'a>> {
+        let state = self.values.as_ref().unwrap_or(&self.prior_state.values);
+        let mut pending = vec![&state.root_module];
+        let modules = std::iter::from_fn(move || {
+            pending.pop().inspect(|module| pending.extend(module.child_modules.iter().rev()))
+        });
+        modules.flat_map(|module| &module.resources).filter(|entry| entry.deposed_key.is_none())
+    }
 }
 
 /// What tells a plan from other JSON. OpenTofu uses the same keys.
@@ -46,11 +71,23 @@ pub(super) struct ResourceChange<'a> {
 pub(super) struct Change<'a> {
     #[serde(borrow)]
     pub(super) actions: Vec<&'a str>,
-    pub(super) before: Option<&'a RawValue>,
+    before: Option<&'a RawValue>,
     pub(super) after: Option<&'a RawValue>,
-    pub(super) after_unknown: Option<&'a RawValue>,
-    pub(super) before_sensitive: Option<&'a RawValue>,
-    pub(super) after_sensitive: Option<&'a RawValue>,
+    after_unknown: Option<&'a RawValue>,
+    before_sensitive: Option<&'a RawValue>,
+    after_sensitive: Option<&'a RawValue>,
+}
+
+impl<'a> Change<'a> {
+    pub(super) fn before(&self) -> Option<Attribute<'a>> {
+        let (value, sensitive) = (self.before, self.before_sensitive);
+        value.and(Some(Attribute { value, unknown: None, sensitive }))
+    }
+
+    pub(super) fn after(&self) -> Option<Attribute<'a>> {
+        let (value, unknown, sensitive) = (self.after, self.after_unknown, self.after_sensitive);
+        value.and(Some(Attribute { value, unknown, sensitive }))
+    }
 }
 
 #[derive(Deserialize, Default)]
@@ -72,7 +109,8 @@ pub(super) struct State<'a> {
 pub(super) struct StateModule<'a> {
     #[serde(borrow)]
     pub(super) resources: Vec<StateResource<'a>>,
-    pub(super) child_modules: Vec<StateModule<'a>>,
+    #[serde(deserialize_with = "nested")]
+    child_modules: Vec<StateModule<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -82,9 +120,15 @@ pub(super) struct StateResource<'a> {
     pub(super) mode: &'a str,
     #[serde(rename = "type")]
     pub(super) kind: &'a str,
-    pub(super) deposed_key: Option<&'a RawValue>,
-    pub(super) values: Option<&'a RawValue>,
-    pub(super) sensitive_values: Option<&'a RawValue>,
+    deposed_key: Option<&'a RawValue>,
+    values: Option<&'a RawValue>,
+    sensitive_values: Option<&'a RawValue>,
+}
+
+impl<'a> StateResource<'a> {
+    pub(super) fn attribute(&self) -> Attribute<'a> {
+        Attribute { value: self.values, unknown: None, sensitive: self.sensitive_values }
+    }
 }
 
 #[derive(Deserialize)]
@@ -140,6 +184,8 @@ pub(super) struct ModuleCall<'a> {
     #[serde(borrow)]
     pub(super) expressions: Entries<'a>,
     pub(super) for_each_expression: Option<&'a RawValue>,
+    pub(super) source: String,
+    #[serde(deserialize_with = "nested")]
     pub(super) module: Module<'a>,
 }
 
@@ -153,6 +199,7 @@ pub(super) struct Output<'a> {
 #[serde(default)]
 pub(super) struct Variable {
     pub(super) sensitive: bool,
+    pub(super) ephemeral: bool,
 }
 
 /// A plan keeps an expression's value if it is a constant, and else only what it refers to.
@@ -162,6 +209,25 @@ pub(super) struct Expression<'a> {
     #[serde(borrow)]
     pub(super) constant_value: Option<&'a RawValue>,
     pub(super) references: Vec<String>,
+}
+
+impl Expression<'_> {
+    pub(super) fn is_given(&self) -> bool {
+        self.constant_value.is_some() || !self.references.is_empty()
+    }
+}
+
+fn nested<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+    let outer = DEPTH.replace(DEPTH.get() + 1);
+    let is_within = outer < MODULE_DEPTH;
+    let parsed = if is_within {
+        T::deserialize(deserializer)
+    } else {
+        Err(serde::de::Error::custom(TOO_DEEP))
+    };
+    DEPTH.set(outer);
+    parsed
 }
 
 fn by_address<'de: 'a, 'a, D: Deserializer<'de>>(

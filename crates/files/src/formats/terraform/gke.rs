@@ -22,15 +22,16 @@ const PICKED_ZONES: u32 = 3;
 const ROLLING: Replacement = Replacement::AfterRemoval;
 
 pub(super) fn read(clusters: &mut Clusters<'_>) {
-    let plan = clusters.plan;
+    let (context, plan) = (clusters.context, clusters.context.plan);
     for resource in plan.managed(CLUSTER) {
         let cluster = entry(resource, clusters);
-        let range = Arguments::of(plan, resource, Side::After).as_ref().and_then(pod_range);
+        let range = Arguments::of(context, resource, Side::After).as_ref().and_then(pod_range);
         cluster.builder.request.pod_network = defaults::pod_range(&range.unwrap_or_default(), 0);
     }
     for resource in plan.managed(NODE_POOL) {
-        let change =
-            Change::new(resource.own_name(), ROLLING, |side| Arguments::of(plan, resource, side));
+        let change = Change::new(resource.own_name(), ROLLING, |side| {
+            Arguments::of(context, resource, side)
+        });
         let location = resource.latest().get("location").text();
         let is_there =
             |cluster: &&Resource<'_>| location.is_none() || location_of(plan, cluster) == location;
@@ -48,8 +49,8 @@ fn read_own_node_pools<'p>(resource: &'p Resource<'p>, clusters: &mut Clusters<'
     if resource.latest().get("enable_autopilot").is_true() {
         return;
     }
-    let plan = clusters.plan;
-    let side = |side| Arguments::of(plan, resource, side);
+    let context = clusters.context;
+    let side = |side| Arguments::of(context, resource, side);
     let listed = resource.latest().blocks("node_pool");
     let names: Vec<Option<String>> = listed.map(|pool| pool.get("name").text()).collect();
     if names.is_empty() && resource.is_created() {
@@ -75,11 +76,12 @@ fn read_own_node_pools<'p>(resource: &'p Resource<'p>, clusters: &mut Clusters<'
 }
 
 /// The cluster of `owner`, which is its own resource, or a node pool's if the plan lacks that.
-fn entry<'p, 'c>(owner: &Resource<'p>, clusters: &'c mut Clusters<'p>) -> &'c mut Cluster {
+fn entry<'p, 'c>(owner: &Resource<'p>, clusters: &'c mut Clusters<'p>) -> &'c mut Cluster<'p> {
     let values = owner.latest();
     let name = values.get(if owner.kind == CLUSTER { "name" } else { "cluster" }).text();
     let name = name.as_ref().and_then(|path| path.rsplit('/').next()).map(str::to_owned);
-    let region = location_of(clusters.plan, owner).map(|location| region_of(&location).to_owned());
+    let region =
+        location_of(clusters.context.plan, owner).map(|location| region_of(&location).to_owned());
     let cluster = clusters.entry("gcp", owner, name, region);
     cluster.builder.target.subscription = values.get("project").text();
     cluster
@@ -113,7 +115,8 @@ fn zones<'p>(
     }
     let mut zones = cluster.map_or(Ok(Vec::new()), listed)?;
     // A zonal cluster's list leaves out its own zone.
-    let home = location_of(pool.plan, owner).filter(|location| region_of(location) != location);
+    let home =
+        location_of(pool.context.plan, owner).filter(|location| region_of(location) != location);
     zones.extend(home.filter(|zone| !zones.contains(zone)));
     if zones.is_empty() { Err(if cluster.is_some() { PICKED_ZONES } else { 1 }) } else { Ok(zones) }
 }
@@ -178,14 +181,15 @@ fn machines(config: &Arguments<'_>) -> Nodes {
     nodes.machine_types = Vec::from_iter(machine_type.text().or_else(default));
     nodes.spot = ["spot", "preemptible"].into_iter().any(|key| config.needed(key).is_true());
 
-    let accelerator = config.block("guest_accelerator");
-    let (model, count) = (accelerator.get("type").text(), accelerator.get("count").number());
-    let is_added = nodes.machine_types.iter().any(|name| defaults::takes_accelerators(name));
-    let added = model.zip(count).filter(|(_, count)| is_added && *count > 0);
-    nodes.accelerator = added.map(|(model, count)| Accelerator::new(&model, count));
+    if nodes.machine_types.iter().any(|name| defaults::takes_accelerators(name)) {
+        let first = config.blocks("guest_accelerator").into_iter().next();
+        let added = first.and_then(|it| it.needed("type").text().zip(it.needed("count").number()));
+        let added = added.filter(|(_, count)| *count > 0);
+        nodes.accelerator = added.map(|(model, count)| Accelerator::new(&model, count));
+    }
 
     let disk = |key| {
-        Some(config.get(key)).filter(|value| value.text().is_some() || value.number().is_some())
+        Some(config.needed(key)).filter(|value| value.text().is_some() || value.number().is_some())
     };
     let boot_disk = config.block("boot_disk");
     if let Some(disk_type) = disk("disk_type").unwrap_or(boot_disk.get("disk_type")).text() {
@@ -202,17 +206,17 @@ fn set_counts(pool: &Arguments<'_>, zones: u32, node_pool: &mut NodePoolRequest)
     let in_all_zones = |nodes: u32| nodes.saturating_mul(zones);
     let scaling = pool.block("autoscaling");
     let bounds = |keys: [&'static str; 2]| {
-        Some(keys.map(|key| scaling.get(key).number().unwrap_or(0))).filter(|[_, max]| *max > 0)
+        Some(keys.map(|key| scaling.needed(key).number().unwrap_or(0))).filter(|[_, max]| *max > 0)
     };
     let bounds = bounds(["total_min_node_count", "total_max_node_count"])
         .or_else(|| Some(bounds(["min_node_count", "max_node_count"])?.map(in_all_zones)));
     let count = if bounds.is_some() { pool.get("node_count") } else { pool.needed("node_count") };
     node_pool.running_nodes =
-        count.number().or(pool.get("initial_node_count").number()).map(in_all_zones);
+        count.number().or_else(|| pool.needed("initial_node_count").number()).map(in_all_zones);
     [node_pool.nodes.min_nodes, node_pool.nodes.max_nodes] =
         bounds.unwrap_or([node_pool.running_nodes.unwrap_or(0); 2]);
     node_pool.nodes.max_surge =
-        pool.block("upgrade_settings").get("max_surge").number().unwrap_or(0);
+        pool.block("upgrade_settings").needed("max_surge").number().unwrap_or(0);
 }
 
 /// The one range from which a cluster's pods get their addresses, if the plan tells it.
@@ -243,7 +247,7 @@ fn take_part(network: &mut PodNetwork, pool: &Arguments<'_>, cluster: Option<&Ar
         *network = PodNetwork::default();
     } else {
         let shared = cluster.get("default_max_pods_per_node").number();
-        let max_pods = pool.get("max_pods_per_node").number().or(shared);
+        let max_pods = pool.needed("max_pods_per_node").number().or(shared);
         let length = defaults::node_prefix_length(max_pods.unwrap_or(defaults::DEFAULT_MAX_PODS));
         network.node_prefix_length = network.node_prefix_length.max(length);
     }

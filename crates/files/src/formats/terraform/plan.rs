@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use serde_json::Value as Json;
 use serde_json::value::RawValue;
 use zoneplan_core::Replacement;
 
 use super::address::{self, Step};
-use super::document::{Document, Expression, Module, ResourceBlock, ResourceChange, StateModule};
+use super::document::{Document, Expression, Module, ResourceBlock, ResourceChange};
+use super::instances::Instances;
 use super::value::{Attribute, Block, parse};
 
 /// What runs, or what the plan makes of it.
@@ -41,6 +43,7 @@ enum Key {
 
 pub(super) struct Plan<'a> {
     pub(super) document: &'a Document<'a>,
+    pub(super) every: Instances<'a>,
     resources: Vec<Resource<'a>>,
     index: HashMap<(&'a str, Key), Vec<usize>>,
 }
@@ -64,13 +67,10 @@ impl<'a> Resource<'a> {
             ["forget"] => return None,
             _ => None,
         };
-        let side = |value: Option<&'a RawValue>, unknown, sensitive| {
-            value.map(|_| Attribute { value, unknown, sensitive })
-        };
         Some(Self {
             replacement,
-            before: side(change.before, None, change.before_sensitive),
-            after: side(change.after, change.after_unknown, change.after_sensitive),
+            before: change.before(),
+            after: change.after(),
             ..Self::new(&entry.address, entry.kind).filter(|_| entry.deposed.is_none())?
         })
     }
@@ -110,20 +110,12 @@ impl<'a> Plan<'a> {
     pub(super) fn new(document: &'a Document<'a>, kinds: &[&str]) -> Self {
         let changes = document.resource_changes.iter().filter(|entry| kinds.contains(&entry.kind));
         let mut resources: Vec<Resource<'a>> = changes.filter_map(Resource::changed).collect();
-        // A plan has the data sources that were read for it only in its prior state.
-        let state = document.values.as_ref().unwrap_or(&document.prior_state.values);
-        let mut modules: Vec<&StateModule<'a>> = vec![&state.root_module];
-        while let Some(module) = modules.pop() {
-            modules.extend(module.child_modules.iter().rev());
-            for entry in &module.resources {
-                let is_wanted = document.values.is_some() || entry.mode == "data";
-                if is_wanted && kinds.contains(&entry.kind) && entry.deposed_key.is_none() {
-                    let (value, sensitive) = (entry.values, entry.sensitive_values);
-                    let values = Some(Attribute { value, unknown: None, sensitive });
-                    let with_values = |bare| Resource { before: values, after: values, ..bare };
-                    resources.extend(Resource::new(&entry.address, entry.kind).map(with_values));
-                }
-            }
+        let is_wanted =
+            |mode, kind| (document.values.is_some() || mode == "data") && kinds.contains(&kind);
+        for entry in document.stored().filter(|entry| is_wanted(entry.mode, entry.kind)) {
+            let values = Some(entry.attribute());
+            let with_values = |bare| Resource { before: values, after: values, ..bare };
+            resources.extend(Resource::new(&entry.address, entry.kind).map(with_values));
         }
 
         let mut index: HashMap<_, Vec<usize>> = HashMap::new();
@@ -135,7 +127,7 @@ impl<'a> Plan<'a> {
                 }
             }
         }
-        Self { document, resources, index }
+        Self { document, every: Instances::new(document), resources, index }
     }
 
     fn find(&self, kind: &'a str, key: Key) -> impl Iterator<Item = &Resource<'a>> + use<'_, 'a> {
@@ -159,6 +151,12 @@ impl<'a> Plan<'a> {
         text: &str,
     ) -> impl Iterator<Item = &Resource<'a>> + use<'_, 'a> {
         self.find(kind, Key::IdOrName(text.to_lowercase()))
+    }
+
+    /// The one that has this address.
+    pub(super) fn at(&self, kind: &'a str, address: &str) -> Option<&Resource<'a>> {
+        let (modules, rest) = address::split_modules(address);
+        self.instances(kind, &modules, rest.last()?).find(|resource| resource.address == address)
     }
 
     /// The instances that the plan keeps of one block, or with a key, that one.
@@ -205,6 +203,36 @@ impl<'a> Plan<'a> {
         self.block_of(resource).map_or("", |block| block.provider_config_key)
     }
 
+    /// Whether two resources have the same provider and region.
+    pub(super) fn is_beside(&self, one: &Resource<'a>, other: &Resource<'a>) -> bool {
+        self.provider_of(one) == self.provider_of(other)
+            && one.latest().get("region").text() == other.latest().get("region").text()
+    }
+
+    /// A variable of the root module, unless it is a secret. The plan has those in the clear too.
+    pub(super) fn variable(&self, name: &str) -> Option<&'a RawValue> {
+        let declared = self.document.configuration.root_module.variables.get(name)?;
+        let value = self.document.variables.get(name)?.value.unwrap_or(RawValue::NULL);
+        (!declared.sensitive && !declared.ephemeral).then_some(value)
+    }
+
+    /// The text in the root module's secret variables.
+    pub(super) fn sensitive_texts(&self) -> Vec<String> {
+        let secrets =
+            self.document.variables.iter().filter(|(name, _)| self.variable(name).is_none());
+        let (mut pending, mut texts) =
+            (Vec::from_iter(secrets.filter_map(|(_, it)| parse(it.value))), Vec::new());
+        while let Some(json) = pending.pop() {
+            match json {
+                Json::String(text) if !text.is_empty() => texts.push(text),
+                Json::Array(items) => pending.extend(items),
+                Json::Object(entries) => pending.extend(entries.into_values()),
+                _ => {}
+            }
+        }
+        texts
+    }
+
     /// The `region` or `zone` of a resource's provider. Its other arguments may be credentials.
     pub(super) fn provider_location(
         &self,
@@ -219,9 +247,7 @@ impl<'a> Plan<'a> {
             [only] if !key.contains(':') => only.strip_prefix("var."),
             _ => None,
         };
-        let declared = &configuration.root_module.variables;
-        let plain = variable.filter(|name| declared.get(name).is_some_and(|it| !it.sensitive));
-        parse(constant_value.or_else(|| self.document.variables.get(plain?)?.value))
+        parse(constant_value.or_else(|| self.variable(variable?)))
     }
 }
 

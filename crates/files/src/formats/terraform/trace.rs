@@ -21,6 +21,8 @@ pub(super) struct Trace<'p> {
     pub(super) is_open: bool,
     /// It seems to hold some that the plan does not describe, such as IDs from a variable.
     pub(super) has_outsiders: bool,
+    /// It is made of constants and of the root module's variables alone.
+    pub(super) is_constant: bool,
 }
 
 /// What an expression refers to. A plan follows each reference with its prefixes, which are left out.
@@ -44,7 +46,8 @@ pub(super) fn trace<'p>(
         [first, name, rest @ ..] => first.name == kind && (name.key.is_some() || !rest.is_empty()),
         _ => false,
     };
-    let trace = Trace { is_exact: references.iter().all(names_one), ..Trace::default() };
+    let trace =
+        Trace { is_exact: references.iter().all(names_one), is_constant: true, ..Trace::default() };
     let mut tracer = Tracer { plan, kind, trace, pending: Vec::new(), seen: HashSet::new() };
     let for_each = plan.block_of(resource).and_then(|block| block.for_each_expression);
     tracer.add(&resource.modules, references, for_each);
@@ -85,6 +88,18 @@ impl<'p> Tracer<'p> {
 
     fn follow(&mut self, modules: &[Step], steps: &[Step]) {
         let [first, second, rest @ ..] = steps else { return };
+        if let ("data", Some(name)) = (&*first.name, rest.first()) {
+            // One with no instances is in a branch that is not taken.
+            let name = format!("data.{}.{}", second.name, name.name);
+            let is_declared =
+                self.plan.module(modules).is_some_and(|it| it.resources.contains_key(&*name));
+            if is_declared
+                && self.plan.every.keys(&address::within(modules, &name)).next().is_none()
+            {
+                return;
+            }
+        }
+        self.trace.is_constant &= matches!(&*first.name, "var" | "module" | "each" | "count");
         match &*first.name {
             "var" => self.follow_variable(modules, second),
             "module" => {
@@ -125,14 +140,14 @@ impl<'p> Tracer<'p> {
                 let argument = call.expressions.get(&name.name).copied();
                 self.add(outer, references(argument), call.for_each_expression);
             }
-            None => self.trace.is_open = true,
+            None => (self.trace.is_open, self.trace.is_constant) = (true, false),
         }
     }
 
     fn follow_output(&mut self, modules: &[Step], name: Option<&Step>) {
         match name.and_then(|name| self.plan.module(modules)?.outputs.get(&*name.name)) {
             Some(output) => self.add(modules, references(output.expression), None),
-            None => self.trace.is_open = true,
+            None => (self.trace.is_open, self.trace.is_constant) = (true, false),
         }
     }
 

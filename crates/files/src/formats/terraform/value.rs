@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde_json::Value as Json;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::hcl::Value;
 
 /// One attribute. Nothing can be read from it that the plan marks as sensitive.
 ///
@@ -47,10 +50,30 @@ fn covering(mark: Option<&RawValue>) -> Option<&RawValue> {
     mark.filter(|mark| mark.get() == "true")
 }
 
+/// Puts `filler` wherever `marks` has `true`.
+fn hide(json: &mut Json, marks: &Json, filler: &str) {
+    match (json, marks) {
+        (json, Json::Bool(true)) => *json = filler.into(),
+        (Json::Array(items), Json::Array(marks)) => {
+            items.iter_mut().zip(marks).for_each(|(item, marks)| hide(item, marks, filler));
+        }
+        (Json::Object(entries), Json::Object(marks)) => {
+            for (key, marks) in marks.iter().filter(|(_, marks)| **marks != false) {
+                hide(entries.entry(key).or_insert(Json::Null), marks, filler);
+            }
+        }
+        _ => {}
+    }
+}
+
 impl<'a> Attribute<'a> {
     pub(super) fn hidden(self) -> Option<Hidden> {
         let sensitive = covering(self.sensitive).map(|_| Hidden::Sensitive);
         sensitive.or(covering(self.unknown).map(|_| Hidden::Unknown))
+    }
+
+    pub(super) fn has_sensitive(self) -> bool {
+        self.sensitive.is_some_and(|marks| marks.get().contains("true"))
     }
 
     fn read<T: Deserialize<'a>>(self) -> Option<T> {
@@ -98,6 +121,35 @@ impl<'a> Attribute<'a> {
         let entries = self.entries();
         let all = || entries.iter().copied().chain([self]);
         all().find_map(Self::hidden).map_or_else(|| Ok(all().filter_map(Self::text).collect()), Err)
+    }
+
+    /// All of it, with `filler` for each part that is hidden. Unset if it is not there.
+    pub(super) fn to_json(self, filler: &str) -> Option<Json> {
+        let mut json = parse(self.value).or(self.hidden().map(|_| Json::Null))?;
+        for marks in [self.unknown, self.sensitive].into_iter().flatten() {
+            hide(&mut json, &parse(Some(marks))?, filler);
+        }
+        Some(json)
+    }
+
+    /// Whether the source gives it other text or another number than the plan has.
+    pub(super) fn differs_from(self, written: &Value) -> bool {
+        let sorted = |mut texts: Vec<String>| {
+            texts.iter_mut().for_each(|text| text.make_ascii_lowercase());
+            texts.sort();
+            texts.dedup();
+            Some(texts).filter(|texts| !texts.is_empty())
+        };
+        let Some(raw) = written.to_json().and_then(|json| to_raw_value(&json).ok()) else {
+            return false;
+        };
+        let [planned, written] = [self, Attribute { value: Some(&raw), ..Attribute::default() }]
+            .map(|it| {
+                it.number()
+                    .map(|number| vec![number.to_string()])
+                    .or_else(|| sorted(it.texts().ok()?))
+            });
+        planned.zip(written).is_some_and(|(planned, written)| planned != written)
     }
 
     pub(super) fn object(self) -> Block<'a> {

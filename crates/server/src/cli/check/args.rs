@@ -19,6 +19,9 @@ pub(in crate::cli) struct Checking {
     /// Check the change from these files as they were: a file, a folder or a git revision
     #[arg(long, conflicts_with = "new", value_name = "PATH|REVISION")]
     pub(super) base: Option<PathBuf>,
+    /// The source of a Terraform plan: the file that `plan -out` wrote, or the root module's folder
+    #[arg(long, value_name = "PLAN|FOLDER")]
+    pub(super) source: Vec<PathBuf>,
     /// Write zones that work into the files
     #[arg(long, conflicts_with = "replace")]
     pub(super) fix: bool,

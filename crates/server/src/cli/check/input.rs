@@ -71,6 +71,20 @@ impl Input {
         }
     }
 
+    /// A command that fails prints nothing, and that must not pass for a plan with no clusters.
+    pub(super) fn read_to_check(&self) -> Result<Arc<File>, String> {
+        let is_printed = match self.source {
+            Source::File { is_in_folder, .. } => {
+                !is_in_folder && self.name.to_lowercase().ends_with(".json")
+            }
+            Source::Piped(_) => true,
+        };
+        let file = Some(self.read()?).filter(|file| !is_printed || !file.text().trim().is_empty());
+        file.ok_or_else(|| {
+            format!("{}: it is empty, so the command that prints it may have failed", self.name)
+        })
+    }
+
     pub(super) fn read(&self) -> Result<Arc<File>, String> {
         match &self.source {
             Source::File { path, is_in_folder } => {

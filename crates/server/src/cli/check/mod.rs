@@ -9,11 +9,13 @@ mod judge;
 mod prefetch;
 mod reading;
 mod rewrite;
+mod source;
 mod terminal;
 mod walk;
 
 use std::collections::BTreeMap;
 use std::pin::pin;
+use std::sync::Arc;
 
 pub(super) use args::Checking;
 use futures::{Stream, StreamExt};
@@ -105,6 +107,8 @@ fn options(flags: &Checking, sources: &Sources, report: &Report) -> Option<Optio
     let mut options = Options { new, fix, dry_run, strict, allow_empty, ..Options::default() };
     options.reading.region = flags.region.clone();
     options.reading.parse_request = Some(messages::parse_request);
+    let places = report.check("--source", source::Places::new(&flags.source))?;
+    options.reading.sources = Some(Arc::new(places));
     options.ignore = flags.ignore.clone();
     options.replace = BTreeMap::from_iter(flags.replace.clone());
     let replacements = Replacements::new(&options.replace);

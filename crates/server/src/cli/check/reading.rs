@@ -74,7 +74,7 @@ fn read(
             since_full = claim;
         }
         let lease = block_on(memory.clone().acquire_many_owned(claim)).ok()?;
-        match input.and_then(|input| input.read()) {
+        match input.and_then(|input| input.read_to_check()) {
             Ok(file) => {
                 let found = readers.read(&file).inspect(|found| advance(bar, done, found));
                 let events = [Event::Open(file.clone())].into_iter().chain(shared(found));

@@ -8,8 +8,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::input::{Input, unreadable};
 
-const TERRAFORM_SOURCE: &str = "Terraform's source does not tell its values, so pass a plan instead: \
-    terraform plan -out=plan && terraform show -json plan | zoneplan check -";
+const TERRAFORM_SOURCE: &str = "Terraform's source is read only beside a plan: \
+    terraform plan -out=plan && terraform show -json plan | zoneplan check --source plan -";
 
 /// The patterns of `--exclude`, as if they stood in a .gitignore of the working directory.
 pub(super) struct Excluded(Gitignore);

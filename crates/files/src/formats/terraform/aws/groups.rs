@@ -12,8 +12,9 @@ use crate::subject::ReadNotice;
 /// What EKS takes if neither a group nor its template gives a type.
 const DEFAULT_TYPE: &str = "t3.medium";
 
-pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePoolRequest {
+pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster<'_>) -> NodePoolRequest {
     let (zone_source, subnets) = subnets::of(group, "subnet_ids", cluster);
+    subnets::add_alternatives(group, &subnets, cluster);
     let mut node_pool = NodePoolRequest { zone_source, subnets, ..NodePoolRequest::default() };
     let capacity = group.needed("capacity_type");
     node_pool.nodes.spot = capacity.is("SPOT");
@@ -22,12 +23,18 @@ pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePo
 
     let reference = group.block("launch_template");
     let blocks = group.get("launch_template");
-    let has_template = blocks.hidden().is_some() || !blocks.entries().is_empty();
+    let has_template = match blocks.hidden() {
+        Some(_) => group.written_blocks("launch_template").is_none_or(|all| !all.is_empty()),
+        None => !blocks.entries().is_empty(),
+    };
     let template = has_template.then(|| templates::named_by(&reference, ["id", "name"])).flatten();
     template.iter().for_each(|template| templates::apply(template, &mut node_pool.nodes));
     // Whether the plan shows that no template gives this argument.
     let lacks = |key| match &template {
-        Some(template) => template.get(key).texts().is_ok_and(|texts| texts.is_empty()),
+        Some(template) => template
+            .get(key)
+            .texts()
+            .map_or_else(|_| template.is_left_out(key), |texts| texts.is_empty()),
         None => !has_template,
     };
 
@@ -64,7 +71,7 @@ pub(super) fn node_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePo
     node_pool
 }
 
-pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster) -> NodePoolRequest {
+pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster<'_>) -> NodePoolRequest {
     let mut node_pool = NodePoolRequest::default();
     node_pool.traits.self_managed = true;
     let zones = group.get("availability_zones").texts().unwrap_or_default();
@@ -72,6 +79,7 @@ pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster) -> Nod
         (ZoneSource::Unknown, _) if !zones.is_empty() => node_pool.zones = zones,
         subnets => (node_pool.zone_source, node_pool.subnets) = subnets,
     }
+    subnets::add_alternatives(group, &node_pool.subnets, cluster);
 
     let policy = group.block("mixed_instances_policy");
     let (mixed, distribution) =
@@ -100,7 +108,7 @@ pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster) -> Nod
     });
     node_pool.nodes.machine_types = types.collect::<Option<_>>().unwrap_or_default();
 
-    let weights = overrides.iter().filter_map(|entry| entry.get("weighted_capacity").number());
+    let weights = overrides.iter().filter_map(|entry| entry.needed("weighted_capacity").number());
     let weight = weights.max().unwrap_or(1).max(1);
     if weight > 1 && group.side == Side::After {
         let cause = format!(

@@ -5,7 +5,7 @@ pub(super) const ADD_ON: &str = "aws_eks_addon";
 pub(super) const NODE_GROUP: &str = "aws_eks_node_group";
 pub(super) const SCALING_GROUP: &str = "aws_autoscaling_group";
 pub(super) const TEMPLATE: &str = "aws_launch_template";
-pub(super) const SUBNET: &str = "aws_subnet";
+pub(crate) const SUBNET: &str = "aws_subnet";
 pub(super) const ZONES: &str = "aws_availability_zones";
 
 pub(crate) const KINDS: &[&str] =

@@ -34,7 +34,9 @@ pub(super) fn named_by<'p>(
 fn beside<'p>(reference: &Arguments<'p>, keys: [&'static str; 2]) -> Option<&'p Resource<'p>> {
     let modules = &reference.resource.modules;
     let is_hidden = keys.into_iter().all(|key| reference.get(key).hidden().is_some());
-    reference.plan.only_in(TEMPLATE, modules).filter(|_| is_hidden && !modules.is_empty())
+    let is_hidden = is_hidden
+        && keys.into_iter().all(|key| reference.evaluated(key).is_none_or(|it| it.is_null()));
+    reference.context.plan.only_in(TEMPLATE, modules).filter(|_| is_hidden && !modules.is_empty())
 }
 
 /// Sets all that a template decides, but for the machine type.
@@ -48,7 +50,7 @@ pub(super) fn apply(template: &Arguments<'_>, nodes: &mut Nodes) {
     }
     let mut interfaces = template.blocks("network_interfaces").into_iter();
     nodes.config.efa = interfaces.any(|interface| {
-        ["efa", "efa-only"].iter().any(|kind| interface.get("interface_type").is(kind))
+        ["efa", "efa-only"].iter().any(|kind| interface.needed("interface_type").is(kind))
     });
     nodes.config.ebs_optimized = template.needed("ebs_optimized").is_true();
 }

@@ -1,0 +1,90 @@
+//! Subnets that one stack makes and another uses, where both are given in one run.
+
+use std::collections::{HashMap, HashSet};
+
+use zoneplan_core::{ClusterRequest, ControlPlane, FieldPath, PlannedSubnet, State, limits};
+
+use crate::builder::ClusterBuilder;
+use crate::file::Span;
+use crate::subject::Found;
+
+#[derive(Default)]
+pub(crate) struct Stacks {
+    /// Each subnet that exists, by its ID in lower case, with its zone's ID if that is known.
+    subnets: HashMap<String, (PlannedSubnet, Option<String>, Span)>,
+    waiting: Vec<ClusterBuilder>,
+}
+
+impl Stacks {
+    pub(super) fn add_subnet(
+        &mut self,
+        subnet: PlannedSubnet,
+        zone_id: Option<String>,
+        span: Span,
+    ) {
+        self.subnets.entry(subnet.id.to_lowercase()).or_insert((subnet, zone_id, span));
+    }
+
+    /// The finished cluster, unless it must wait for a later file to describe one of its subnets.
+    pub(super) fn offer(&mut self, cluster: ClusterBuilder) -> Option<Found> {
+        if undescribed(&cluster.request).is_empty() {
+            return Some(cluster.finish());
+        }
+        self.waiting.push(cluster);
+        None
+    }
+
+    pub(crate) fn finish(self) -> impl Iterator<Item = Found> {
+        let Self { subnets, waiting } = self;
+        waiting.into_iter().map(move |mut cluster| {
+            let room = limits::SUBNETS.saturating_sub(cluster.request.planned_subnets.len());
+            for name in undescribed(&cluster.request).into_iter().take(room) {
+                let Some((subnet, zone_id, span)) = subnets.get(&name.to_lowercase()) else {
+                    continue;
+                };
+                cluster
+                    .locate(FieldPath::subnet(cluster.request.planned_subnets.len()), span.clone());
+                let (ids, mut zone) = (&mut cluster.request.zone_ids, subnet.zone.clone());
+                // The network may be another account's, whose zones have other names.
+                if let Some(id) = zone_id {
+                    if !ids.values().any(|known| known == id) {
+                        ids.entry(zone).or_insert_with(|| id.clone());
+                    }
+                    zone = id.clone();
+                }
+                cluster.request.planned_subnets.push(PlannedSubnet {
+                    name,
+                    zone,
+                    ..subnet.clone()
+                });
+            }
+            let ClusterRequest { planned_subnets, zone_ids, state, .. } = &mut cluster.request;
+            if let State::Changed(before) = state {
+                let before = std::sync::Arc::make_mut(before);
+                (before.planned_subnets, before.zone_ids) =
+                    (planned_subnets.clone(), zone_ids.clone());
+            }
+            cluster.finish()
+        })
+    }
+}
+
+/// The subnets that a cluster uses before or after the plan, and that its own plan lacks.
+fn undescribed(request: &ClusterRequest) -> Vec<String> {
+    let before =
+        if let State::Changed(before) = &request.state { &before.existing[..] } else { &[] };
+    let of_nodes = request
+        .existing
+        .iter()
+        .chain(before)
+        .flat_map(|it| it.subnets.iter().chain([&it.pod_subnet]));
+    let of_control_plane =
+        if let ControlPlane::Subnets(all) = &request.control_plane { &all[..] } else { &[] };
+    let mut seen =
+        HashSet::<_>::from_iter(request.planned_subnets.iter().map(|subnet| &subnet.name));
+    of_nodes
+        .chain(of_control_plane)
+        .filter(|name| !name.is_empty() && seen.insert(name))
+        .cloned()
+        .collect()
+}
