@@ -84,18 +84,7 @@ impl Finding {
         let all = verdict.problems.drain(..).chain(verdict.notices.drain(..));
         let place = |mut found: zoneplan_core::Finding| {
             let span = subject.span(&found.field);
-            if found.remedies.iter().any(Remedy::is_advice) {
-                let spans =
-                    [span].into_iter().chain(found.related.iter().map(|(at, _)| subject.span(at)));
-                let mut arguments = Vec::from_iter(spans.filter_map(Span::argument));
-                arguments.dedup();
-                let remark = format!("The argument to change is `{}`", arguments.join("` or `"));
-                let at =
-                    found.remedies.iter().rposition(Remedy::is_advice).map_or(0, |last| last + 1);
-                found
-                    .remedies
-                    .splice(at..at, (!arguments.is_empty()).then(|| Remedy::remark(remark)));
-            }
+            name_arguments(&mut found, subject);
             let related =
                 found.related.iter().map(|(at, label)| (subject.span(at).clone(), label.clone()));
             // A field that the file leaves out may fall back to the very place of the finding.
@@ -153,4 +142,18 @@ impl From<&ReadError> for Finding {
     fn from(error: &ReadError) -> Self {
         Self::error(&error.span, error.cause.clone(), error.remedy.as_deref())
     }
+}
+
+/// Follows advice with the arguments that it is about, since a line may have only their value.
+fn name_arguments(found: &mut zoneplan_core::Finding, subject: &Subject) {
+    let Some(last) = found.remedies.iter().rposition(Remedy::is_advice) else { return };
+    let fields = [&found.field].into_iter().chain(found.related.iter().map(|(at, _)| at));
+    let mut names = Vec::from_iter(fields.filter_map(|field| subject.span(field).argument()));
+    names.dedup();
+    let remark = match names[..] {
+        [] => return,
+        [name] => format!("The argument is `{name}`"),
+        _ => format!("The arguments are `{}`", names.join("` and `")),
+    };
+    found.remedies.insert(last + 1, Remedy::remark(remark));
 }

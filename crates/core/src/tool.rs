@@ -15,8 +15,6 @@ pub struct Tool {
     /// Its file gives the cluster's subnets, and takes zones by name. Whether nodes get public
     /// addresses follows from that, and is not stated.
     pub(crate) describes_network: bool,
-    /// Its node pools list subnets and no zones, so advice names those.
-    pub(crate) names_subnets: bool,
     /// It says itself what is replaced, so any other change is one that can be made.
     pub(crate) settles_changes: bool,
     /// What a machine type is, if the file does not give it.
@@ -30,7 +28,6 @@ impl Tool {
         most_zones: None,
         subnet_keys: None,
         describes_network: false,
-        names_subnets: false,
         settles_changes: false,
         missing_type: "not given",
     };
@@ -52,7 +49,6 @@ impl Tool {
     pub const TERRAFORM: Self = Self {
         name: "Terraform",
         describes_network: true,
-        names_subnets: true,
         settles_changes: true,
         missing_type: "sensitive, known only after apply, or outside the plan",
         ..Self::PLAIN

@@ -133,7 +133,7 @@ impl ClusterBuilder {
         let name = self.text(path.clone(), name);
         let [zone, id, range] = [("zone", zone), ("id", id), ("range", range)]
             .map(|(key, text)| text.map(|text| self.text(path.key(key), text)).unwrap_or_default());
-        let subnet = PlannedSubnet { name, zone, id, range, group, public_addresses: None };
+        let subnet = PlannedSubnet { name, zone, id, range, group, ..PlannedSubnet::default() };
         self.request.planned_subnets.push(subnet);
     }
 

@@ -7,6 +7,7 @@ mod proposals;
 mod room;
 mod run;
 mod search;
+mod subnets;
 mod target;
 mod trials;
 

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use super::room::{Outcome, RoomTrials};
+use super::subnets::NamedSubnets;
 use crate::capacity::Placed;
 use crate::constraints::{Constraints, ZoneRequest};
 use crate::findings::{Edit, Finding, Remedy, RemedyKind, Rule, Value};
@@ -29,6 +30,13 @@ pub(crate) struct Moves<'a> {
     used_by_machine: BTreeMap<usize, ZoneSet>,
     /// Those that node pools list, which a tool would have to pick.
     listed: ZoneSet,
+}
+
+/// How a node pool gets to other zones.
+struct Move {
+    edits: Vec<Edit>,
+    /// Unset if naming the zones says enough.
+    message: Option<String>,
 }
 
 impl<'a> Moves<'a> {
@@ -60,12 +68,12 @@ impl<'a> Moves<'a> {
             if blamed.is_empty() {
                 let node_pool = (placed.action != Action::Keep).then(|| placed.clone());
                 report.suggestions.extend(node_pool.map(|one| one.into_node_pool(resolved)));
-            } else if let Some((moved, edits)) =
+            } else if let Some((moved, advice)) =
                 moves.try_to_move(placed, blamed, &mut report.unfixed)
             {
                 // No edit gives the cluster itself other zones.
                 for at in places.into_iter().filter(|_| moves.cluster_zones.is_none()) {
-                    propose_move(&mut problems[at], [&placed.zones, &moved.zones], &edits);
+                    propose_move(&mut problems[at], [&placed.zones, &moved.zones], &advice);
                 }
                 report.suggestions.push(moved);
             }
@@ -121,7 +129,7 @@ impl<'a> Moves<'a> {
         placed: &'a Placed<'a>,
         mut blamed: HashSet<&'a ZoneName>,
         unfixed: &mut Vec<(Name, String)>,
-    ) -> Option<(NodePool, Vec<Edit>)> {
+    ) -> Option<(NodePool, Move)> {
         let (resolved, index) = (self.resolved, self.resolved.index);
         let existing = placed.existing.filter(|existing| existing.location.is_written())?;
         let nodes = existing.typed_nodes(placed.pool);
@@ -146,11 +154,17 @@ impl<'a> Moves<'a> {
         let request = ZoneRequest::of_existing(resolved, existing, nodes);
         let subnet_zones = self.new_cluster_zones(placed).or(request.subnet_zones);
         let mut spare = self.spare_zones(ZoneRequest { subnet_zones, ..request }, existing);
+        let named = NamedSubnets::of(resolved, existing);
+        spare.retain(|&zone| {
+            named.as_ref().is_none_or(|it| it.like_own(&index.zones[zone].name).is_some())
+        });
         loop {
             let zones = self.moved(existing, &blamed, &spare);
-            let subnets = self.subnets_in(existing, &zones);
+            let (mut subnets, mut message) = (self.subnets_in(existing, &zones), None);
             let mut edits = vec![existing.entry().set("zones", Value::texts(&zones))];
-            if existing.traits.subnet_group.is_none() && subnets != existing.subnets {
+            if let Some((moved, edit, advice)) = named.as_ref().map(|named| named.moved(&zones)) {
+                (subnets, edits, message) = (moved, vec![edit], Some(advice));
+            } else if existing.traits.subnet_group.is_none() && subnets != existing.subnets {
                 edits.push(existing.entry().set("subnets", Value::texts(&subnets)));
             }
             let outcome = if zones.is_empty() {
@@ -169,7 +183,7 @@ impl<'a> Moves<'a> {
                             action,
                             ..placed.clone().into_node_pool(resolved)
                         },
-                        edits,
+                        Move { edits, message },
                     ));
                 }
                 Outcome::Full(zones) => index.set_of(&zones),
@@ -250,15 +264,22 @@ impl<'a> Moves<'a> {
 }
 
 /// Gives a problem the move from the `old` zones to `zones`, if that leaves all those that it blames.
-fn propose_move(problem: &mut Finding, [old, zones]: [&[ZoneName]; 2], edits: &[Edit]) {
+fn propose_move(
+    problem: &mut Finding,
+    [old, zones]: [&[ZoneName]; 2],
+    Move { edits, message }: &Move,
+) {
     if problem.zones.is_empty() || problem.zones.iter().any(|zone| zones.contains(zone)) {
         return;
     }
     let only = if zones.len() < old.len() { "only " } else { "" };
     match problem.remedies.iter_mut().find(|remedy| remedy.kind == RemedyKind::OtherZones) {
-        Some(advice) => advice.edits = edits.to_vec(),
+        Some(advice) => {
+            advice.edits.clone_from(edits);
+            advice.message = message.clone().unwrap_or(advice.message.clone());
+        }
         None => problem.add_remedy(Remedy::proposal(
-            format!("Put it in {only}{}", zone_list(zones)),
+            message.clone().unwrap_or_else(|| format!("Put it in {only}{}", zone_list(zones))),
             edits.to_vec(),
         )),
     }

@@ -71,6 +71,8 @@ pub struct PlannedSubnet {
     pub id: String,
     /// Whether it gives each new machine a public address. Unset if that is unknown.
     pub public_addresses: Option<bool>,
+    /// What its file calls it, for advice to name. Blank unless node pools there list subnets so.
+    pub address: String,
     /// The subnets among which it is listed.
     pub group: Option<SubnetGroup>,
 }

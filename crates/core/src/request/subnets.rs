@@ -21,6 +21,7 @@ pub(crate) struct Planned {
     pub(crate) range: Option<Ipv4Net>,
     pub(crate) id: Option<SubnetId>,
     pub(crate) public_addresses: Option<bool>,
+    pub(crate) address: String,
     pub(crate) group: Option<SubnetGroup>,
 }
 
@@ -70,7 +71,8 @@ impl PlannedSubnets {
             }
             let zone = zone.filter(|zone| !conventions.means_no_zone(zone));
             let PlannedSubnet { public_addresses, group, .. } = *request;
-            planned.all.push(Planned { name, zone, range, id, public_addresses, group });
+            let address = request.address.clone();
+            planned.all.push(Planned { name, zone, range, id, public_addresses, address, group });
         }
         planned
     }

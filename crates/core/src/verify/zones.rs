@@ -1,6 +1,5 @@
 //! Whether the zones that some nodes are in will do.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::levels::{Role, Subject};
@@ -13,7 +12,7 @@ use crate::names::{Name, ZoneName};
 use crate::nodes::NO_NODES;
 use crate::outcome::Action;
 use crate::place::{PoolDraft, Refusal};
-use crate::request::{Existing, Location, Planned, Pool};
+use crate::request::{Existing, Location, Pool};
 use crate::words::{list, short_list};
 use crate::zone_set::ZoneSet;
 
@@ -276,9 +275,6 @@ impl<'a> Whereabouts<'a> {
                 format!("{CANNOT_LEAVE}, but a new one could be in {}", constraints.any_of(others))
                     .into()
             }
-            _ if !is_running && let Some(advice) = self.other_subnets(zones, others) => {
-                advice.into()
-            }
             _ if !others.is_empty() => Remedy::new(
                 RemedyKind::OtherZones,
                 format!("Use {} instead", constraints.any_of(others)),
@@ -290,39 +286,6 @@ impl<'a> Whereabouts<'a> {
             _ => return usual,
         };
         vec![advice]
-    }
-
-    /// For a node pool whose file lists subnets that it describes: which to list in the place of
-    /// those in the `bad` zones, or else which to take out.
-    fn other_subnets(&self, bad: ZoneSet, others: ZoneSet) -> Option<String> {
-        let (resolved, existing) = (self.constraints.resolved, self.subject.existing()?);
-        let (planned, index) = (&resolved.cluster.planned.all, resolved.index);
-        let is_in =
-            |subnet: &Planned, zones| subnet.zone.as_ref().is_some_and(|it| index.is_in(zones, it));
-        let [.., listed] = self.subject.owner.lists(existing.entry());
-        let own = planned.iter().filter(|it| listed.iter().any(|name| name == it.name.as_str()));
-        let own = Vec::from_iter(own.filter(|subnet| is_in(subnet, bad)));
-        let first = own.first().filter(|_| resolved.cluster.tool().names_subnets)?;
-        let names = list(own.iter().map(|subnet| &subnet.name));
-        if !(self.here & self.constraints.usable()).is_empty()
-            && matches!(existing.location, Location::Subnets { .. })
-        {
-            return Some(format!("Take {names} out of its subnets"));
-        }
-        // The one that is most like its own is the likeliest to have the same routes.
-        let likeness = |other: &&Planned| {
-            let letters = other.name.as_str().bytes().zip(first.name.as_str().bytes());
-            (letters.take_while(|(one, other)| one == other).count(), Reverse(other.name.clone()))
-        };
-        let alike = planned
-            .iter()
-            .filter(|it| is_in(it, others) && it.public_addresses == first.public_addresses);
-        let other = alike.max_by_key(likeness)?;
-        Some(format!(
-            "Use {}, which is in {}, instead of {names}",
-            other.name,
-            other.zone.as_ref()?
-        ))
     }
 
     fn with_lists(&self, problem: Finding, usable: ZoneSet) -> Finding {

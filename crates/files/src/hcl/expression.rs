@@ -167,7 +167,12 @@ impl Context<'_> {
             return Ok(taken);
         }
         self.scope.budget().spend(taken.width())?;
-        let both = unify(vec![taken, self.value(other).unwrap_or_default()]);
+        // It may be an error that went unseen, which would leave a number as it is.
+        let other = self
+            .value(other)
+            .ok()
+            .filter(|it| !matches!(it.kind, Kind::Text(_)) || matches!(taken.kind, Kind::Text(_)));
+        let both = unify(vec![taken, other.unwrap_or_default()]);
         let mut both =
             both.into_iter().map(|value| self.unless_failed(value)).collect::<Outcome<Vec<_>>>()?;
         Ok(both.swap_remove(0))
@@ -189,7 +194,7 @@ impl Context<'_> {
         }
         let (left, right) = (left?, right?);
         if let Eq | NotEq = **operator {
-            self.scope.budget().spend(left.size.min(right.size))?;
+            self.scope.budget().spend(left.size + right.size)?;
             return Ok((left.equals(&right)? == (**operator == Eq)).into());
         }
         let (left, right) = (left.number()?, right.number()?);
@@ -229,12 +234,7 @@ impl Context<'_> {
                 if let Some(last) = values.pop_if(|_| args.expand_final()) {
                     values.extend(last.items()?.in_order()?);
                 }
-                let cost = if matches!(name, "length" | "lookup") {
-                    0
-                } else {
-                    values.iter().map(|it| it.size).sum()
-                };
-                self.scope.budget().spend(cost)?;
+                self.scope.budget().spend(functions::cost(name, &values))?;
                 let value = self.unless_failed(functions::call(name, &values, self.is_tried)?)?;
                 self.scope.budget().spend(value.width())?;
                 Ok(self.made_of(value, values.iter().find_map(|value| value.origin.as_ref())))
@@ -303,6 +303,10 @@ impl Context<'_> {
             }
             _ => Items { values: vec![value], is_ordered: true },
         };
+        // With no items, Terraform tries the steps on their type.
+        if self.is_tried && items.values.is_empty() {
+            return Err(Unknown);
+        }
         self.scope.budget().spend(items.values.len())?;
         let items = items.map(|item| self.part(self.follow(item, steps).and_then(Value::known)))?;
         Ok(self.made_of(items.into(), origin.as_ref()))

@@ -12,8 +12,28 @@ use super::value::{Items, Kind, Outcome, Value};
 /// Terraform's own limit.
 const LONGEST_RANGE: i64 = 1024;
 
+/// About how many steps a call takes.
+pub(super) fn cost(name: &str, arguments: &[Value]) -> usize {
+    let sizes = arguments.iter().map(|argument| argument.size + 1);
+    match name {
+        "lookup" => 1,
+        "length" if !arguments.iter().any(|argument| argument.is_loose) => 1,
+        "contains" | "index" | "setintersection" | "setsubtract" => {
+            sizes.fold(1, usize::saturating_mul)
+        }
+        _ => sizes.sum(),
+    }
+}
+
 /// Unless it `is_tried`, the call is known not to fail.
 pub(super) fn call(name: &str, arguments: &[Value], is_tried: bool) -> Outcome {
+    // An empty list still has a type, which may not be the one that a function takes.
+    let takes_any_list =
+        ["coalescelist", "concat", "element", "flatten", "length", "lookup", "one"].contains(&name);
+    let is_empty_list = |it: &Value| matches!(it.kind, Kind::List { .. }) && it.size == 0;
+    if is_tried && !takes_any_list && arguments.iter().any(is_empty_list) {
+        return Err(Unknown);
+    }
     Ok(match (name, arguments) {
         ("alltrue" | "anytrue", [list]) => {
             let flags = list.items()?.values.iter().map(Value::flag).collect::<Outcome<Vec<_>>>();
@@ -22,6 +42,12 @@ pub(super) fn call(name: &str, arguments: &[Value], is_tried: bool) -> Outcome {
         }
         ("coalesce", [_, ..]) => {
             let is_given = |it: &Value| !it.is_null() && it.known_text().as_deref() != Ok("");
+            // A map that cannot be given the others' type is passed over.
+            if arguments.iter().filter(|it| matches!(it.kind, Kind::Map(_)) && it.size > 0).count()
+                > 1
+            {
+                return Err(Unknown);
+            }
             unify(arguments.to_vec()).into_iter().find(is_given).ok_or(Error)?
         }
         ("coalescelist", [_, ..]) => {
@@ -79,7 +105,7 @@ pub(super) fn call(name: &str, arguments: &[Value], is_tried: bool) -> Outcome {
             match (map.entry(entries, &key.text()?)?, default) {
                 (found, []) => found.ok_or(Error)?,
                 (Some(found), [default]) if default.is_null() || !is_tried => found,
-                (None, [default]) if !is_convertible(default) => default.clone().loosened(),
+                (None, [default]) if !default.is_convertible() => default.clone().loosened(),
                 _ => return Err(Unknown),
             }
         }
@@ -160,11 +186,6 @@ pub(super) fn call(name: &str, arguments: &[Value], is_tried: bool) -> Outcome {
         }
         _ => strings::call(name, arguments)?,
     })
-}
-
-/// Whether it is text that could become a number or a flag.
-fn is_convertible(value: &Value) -> bool {
-    matches!(value.kind, Kind::Text(_)) && (value.number().is_ok() || value.flag().is_ok())
 }
 
 fn count(count: usize) -> Value {

@@ -1,5 +1,6 @@
 //! The files of one module, parsed and indexed by the names that they define.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -15,6 +16,8 @@ use crate::limits::SOURCE_FILE_BYTES;
 
 /// Enough for the parser at its own limit of nesting.
 const PARSER_STACK: usize = 8 << 20;
+/// Each that is joined costs one more parse of its file.
+const JOINED_LINES: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Module {
@@ -152,10 +155,26 @@ fn parse(file: &File) -> Result<structure::Body, String> {
     } else if file.text().len() > SOURCE_FILE_BYTES {
         return Err(format!(", which is larger than the limit of {SOURCE_FILE_BYTES} bytes"));
     }
-    let parsed = stacker::maybe_grow(PARSER_STACK, 2 * PARSER_STACK, || {
-        hcl_edit::parser::parse_body(file.text())
-    });
-    parsed.map_err(|error| {
-        format!(", which zoneplan cannot parse at line {}", error.location().line())
-    })
+    let (mut text, mut tries) = (Cow::Borrowed(file.text()), 0..=JOINED_LINES);
+    loop {
+        let parse = || hcl_edit::parser::parse_body(&text);
+        let error = match stacker::maybe_grow(PARSER_STACK, 2 * PARSER_STACK, parse) {
+            Ok(body) => return Ok(body),
+            Err(error) => error.location().offset(),
+        };
+        let Some(end) = line_break_at(&text, error).filter(|_| tries.next().is_some()) else {
+            let line = file.text().bytes().take(error).filter(|&byte| byte == b'\n').count() + 1;
+            return Err(format!(", which zoneplan cannot parse at line {line}"));
+        };
+        text.to_mut().replace_range(end..=end, " ");
+    }
+}
+
+/// The parser refuses a line break inside a `for` in braces, as Cloud Posse's modules have. That
+/// means the same as a space, unless it ends a comment.
+fn line_break_at(text: &str, offset: usize) -> Option<usize> {
+    let before = text.get(..offset)?.trim_end();
+    let end = text[before.len()..].find(|letter| !matches!(letter, ' ' | '\t'))? + before.len();
+    let line = before.rsplit('\n').next()?;
+    (text[end..].starts_with('\n') && !line.contains('#') && !line.contains("//")).then_some(end)
 }

@@ -1,1 +1,151 @@
+mod console;
+mod generator;
 
+use std::rc::Rc;
+
+use serde_json::{Value as Json, json};
+
+use super::{Body, Evaluator, Known, Module, Outcome, Stop, Value};
+use crate::file::File;
+
+/// A module that also serves as any that it calls, and a plan that creates three of each resource.
+struct Plan {
+    module: Rc<Module>,
+    variables: Json,
+}
+
+impl Plan {
+    fn of(files: &[(&str, &str)]) -> Self {
+        let files = files.iter().map(|(name, text)| File::new(*name, *text)).collect();
+        Self { module: Module::parse(files, true).into(), variables: json!({}) }
+    }
+
+    fn local(&self, name: &str) -> Option<Json> {
+        let evaluator = Evaluator::new(self, 50_000);
+        evaluator.named(Evaluator::ROOT, &format!("local.{name}")).ok()?.to_json()
+    }
+}
+
+impl Known for Plan {
+    fn module(&self, _: &[Rc<str>]) -> Option<Rc<Module>> {
+        Some(self.module.clone())
+    }
+
+    fn variable(&self, name: &str) -> Value {
+        self.variables.get(name).map(|json| Value::from_json(json, true)).unwrap_or_default()
+    }
+
+    fn keys(&self, _: &str) -> Option<Vec<Value>> {
+        Some((0..3).map(Value::from).collect())
+    }
+
+    fn attribute(&self, _: &str, _: &str) -> Option<Value> {
+        Some(Value::default())
+    }
+
+    fn derive(&self, _: &str, _: &str, _: &Body<'_>) -> Outcome {
+        Err(Stop::Unknown)
+    }
+}
+
+fn local_a(text: &str) -> Option<Json> {
+    Plan::of(&[("main.tf", text)]).local("a")
+}
+
+#[test]
+fn try_catches_only_what_is_sure_to_fail() {
+    let cases = [
+        (r#"try([][0], "next")"#, Some(json!("next"))),
+        (r#"try(element(toset(["a"]), 0), "next")"#, Some(json!("next"))),
+        (r#"try(cidrhost("10.0.0.0/8", 1), "next")"#, None),
+        (r#"try(local.undefined, "next")"#, None),
+        (r#"try(local.fails, "next")"#, None),
+        (r#"try([uuid(), "own"][1], "next")"#, None),
+        (r#"[uuid(), "own"][1]"#, Some(json!("own"))),
+    ];
+    for (expression, expected) in cases {
+        assert_eq!(
+            local_a(&format!("locals {{\nfails = [][0]\na = {expression}\n}}")),
+            expected,
+            "{expression}"
+        );
+    }
+}
+
+#[test]
+fn a_definition_that_another_file_may_replace_is_unknown() {
+    let main = ("main.tf", "locals {\na = 1\nb = 2\n}");
+    let cases = [
+        (("override.tf", "locals { a = 3 }"), [None, Some(json!(2))]),
+        (("main.tofu", "locals { a = 3 }"), [None, Some(json!(2))]),
+        (("x_override.tf.json", "{}"), [None, None]),
+        (("override.tf", "locals {"), [None, None]),
+        (("other.tf.json", "{}"), [Some(json!(1)), Some(json!(2))]),
+        (("other.tf", "locals {"), [Some(json!(1)), Some(json!(2))]),
+    ];
+    for (other, expected) in cases {
+        let plan = Plan::of(&[main, other]);
+        assert_eq!(["a", "b"].map(|name| plan.local(name)), expected, "{other:?}");
+    }
+}
+
+#[test]
+fn a_file_is_read_as_people_save_it() {
+    let text = "locals {\n  a = { for\n k in [\"x\"] : k => true ? 1 :\n 2\n  }\n}\n";
+    for text in [text.to_owned(), text.replace('\n', "\r\n"), format!("\u{feff}{text}")] {
+        assert_eq!(local_a(&text), Some(json!({"x": 1})), "{text:?}");
+    }
+    // Joined, the second line would be part of the comment.
+    assert_eq!(
+        local_a("locals {\n a = { for k in [\"x\"] : k => 1 + # one\n 2 +\n 3 }\n}\n"),
+        None
+    );
+}
+
+#[test]
+fn what_is_too_deep_or_too_large_is_unknown() {
+    let chain = |count: usize, step: &str| {
+        let local = |at: usize| {
+            format!("v{at} = {}\n", step.replace("NEXT", &format!("local.v{}", at + 1)))
+        };
+        let chain = String::from_iter((0..count).map(local));
+        local_a(&format!("locals {{\na = length(local.v0)\n{chain}v{count} = [\"xx\"]\n}}"))
+    };
+    assert_eq!(chain(500, "NEXT"), Some(json!(1)));
+    assert_eq!(chain(1_500, "NEXT"), None);
+    assert_eq!(chain(10, "concat(NEXT, NEXT)"), Some(json!(1024)));
+    assert_eq!(chain(60, "concat(NEXT, NEXT)"), None);
+    assert_eq!(chain(60, "flatten([[NEXT, NEXT], [NEXT, NEXT]])"), None);
+    assert_eq!(chain(60, "split(\",\", join(\"\", [NEXT[0], NEXT[0]]))"), None);
+    assert_eq!(local_a("locals { a = local.a }"), None);
+    assert_eq!(
+        local_a(&format!("locals {{ a = {}1{} }}", "[".repeat(9_999), "]".repeat(9_999))),
+        None
+    );
+    let cube = "[for x in range(999) : [for y in range(999) : [for z in range(999) : 0]]]";
+    assert_eq!(local_a(&format!("locals {{ a = {cube} }}")), None);
+    let calls_itself = "module \"m\" { count = 9 }\noutput \"o\" { value = module.m[*].o }";
+    assert_eq!(local_a(&format!("{calls_itself}\nlocals {{ a = module.m[0].o }}")), None);
+}
+
+#[test]
+fn a_variable_gets_its_type_and_a_secret_one_no_value() {
+    let cases = [
+        ("type = number", json!("2"), Some(json!(2))),
+        ("type = set(string)", json!(["b", 1, "b"]), Some(json!(["1", "b"]))),
+        (
+            "type = object({a = optional(string, \"x\")})",
+            json!({"a": null, "b": 1}),
+            Some(json!({"a": "x"})),
+        ),
+        ("default = 1\nnullable = false", json!(null), Some(json!(1))),
+        ("default = 1", json!(null), Some(json!(null))),
+        ("sensitive = true", json!("secret"), None),
+        ("ephemeral = true", json!("secret"), None),
+    ];
+    for (declaration, given, expected) in cases {
+        let text = format!("variable \"v\" {{\n{declaration}\n}}\nlocals {{ a = var.v }}");
+        let plan = Plan { variables: json!({"v": given}), ..Plan::of(&[("main.tf", &text)]) };
+        assert_eq!(plan.local("a"), expected, "{declaration}");
+    }
+}

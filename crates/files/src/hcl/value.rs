@@ -30,8 +30,9 @@ pub(crate) struct Handle(pub(super) usize);
 pub(crate) struct Value {
     pub(crate) kind: Kind,
     /// Terraform may have converted it and its members: a list to a set, a number or a flag to
-    /// text, a null to one of some type.
+    /// text or back, a null to one of some type.
     pub(super) is_loose: bool,
+    has_loose_items: bool,
     /// Where the user's own files gave it.
     pub(crate) origin: Option<Origin>,
     /// Members are shared, so a few lines can describe a value too large to walk.
@@ -90,9 +91,11 @@ impl Value {
             Kind::Map(entries) => entries.values().fold((0, 0), around),
             _ => (0, 0),
         };
+        let has_loose_items =
+            matches!(&kind, Kind::List { items, .. } if items.iter().any(Self::is_in_doubt));
         match size > SOURCE_VALUES || depth > SOURCE_VALUE_DEPTH {
             true => Self::default(),
-            false => Self { kind, size, depth, ..Self::default() },
+            false => Self { kind, has_loose_items, size, depth, ..Self::default() },
         }
     }
 
@@ -141,6 +144,11 @@ impl Value {
         matches!(self.kind, Kind::Flag(_) | Kind::Number(_) | Kind::Text(_))
     }
 
+    /// Whether it is text that could become a number or a flag.
+    pub(super) fn is_convertible(&self) -> bool {
+        matches!(self.kind, Kind::Text(_)) && (self.number().is_ok() || self.flag().is_ok())
+    }
+
     /// How many members it has itself.
     pub(super) fn width(&self) -> usize {
         match &self.kind {
@@ -154,10 +162,9 @@ impl Value {
         Self { is_loose: true, ..self }
     }
 
-    /// Whether a conversion that Terraform may have refused led to it, or to one of its members.
+    /// Whether a conversion that Terraform may have refused led to it, or to one of its items.
     pub(super) fn is_in_doubt(&self) -> bool {
-        self.is_loose
-            || matches!(&self.kind, Kind::List { items, .. } if items.iter().any(|it| it.is_loose))
+        self.is_loose || self.has_loose_items
     }
 
     /// Gives it this origin, unless it has one.
@@ -210,7 +217,8 @@ impl Value {
     pub(crate) fn items(&self) -> Outcome<Items> {
         let mut items = self.members()?;
         // As a set it would be sorted, and have each item once.
-        if self.is_loose && !items.values.is_sorted_by(is_before) {
+        let is_sorted = |one: &Self, other: &Self| is_before(one, other) && !one.is_convertible();
+        if self.is_loose && !items.values.is_sorted_by(is_sorted) {
             let count = items.values.len();
             items = items.distinct()?;
             items.is_ordered = false;
@@ -324,7 +332,8 @@ impl Value {
     /// `==`. A tuple never equals a list, and they are not told apart here.
     pub(super) fn equals(&self, other: &Self) -> Outcome<bool> {
         let is_typed = |it: &Self| {
-            matches!(it.kind, Kind::Null | Kind::Text(_)) || (it.is_primitive() && !it.is_loose)
+            (matches!(it.kind, Kind::Null | Kind::Text(_)) && !it.is_convertible())
+                || (it.is_primitive() && !it.is_loose)
         };
         match self.looks_like(other) {
             Some(false) => Ok(false),

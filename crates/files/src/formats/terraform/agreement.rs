@@ -12,41 +12,61 @@ use super::trace;
 use super::value::{Entries, parse};
 use crate::hcl::{self, Module};
 
+/// Each is compared with each other.
+const COMPARED_REFERENCES: usize = 1_000;
+
 /// The name of something that differs. Only in the user's own modules are arguments compared.
-pub(super) fn difference(module: &Module, planned: &Planned<'_>, is_own: bool) -> Option<String> {
-    let resources = planned.resources.iter().filter(|(name, _)| name.matches('.').count() == 1);
-    let resources =
-        resources.map(|(name, block)| (name.to_string(), is_own.then(|| block.arguments())));
-    let calls = planned.module_calls.iter();
-    let calls = calls
-        .map(|(name, call)| (format!("module.{name}"), is_own.then(|| call.expressions.clone())));
-    let outputs = planned.outputs.iter().map(|(name, output)| {
-        let value = output.expression.map(|expression| ("value".to_owned(), expression));
-        (format!("output.{name}"), is_own.then(|| Entries::from_iter(value)))
-    });
-    let changed =
-        resources.chain(calls).chain(outputs).filter(|(name, arguments)| match module.get(name) {
+pub(super) fn difference<'a>(
+    module: &Module,
+    planned: &Planned<'a>,
+    is_own: bool,
+) -> Option<String> {
+    let mut differing = Vec::new();
+    let mut compare = |name: String, arguments: &dyn Fn() -> Entries<'a>| {
+        let is_same = match module.get(&name) {
             Some(block) => {
-                arguments.iter().flatten().any(|(key, &planned)| match block.attributes.get(key) {
-                    Some(written) => !agrees(module, written, planned),
-                    // A nested block is a list, or for some providers an object of arguments.
-                    None => parse::<document::Expression<'_>>(Some(planned))
-                        .is_some_and(|it| it.is_given()),
-                })
+                !is_own
+                    || arguments()
+                        .iter()
+                        .all(|(key, it)| agrees(module, block.attributes.get(key), it))
             }
-            None => !module.defines(name) && !module.is_inexact,
+            None => module.defines(&name) || module.is_inexact,
+        };
+        differing.extend((!is_same).then_some(name));
+    };
+    for (name, block) in
+        planned.resources.iter().filter(|(name, _)| !name.starts_with("ephemeral."))
+    {
+        compare(name.to_string(), &|| block.arguments());
+    }
+    for (name, call) in &planned.module_calls {
+        compare(format!("module.{name}"), &|| call.expressions.clone());
+    }
+    for (name, output) in &planned.outputs {
+        compare(format!("output.{name}"), &|| {
+            output.expression.map(|it| ("value".to_owned(), it)).into_iter().collect()
         });
+    }
     let added = module.names().filter(|name| match name.split_once('.') {
         _ if module.is_inexact => false,
         Some(("module", call)) => !planned.module_calls.contains_key(call),
         Some(("data" | "local" | "output" | "var", _)) => false,
         _ => !planned.resources.contains_key(name),
     });
-    changed.map(|(name, _)| name).chain(added.map(str::to_owned)).min()
+    differing.into_iter().chain(added.map(str::to_owned)).min()
 }
 
-fn agrees(module: &Module, written: &Expression, planned: &RawValue) -> bool {
-    let Some(expression) = parse::<document::Expression<'_>>(Some(planned)) else { return true };
+fn agrees(module: &Module, written: Option<&Expression>, planned: &RawValue) -> bool {
+    // Nested blocks are a list, or an object that is no expression.
+    let expression =
+        parse::<document::Expression<'_>>(Some(planned).filter(|it| it.get().starts_with('{')));
+    let Some(expression) =
+        expression.filter(|it| it.constant_value.is_some() || !it.references.is_empty())
+    else {
+        return true;
+    };
+    // A provider may take blocks for what the plan has as one argument.
+    let Some(written) = written else { return expression.constant_value.is_none() };
     if let Some(constant) = parse::<Json>(expression.constant_value)
         && let Some(value) = hcl::constant(written).ok().and_then(|value| value.to_json())
     {
@@ -67,6 +87,3 @@ fn agrees(module: &Module, written: &Expression, planned: &RawValue) -> bool {
     own.len().max(listed.len()) > COMPARED_REFERENCES
         || (all_in(&own, &listed) && all_in(&listed, &own))
 }
-
-/// Each is compared with each other.
-const COMPARED_REFERENCES: usize = 1_000;

@@ -160,10 +160,11 @@ impl<'p> Cluster<'p> {
         if self.subnet_names.insert(name.clone()) {
             let path = FieldPath::subnet(self.builder.request.planned_subnets.len());
             self.builder.locate(path, self.span(resource));
-            self.builder
-                .request
-                .planned_subnets
-                .push(PlannedSubnet { name: name.clone(), ..subnet });
+            self.builder.request.planned_subnets.push(PlannedSubnet {
+                name: name.clone(),
+                address: resource.address.to_owned(),
+                ..subnet
+            });
         }
         name
     }

@@ -211,12 +211,6 @@ pub(super) struct Expression<'a> {
     pub(super) references: Vec<String>,
 }
 
-impl Expression<'_> {
-    pub(super) fn is_given(&self) -> bool {
-        self.constant_value.is_some() || !self.references.is_empty()
-    }
-}
-
 fn nested<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
     thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
     let outer = DEPTH.replace(DEPTH.get() + 1);

@@ -154,7 +154,7 @@ fn with_source(context: Context<'_>, file: &File, options: &Options) -> Read {
         if read.is_empty() {
             return read;
         } else if let Some(objection) = sourced.objection() {
-            objections.push(format!("{source_name} was not used: {objection}"));
+            objections.push(format!("not {source_name}, where {objection}"));
             continue;
         }
         let mut remarks = vec![format!("Read the source of {} in {source_name}.", file.name())];
@@ -180,7 +180,7 @@ fn with_source(context: Context<'_>, file: &File, options: &Options) -> Read {
     }
     let mut read = Read::of(context, options);
     if !read.is_empty() {
-        let cause = format!("No source of {} was read. {}", file.name(), objections.join(". "));
+        let cause = format!("No source of {} was read: {}", file.name(), objections.join("; "));
         read.found.push(match sources.are_named() {
             true => Found::Notice(
                 ReadNotice::new(Rule::HiddenInPlan, Span::of_file(context.file), cause)

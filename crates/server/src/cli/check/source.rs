@@ -84,7 +84,7 @@ impl Source for Folder {
         let files =
             files_in(&folder, is_source_file).map_err(|it| unreadable(or_here(&folder), &it))?;
         match files.is_empty() {
-            true if key.is_empty() => Err("it has no .tf files".to_owned()),
+            true if key.is_empty() => Err("there are no .tf files".to_owned()),
             true => Err(format!("module {key}, which has no .tf files")),
             false => Ok(files),
         }
