@@ -20,11 +20,11 @@ pub(crate) struct Run {
 }
 
 /// GNU time reads the peak, which is gone from /proc by the time that a process has ended.
-fn run(setup: &Setup, file: &str, checked: &str) -> Run {
+fn run(setup: &Setup, words: &str, checked: &str) -> Run {
     let own = setup.command();
     let mut command = Command::new("time");
     command.args(["--quiet", "--format=%M"]).arg(own.get_program()).args(own.get_args());
-    command.args(["check", file]).current_dir(setup.path("")).env_clear();
+    command.arg("check").args(words.split(' ')).current_dir(setup.path("")).env_clear();
     command.envs(own.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let start = Instant::now();
     let output = tokio::task::block_in_place(|| command.stdin(Stdio::null()).output());
@@ -34,8 +34,8 @@ fn run(setup: &Setup, file: &str, checked: &str) -> Run {
     Run { milliseconds, peak_mib: err.trim().parse::<f64>().expect(&err) / 1_024.0 }
 }
 
-pub(crate) fn typical(setup: &Setup, file: &str, checked: &str, runs: usize) -> Run {
-    let runs: Vec<Run> = (0..runs).map(|_| run(setup, file, checked)).collect();
+pub(crate) fn typical(setup: &Setup, words: &str, checked: &str, runs: usize) -> Run {
+    let runs: Vec<Run> = (0..runs).map(|_| run(setup, words, checked)).collect();
     Run {
         milliseconds: median(runs.iter().map(|run| run.milliseconds)),
         peak_mib: runs.iter().map(|run| run.peak_mib).fold(0.0, f64::max),

@@ -1,6 +1,6 @@
 //! `zoneplan check` on Terraform plans and Karpenter's NodePools.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use crate::row;
 const RESOURCES_FOR_A_GROUP: usize = 50;
 
 fn unpacked(path: &Path) -> Vec<u8> {
-    let output = Command::new("gzip").arg("-dc").arg(path).output().expect("gzip");
+    let output = Command::new("gzip").arg("-dcf").arg(path).output().expect("gzip");
     assert!(output.status.success(), "{} cannot be read", path.display());
     output.stdout
 }
@@ -37,6 +37,27 @@ fn plan(count: usize) -> String {
     plan.to_string()
 }
 
+/// `ZONEPLAN_BENCH_TERRAFORM` names a folder with a binary `plan` and its `plan.json`.
+fn with_source(setup: &Setup) {
+    let named = std::env::var_os("ZONEPLAN_BENCH_TERRAFORM").map(PathBuf::from);
+    let fixture = |name| repository("tests/fixtures/terraform").join(name);
+    let (json, binary) = named.map_or_else(
+        || (fixture("shop.json.gz"), fixture("shop.plan")),
+        |folder| (folder.join("plan.json"), folder.join("plan")),
+    );
+    setup.write("first.json", unpacked(&json));
+    setup.write("first.plan", std::fs::read(binary).expect("a binary plan"));
+    assert!(setup.run("check --source first.plan first.json", "").out.contains("Read the source"));
+    let [alone, both] = ["first.json", "--source first.plan first.json"]
+        .map(|words| typical(setup, words, "1 cluster", 41).milliseconds);
+    row(
+        "A first plan with its source, against the plan alone",
+        &format!("{:.1} times as long", both / alone),
+        "under 2",
+        &format!("{both:.0} ms against {alone:.0} ms"),
+    );
+}
+
 pub(crate) fn measure() {
     let setup = Setup::new();
     let modules = shared_file("terraform/eks-modules-create.json.gz");
@@ -47,6 +68,8 @@ pub(crate) fn measure() {
         "needs ../shared/data".to_owned()
     };
     row("`check` of a plan of the EKS module", &time, "150 or less", "median of 21 runs");
+
+    with_source(&setup);
 
     let large = plan(50_000);
     setup.write("small.json", plan(5_000));

@@ -13,6 +13,7 @@ mod others_files;
 mod readers;
 mod samples;
 mod terraform;
+mod terraform_source;
 
 use std::path::Path;
 use std::process::Command;

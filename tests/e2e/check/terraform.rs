@@ -1,6 +1,6 @@
 //! Real plans, which `tests/fixtures/terraform/make` made with OpenTofu.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use zoneplan_provider::Snapshot;
 use zoneplan_testkit::Fake;
 use zoneplan_testkit::ec2::{Ec2, STANDARD};
@@ -121,5 +121,53 @@ async fn no_secret_reaches_any_output_and_nothing_is_fixed() {
             );
             assert_eq!(std::fs::read_to_string(setup.path("file.yaml")).unwrap(), text);
         }
+    }
+}
+
+/// A plan of one resource, in a configuration that has the sensitive variable `family`.
+fn plan_of(kind: &str, before: &Value, after: &Value, unknown: Value) -> String {
+    let sensitive = json!({"yaml_body": true});
+    let change = json!({"actions": ["update"], "before": before, "after": after, "after_unknown": unknown, "before_sensitive": sensitive, "after_sensitive": sensitive});
+    json!({"format_version": "1.2", "terraform_version": "1.11.5",
+        "variables": {"family": {"value": "p4d"}}, "configuration": {"root_module": {"variables": {"family": {"sensitive": true}}}},
+        "resource_changes": [{"address": format!("{kind}.gpu"), "type": kind, "change": change}]})
+    .to_string()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn node_pools_in_a_plan_are_checked_or_said_not_to_be() {
+    let requirements = json!([
+        {"key": "karpenter.k8s.aws/instance-family", "operator": "In", "values": ["p5"]},
+        {"key": "kubernetes.io/arch", "operator": "In", "values": ["arm64"]},
+    ]);
+    let class = json!({"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"});
+    let pool = json!({"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "gpu"},
+        "spec": {"template": {"spec": {"nodeClassRef": class, "requirements": requirements}}}});
+    let (manifest, yaml) = (json!({"manifest": pool}), pool.to_string());
+    let body = |yaml: &str| json!({"yaml_body": yaml, "yaml_body_parsed": yaml});
+    let values = json!({"chart": "karpenter-config", "values": ["nodePools:\n- name: gpu\n"]});
+    let none = &Value::Null;
+    let cases = [
+        (plan_of("kubernetes_manifest", none, &manifest, json!({})), "problem[launches-nothing]"),
+        (plan_of("kubectl_manifest", none, &body(&yaml), json!({})), "problem[launches-nothing]"),
+        (
+            plan_of("kubernetes_manifest", &manifest, &manifest, json!({})),
+            "notice[launches-nothing]",
+        ),
+        (
+            plan_of("kubectl_manifest", none, &json!({}), json!({"yaml_body_parsed": true})),
+            "notice[hidden-in-plan]",
+        ),
+        (
+            plan_of("kubectl_manifest", none, &body(&yaml.replace("p5", "p4d")), json!({})),
+            "notice[hidden-in-plan]",
+        ),
+        (plan_of("helm_release", none, &values, json!({})), "notice[format-not-read]"),
+    ];
+    for (plan, expected) in cases {
+        let outcome = check("--allow-empty", &plan);
+        assert_says(&outcome.out, expected);
+        assert!(outcome.out.contains(".gpu\n") && !outcome.out.contains("p4d"), "{}", outcome.out);
+        assert_eq!(outcome.code, i32::from(expected.starts_with("problem")));
     }
 }

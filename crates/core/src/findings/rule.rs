@@ -171,6 +171,7 @@ rules! {
     /// usw1-az2 and cac1-az3.
     ControlPlaneZoneRefused("control-plane-zone-refused") => Problem(PlatformRule),
     /// A node pool has no zones, and its platform needs some. Gardener does without only on Azure.
+    /// In Terraform, its list of subnets comes to none.
     NoZones("no-zones") => Problem(PlatformRule),
     /// A cluster has more zones than its platform allows. Kyma divides its addresses among at most
     /// eight on AWS.

@@ -166,7 +166,7 @@ pub(super) fn call(name: &str, arguments: &[Value], is_tried: bool) -> Outcome {
         ("tolist", [list]) => of_one_type(list)?.into(),
         ("tomap", [map @ Value { kind: Kind::Map(entries), .. }]) => {
             let members = unify(map.entries()?.1.values);
-            let is_loose = members.iter().any(|member| member.is_loose);
+            let is_loose = members.iter().any(Value::is_in_doubt);
             let map: Value = entries.keys().cloned().zip(members).collect();
             if is_loose { map.loosened() } else { map }
         }

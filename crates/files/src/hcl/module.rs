@@ -121,6 +121,11 @@ impl Module {
 }
 
 impl Block {
+    /// Whether it has blocks of this type. A plan may show those as one argument.
+    pub(crate) fn has_blocks(&self, name: &str) -> bool {
+        self.blocks.iter().any(|(kind, label, _)| kind == name || label.as_deref() == Some(name))
+    }
+
     fn new(body: structure::Body, file: Option<&Rc<TextFile>>, offset: usize) -> Rc<Self> {
         let origin = file.map(|file| Origin { file: file.clone(), offset });
         let mut block = Self { origin, ..Self::default() };

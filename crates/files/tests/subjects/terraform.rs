@@ -113,8 +113,16 @@ impl Plan {
 }
 
 fn read(text: &str, region: Option<&str>) -> Vec<Found> {
+    read_all(&[text], region)
+}
+
+fn read_all(texts: &[&str], region: Option<&str>) -> Vec<Found> {
     let options = Options { region: region.map(str::to_owned), ..Options::default() };
-    Readers::new(options).read(&Arc::new(File::new("plan.json", text))).collect()
+    let (mut readers, mut found) = (Readers::new(options), Vec::new());
+    for text in texts {
+        found.extend(readers.read(&Arc::new(File::new("plan.json", *text))));
+    }
+    found.into_iter().chain(readers.finish()).collect()
 }
 
 fn errors(text: &str) -> String {
@@ -572,4 +580,123 @@ fn a_windows_node_group_turns_the_count_of_pods_addresses_off() {
         plan.request().pod_network.addressing != Some(zoneplan_core::PodAddressing::Other)
     };
     assert!(is_counted("AL2023_x86_64_STANDARD") && !is_counted("WINDOWS_CORE_2022_x86_64"));
+}
+
+/// A group in a module, whose `ami_type` is a variable that the call may set.
+fn in_module(image: Option<Value>, listed: &[&str]) -> Plan {
+    let mut plan =
+        subnets("").create(&format!("module.g.{GROUP}"), group(json!({"ami_type": "?"})));
+    let group = json!({"address": GROUP, "expressions": {"ami_type": refers(&["var.image"]), "subnet_ids": refers(listed)}});
+    let mut arguments = json!({"ids": refers(&["aws_subnet.s"])});
+    image.into_iter().for_each(|image| arguments["image"] = image);
+    let resources = json!([group, {"address": "data.aws_subnets.pinned"}]);
+    plan.root["module_calls"] =
+        json!({"g": {"expressions": arguments, "module": {"resources": resources}}});
+    plan
+}
+
+#[test]
+fn an_unknown_argument_that_is_made_of_constants_is_null() {
+    let architecture = |image| in_module(image, &[]).node_pool().nodes.config.architecture;
+    assert_eq!(architecture(None), Some(Architecture::Amd64));
+    assert_eq!(architecture(Some(json!({"constant_value": null}))), Some(Architecture::Amd64));
+    assert_eq!(architecture(Some(refers(&["random_shuffle.images.result"]))), None);
+    assert_eq!(architecture(Some(refers(&["local.image"]))), None);
+}
+
+#[test]
+fn a_data_source_with_no_instances_is_no_candidate() {
+    let plan = in_module(None, &["data.aws_subnets.pinned[0].ids", "var.ids"]);
+    assert_eq!(placed(&plan.node_pool()), (ZoneSource::SomeSubnets, 3));
+    let read = plan.change(
+        "module.g.data.aws_subnets.pinned[0]",
+        &["read"],
+        Value::Null,
+        json!({"ids": "?"}),
+    );
+    assert_eq!(placed(&read.node_pool()), (ZoneSource::Unknown, 0));
+}
+
+#[test]
+fn groups_and_add_ons_whose_clusters_name_is_unknown_join_the_only_cluster() {
+    let add_on = json!({"addon_name": "vpc-cni", "cluster_name": "?", "region": "eu-west-2"});
+    let plan = Plan::default()
+        .create(
+            "module.cluster.aws_eks_cluster.default[0]",
+            json!({"name": "shop", "region": "eu-west-2"}),
+        )
+        .create("module.add_ons.aws_eks_addon.cni", add_on)
+        .create("module.a.aws_eks_node_group.a", group(json!({"cluster_name": "?"})))
+        .create("module.b.aws_eks_node_group.b", group(json!({"cluster_name": "?"})));
+    assert_eq!((&*plan.request().id, plan.request().existing.len()), ("shop", 2));
+}
+
+#[test]
+fn a_hidden_tag_or_accelerator_is_told() {
+    for tags in [
+        json!([{"key": "!secret"}]),
+        json!([{"key": "eks:cluster-name", "value": "!secret"}]),
+        json!("?"),
+    ] {
+        let plan = Plan::default().create("aws_autoscaling_group.g", json!({"tag": tags}));
+        let [Found::Notice(notice)] = &read(&plan.text(), None)[..] else { panic!("{tags}") };
+        assert!(notice.finding.cause.starts_with("Auto Scaling group g was not checked"));
+    }
+    for (accelerators, expected) in [
+        (json!([{"type": "!secret", "count": 1}]), "type, which is sensitive"),
+        (
+            json!([{"type": "nvidia-tesla-t4", "count": "?"}]),
+            "count, which is known only after apply",
+        ),
+        (json!("?"), "guest_accelerator, which is known only after apply"),
+    ] {
+        let config = json!([{"machine_type": "n1-standard-4", "guest_accelerator": accelerators}]);
+        let pool = json!({"name": "gpu", "location": "us-central1", "node_config": config});
+        let notices = Plan::default().create("google_container_node_pool.gpu", pool).notices();
+        assert_eq!(
+            notices,
+            [format!("hidden-in-plan: Node pool gpu was checked without its {expected}")]
+        );
+    }
+}
+
+#[test]
+fn modules_may_nest_up_to_a_limit() {
+    let nested = |depth| {
+        let plan =
+            Plan::default().create(&("module.m.".repeat(depth) + GROUP), group(json!({}))).text();
+        let calls =
+            r#"{"module_calls": {"m": {"module": "#.repeat(depth) + "{}" + &"}}}".repeat(depth);
+        let state = r#"{"child_modules": ["#.repeat(depth) + "{}" + &"]}".repeat(depth);
+        let more = format!(
+            r#"{{"configuration": {{"root_module": {calls}}}, "prior_state": {{"values": {{"root_module": {state}}}}},"#
+        );
+        plan.replacen('{', &more, 1)
+    };
+    assert!(matches!(read(&nested(100), None)[..], [Found::Subject(_)]));
+    for depth in [101, 50_000] {
+        assert!(
+            errors(&nested(depth))
+                .starts_with("the plan's modules nest deeper than the limit of 100")
+        );
+    }
+}
+
+#[test]
+fn another_stack_tells_the_zones_of_its_subnets_whichever_comes_first() {
+    let subnet = json!({"id": "subnet-1", "availability_zone": "us-east-1a", "availability_zone_id": "use1-az6", "cidr_block": "10.0.0.0/24"});
+    let network = Plan::default().keep("aws_subnet.a", subnet).text();
+    let values = group(json!({"region": "us-east-1", "subnet_ids": ["subnet-1", "subnet-2"]}));
+    let cluster = Plan::default().create(GROUP, values).text();
+    for texts in [[&*network, &cluster], [&cluster, &network]] {
+        let found = read_all(&texts, None);
+        let [Found::Skipped, Found::Subject(subject)] = &found[..] else { panic!("{found:#?}") };
+        let request = &subject.cluster().unwrap().request;
+        let [subnet] = &request.planned_subnets[..] else { panic!("{request:#?}") };
+        assert_eq!(
+            (&*subnet.name, &*subnet.zone, &*subnet.range),
+            ("subnet-1", "use1-az6", "10.0.0.0/24")
+        );
+        assert_eq!(request.zone_ids["us-east-1a"], "use1-az6");
+    }
 }

@@ -26,9 +26,9 @@ pub(super) fn difference<'a>(
         let is_same = match module.get(&name) {
             Some(block) => {
                 !is_own
-                    || arguments()
-                        .iter()
-                        .all(|(key, it)| agrees(module, block.attributes.get(key), it))
+                    || arguments().iter().all(|(key, it)| {
+                        block.has_blocks(key) || agrees(module, block.attributes.get(key), it)
+                    })
             }
             None => module.defines(&name) || module.is_inexact,
         };
@@ -65,8 +65,7 @@ fn agrees(module: &Module, written: Option<&Expression>, planned: &RawValue) -> 
     else {
         return true;
     };
-    // A provider may take blocks for what the plan has as one argument.
-    let Some(written) = written else { return expression.constant_value.is_none() };
+    let Some(written) = written else { return false };
     if let Some(constant) = parse::<Json>(expression.constant_value)
         && let Some(value) = hcl::constant(written).ok().and_then(|value| value.to_json())
     {
