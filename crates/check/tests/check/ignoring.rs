@@ -19,7 +19,7 @@ fn a_comment_leaves_a_rule_out_for_one_value_only() {
     commented("", "").assert_says("2 problems");
     commented("", "# zoneplan: ignore[unknown-zone]").assert_says("2 problems");
     for ran in [commented(COMMENT, ""), commented("", COMMENT)] {
-        ran.assert_says("1 problem, 1 notice. Ignored 1 finding.");
+        ran.assert_says("1 problem. Ignored 1 finding.");
         ran.assert_says("node pool two");
     }
 }

@@ -62,7 +62,10 @@ impl<'a> Census<'a> {
         let (&zone, &fullest) = self.sure_by_zone.iter().max_by_key(|(_, nodes)| **nodes)?;
         let even_share = total.div_ceil(self.by_zone.len() as u64);
         (fullest > total / 2 && fullest > even_share).then(|| {
-            let cause = format!("Losing zone {zone} would take {fullest} of the {total} nodes");
+            let least =
+                if self.sure_by_zone.values().sum::<u64>() < total { "at least " } else { "" };
+            let cause =
+                format!("Losing zone {zone} would take {least}{fullest} of the {total} nodes");
             let notice = Finding::new(Rule::ZoneLoss, FieldPath::WHOLE, cause);
             notice.in_zones(vec![zone.clone()]).remedy("Spread them more evenly")
         })

@@ -237,6 +237,12 @@ fn zone_loss_is_remarked_on_only_where_a_more_even_spread_would_help() {
     assert_eq!(remark("x@a,b=any", &[1]), None);
     assert_eq!(remark("x@a,b=any", &[3]), None);
     assert_eq!(remark("x@a,b,d=any y@a=any", &[3, 1]), None);
+    // The cloud chooses where a node pool's odd nodes go.
+    assert_eq!(remark("x@a,b,d=any y@a,b,d=any", &[2, 1]), None);
+    assert_eq!(
+        remark("x@a,b=any y@b=any", &[1, 4]).unwrap(),
+        "Losing zone us-east-1b would take at least 4 of the 5 nodes"
+    );
     assert_eq!(
         remark("x@a,b=any y@b=any", &[2, 3]).unwrap(),
         "Losing zone us-east-1b would take 4 of the 5 nodes"

@@ -27,7 +27,8 @@ impl Visit for References {
             Step::GetAttr(name) => Some(name.as_str().to_owned()),
             Step::LegacyIndex(index) => Some(index.value().to_string()),
             Step::Index(Expression::Number(index)) => Some(index.value().to_string()),
-            Step::Index(Expression::String(key)) => Some(key.value().clone()),
+            // A plan escapes a brace.
+            Step::Index(Expression::String(key)) if !key.contains('{') => Some(key.value().clone()),
             _ => None,
         });
         let first = traversal.expr.as_variable().map(|name| name.as_str().to_owned());

@@ -2,18 +2,16 @@
 //!
 //! A plan has no locals, operators or functions, so it cannot prove that they are.
 
+use std::collections::HashSet;
+
 use hcl_edit::expr::Expression;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
 use super::address;
 use super::document::{self, Module as Planned};
-use super::trace;
 use super::value::{Entries, parse};
 use crate::hcl::{self, Module};
-
-/// Each is compared with each other.
-const COMPARED_REFERENCES: usize = 1_000;
 
 /// The name of something that differs. Only in the user's own modules are arguments compared.
 pub(super) fn difference<'a>(
@@ -76,13 +74,14 @@ fn agrees(module: &Module, written: Option<&Expression>, planned: &RawValue) -> 
         (2..=3).any(|at| steps.get(..at).is_some_and(|it| module.defines(&it.join("."))))
     };
     let own = Vec::from_iter(hcl::references(written).into_iter().filter(is_defined));
-    let listed =
-        trace::references(Some(planned)).into_iter().map(|text| address::names_and_keys(&text));
+    let listed = expression.references.iter().map(|text| address::names_and_keys(text));
     let listed = Vec::from_iter(listed.filter(is_defined));
-    let all_in = |some: &[Vec<String>], others: &[Vec<String>]| {
-        some.iter()
-            .all(|one| others.iter().any(|other| one.starts_with(other) || other.starts_with(one)))
-    };
-    own.len().max(listed.len()) > COMPARED_REFERENCES
-        || (all_in(&own, &listed) && all_in(&listed, &own))
+    // A plan lists each reference with its prefixes, though not always to its end.
+    let (own_starts, listed_starts) = (starts(&own), starts(&listed));
+    own.iter().all(|steps| listed_starts.contains(&steps[..steps.len().min(3)]))
+        && listed.iter().all(|steps| own_starts.contains(&steps[..steps.len().min(4)]))
+}
+
+fn starts(references: &[Vec<String>]) -> HashSet<&[String]> {
+    references.iter().flat_map(|steps| (2..=steps.len().min(4)).map(|end| &steps[..end])).collect()
 }

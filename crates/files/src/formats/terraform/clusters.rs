@@ -46,6 +46,8 @@ pub(super) struct Cluster<'p> {
     is_created: bool,
     pub(super) node_pool_names: HashSet<String>,
     subnet_names: HashSet<String>,
+    /// The blocks all of whose subnets it has been told of.
+    pub(super) subnet_blocks: HashSet<String>,
 }
 
 /// One node pool, as it runs and as it is wanted.
@@ -109,6 +111,7 @@ impl<'p> Clusters<'p> {
                 is_created: is_own && resource.is_created(),
                 node_pool_names: HashSet::new(),
                 subnet_names: HashSet::new(),
+                subnet_blocks: HashSet::new(),
             }
         })
     }
@@ -149,7 +152,7 @@ impl<'p> Cluster<'p> {
         self.builder.notices.push(ReadNotice::new(rule, self.span(resource), cause));
     }
 
-    /// Whether one more subnet can be described.
+    /// Whether it can be told of a subnet that it does not use, and still of all that it does.
     pub(super) fn has_room(&self) -> bool {
         self.subnet_names.len() < limits::SUBNETS / 2
     }

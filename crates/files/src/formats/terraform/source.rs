@@ -37,11 +37,11 @@ impl<'p> Sourced<'p> {
         self.difference.get_or_init(|| how);
     }
 
-    /// Why it must not be used, by all that has been read of it.
-    pub(super) fn objection(&self) -> Option<String> {
+    /// Says why it must not be used, by its root module and all else that has been read of it.
+    pub(super) fn agrees(&self) -> Result<(), String> {
         self.module(&[]);
-        let unread = self.modules.borrow().values().next().cloned().and_then(Result::err);
-        unread.or_else(|| self.difference.get().cloned())
+        self.modules.borrow()[&ModuleFolder::Own(PathBuf::new())].clone()?;
+        self.difference.get().cloned().map_or(Ok(()), Err)
     }
 
     /// The files and modules that were needed and not read, each with the reason.

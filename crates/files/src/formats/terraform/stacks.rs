@@ -1,9 +1,13 @@
 //! Subnets that one stack makes and another uses, where both are given in one run.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use zoneplan_core::{ClusterRequest, ControlPlane, FieldPath, PlannedSubnet, State, limits};
 
+use super::context::Context;
+use super::plan::Side;
+use super::value::Block;
 use crate::builder::ClusterBuilder;
 use crate::file::Span;
 use crate::subject::Found;
@@ -16,13 +20,23 @@ pub(crate) struct Stacks {
 }
 
 impl Stacks {
-    pub(super) fn add_subnet(
+    /// Keeps the subnets of a plan or a state, which are resources of this `kind`.
+    pub(super) fn add_subnets(
         &mut self,
-        subnet: PlannedSubnet,
-        zone_id: Option<String>,
-        span: Span,
+        context: Context<'_>,
+        kind: &'static str,
+        describe: fn(&Block<'_>) -> PlannedSubnet,
     ) {
-        self.subnets.entry(subnet.id.to_lowercase()).or_insert((subnet, zone_id, span));
+        for (resource, values) in
+            context.plan.all(kind).filter_map(|it| Some((it, it.at(Side::After)?)))
+        {
+            let Some(id) = values.get("id").text() else { continue };
+            let subnet =
+                PlannedSubnet { address: resource.address.to_owned(), ..describe(&values) };
+            let (zone_id, span) =
+                (values.get("availability_zone_id").text(), context.span(resource, None));
+            self.subnets.entry(id.to_lowercase()).or_insert((subnet, zone_id, span));
+        }
     }
 
     /// The finished cluster, unless it must wait for a later file to describe one of its subnets.
@@ -60,7 +74,7 @@ impl Stacks {
             }
             let ClusterRequest { planned_subnets, zone_ids, state, .. } = &mut cluster.request;
             if let State::Changed(before) = state {
-                let before = std::sync::Arc::make_mut(before);
+                let before = Arc::make_mut(before);
                 (before.planned_subnets, before.zone_ids) =
                     (planned_subnets.clone(), zone_ids.clone());
             }

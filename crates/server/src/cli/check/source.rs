@@ -119,14 +119,23 @@ impl Archive {
         let name = messages::name(path);
         let file = fs::File::open(path).map_err(|error| unreadable(path, &error))?;
         let zip = ZipArchive::new(BufReader::new(file)).ok();
-        let zip = zip.filter(|zip| zip.index_for_name("tfplan").is_some()).ok_or_else(|| {
+        let mut zip = zip.filter(|zip| zip.index_for_name("tfplan").is_some()).ok_or_else(|| {
             format!("{name} is neither a folder nor what `plan -out` wrote. An encrypted plan cannot be read: name its folder")
         })?;
         let own = Vec::from_iter(entries(&zip, ""));
-        let folders = [path.parent().unwrap_or(Path::new("")), Path::new(""), beside_json];
-        let root =
-            folders.into_iter().find(|it| own.iter().all(|(_, name)| it.join(name).exists()));
-        Ok(Self { name, root: root.unwrap_or(Path::new("")).to_owned(), zip: zip.into() })
+        let sizes =
+            Vec::from_iter(own.iter().map(|(at, _)| zip.by_index(*at).ok().map(|it| it.size())));
+        // Many folders have a main.tf, so one of the same size counts for more.
+        let likeness = |folder: &&Path| {
+            let found = own
+                .iter()
+                .zip(&sizes)
+                .filter_map(|((_, name), size)| Some((folder.join(name).metadata().ok()?, size)));
+            found.map(|(file, size)| 1 + usize::from(Some(file.len()) == *size)).sum::<usize>()
+        };
+        let folders = [beside_json, path.parent().unwrap_or(Path::new("")), Path::new("")];
+        let root = folders.into_iter().max_by_key(likeness).unwrap_or(beside_json).to_owned();
+        Ok(Self { name, root, zip: zip.into() })
     }
 }
 

@@ -1,9 +1,15 @@
 //! What the provider will make of a resource's arguments, where a plan leaves that unknown.
 
 use super::kinds::{CLUSTER, SUBNET, ZONES};
-use crate::formats::terraform::plan::Plan;
+use crate::formats::terraform::plan::{Plan, Resource};
 use crate::hcl::Stop::Unknown;
 use crate::hcl::{Body, Items, Kind, Outcome, Text, Value};
+
+/// A way to spell a zone: its attribute in a subnet, and in the data source that lists zones.
+type Spelling = (&'static str, &'static str);
+
+const NAME: Spelling = ("availability_zone", "names");
+const ID: Spelling = ("availability_zone_id", "zone_ids");
 
 pub(crate) fn derive(plan: &Plan<'_>, kind: &str, name: &str, body: &Body<'_>) -> Outcome {
     match (kind, name) {
@@ -26,7 +32,8 @@ fn filtered(plan: &Plan<'_>, body: &Body<'_>) -> Outcome {
                 if zones.is_empty() || zones.iter().any(|zone| zone.contains(['*', '?'])) {
                     return Err(Unknown);
                 }
-                conditions.push((name.ends_with("-id"), zones));
+                conditions
+                    .push((if name.ends_with("-id") { [ID, NAME] } else { [NAME, ID] }, zones));
             }
             _ => return Err(Unknown),
         }
@@ -37,28 +44,29 @@ fn filtered(plan: &Plan<'_>, body: &Body<'_>) -> Outcome {
             Kind::Text(Text::Id { of, .. }) => plan.at(SUBNET, &body.evaluator.address(*of)),
             _ => plan.called(SUBNET, &id.known_text()?).next(),
         };
-        let subnet = subnet.ok_or(Unknown)?;
-        let zone = |by_id: bool| {
-            let [own, other] = if by_id { [1, 0] } else { [0, 1] };
-            let text = |at: usize| {
-                subnet.latest().get(["availability_zone", "availability_zone_id"][at]).text()
-            };
-            let mut lists = plan.all(ZONES).filter(|list| plan.is_beside(list, subnet));
-            text(own).or_else(|| {
-                lists.find_map(|list| {
-                    let texts =
-                        |at: usize| list.latest().get(["names", "zone_ids"][at]).texts().ok();
-                    let position =
-                        texts(other)?.iter().position(|it| Some(it) == text(other).as_ref())?;
-                    texts(own)?.into_iter().nth(position)
-                })
-            })
-        };
-        let passes =
-            conditions.iter().map(|(by_id, zones)| Some(zones.contains(&zone(*by_id)?.into())));
-        if !passes.collect::<Option<Vec<_>>>().ok_or(Unknown)?.contains(&false) {
+        let (subnet, mut passes) = (subnet.ok_or(Unknown)?, true);
+        for (spelling, zones) in &conditions {
+            passes &= zones.contains(&zone_of(plan, subnet, *spelling).ok_or(Unknown)?.into());
+        }
+        if passes {
             values.push(id);
         }
     }
     Ok(Items { values, is_ordered: false }.into())
+}
+
+/// A subnet's zone in the `wanted` spelling. A new subnet has only the one that it was given.
+fn zone_of<'p>(
+    plan: &Plan<'p>,
+    subnet: &Resource<'p>,
+    [wanted, other]: [Spelling; 2],
+) -> Option<String> {
+    let values = subnet.latest();
+    let translate = |list: &Resource<'_>| {
+        let (given, list) = (values.get(other.0).text()?, list.latest());
+        let position = list.get(other.1).texts().ok()?.iter().position(|zone| *zone == given)?;
+        list.get(wanted.1).texts().ok()?.into_iter().nth(position)
+    };
+    let mut lists = plan.all(ZONES).filter(|list| plan.is_beside(list, subnet));
+    values.get(wanted.0).text().or_else(|| lists.find_map(translate))
 }

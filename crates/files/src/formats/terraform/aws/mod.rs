@@ -53,7 +53,7 @@ impl<'p> Reader<'p, '_> {
     fn owner(&mut self, member: &Arguments<'p>) -> &mut Cluster<'p> {
         let name = member.get("cluster_name").text();
         // A name that is hidden until apply comes from a cluster of this plan.
-        let around = || self.around(member.resource).filter(|_| name.is_none());
+        let around = || name.is_none().then(|| self.around(member.resource))?;
         let cluster = member.target("cluster_name", CLUSTER).or_else(around);
         let cluster = self.cluster(cluster.unwrap_or(member.resource), name);
         cluster.builder.request.platform = Some(Platform::Eks);

@@ -3,6 +3,7 @@
 use zoneplan_core::{PlannedSubnet, Rule, ZoneSource, limits};
 
 use super::kinds::SUBNET;
+use crate::formats::terraform::address::split_key;
 use crate::formats::terraform::arguments::Arguments;
 use crate::formats::terraform::clusters::Cluster;
 use crate::formats::terraform::plan::{Resource, Side};
@@ -96,10 +97,14 @@ pub(super) fn add_alternatives(
     let own = names
         .iter()
         .filter_map(|name| plan.at(SUBNET, name).or_else(|| plan.called(SUBNET, name).next()));
-    let mut blocks = Vec::from_iter(own.map(|subnet| (&subnet.modules, subnet.name.without_key())));
-    blocks.dedup();
-    for (modules, name) in blocks {
-        for other in plan.instances(SUBNET, modules, &name).take(limits::SUBNETS_IN_A_LIST) {
+    for own in own.filter(|_| arguments.side == Side::After) {
+        if !cluster.subnet_blocks.insert(split_key(own.address).0.to_owned()) {
+            continue;
+        }
+        let network = |subnet: &Resource<'_>| subnet.latest().get("vpc_id").text();
+        let others = plan.instances(SUBNET, &own.modules, &own.name.without_key());
+        for other in others.take(limits::SUBNETS_IN_A_LIST).filter(|it| network(it) == network(own))
+        {
             if cluster.has_room() {
                 cluster.subnet(other, planned(&other.latest()));
             }
