@@ -48,8 +48,11 @@ impl Ignoring {
     /// A comment on a resource covers its values, wherever those are written.
     pub(crate) fn covers(&self, finding: &Finding) -> bool {
         let Some(rule) = finding.rule() else { return false };
-        let owner = finding.span.as_ref().and_then(Span::owner);
-        let mut spans = finding.span.iter().chain(owner.iter().flat_map(|it| &it.declarations));
+        let related = finding.related.iter().map(|(span, _)| span);
+        let owners = finding.span.iter().chain(related).filter_map(Span::owner);
+        let own =
+            owners.filter(|it| Some(&*it.address) == finding.span.as_ref().and_then(Span::address));
+        let mut spans = finding.span.iter().chain(own.flat_map(|owner| &owner.lines));
         let comment = |span: &Span| {
             self.by_comment.get(span.file().name())?.get(&(rule, span.position()?.line))
         };

@@ -36,8 +36,18 @@ impl<R: Default> Subject<R> {
         provider: Located,
     ) -> Self {
         let target = Target { provider, region: None, account: None, subscription: None };
-        let (request, notices, spans, zone_lists) = Default::default();
-        Self { format, name, target, request, document, notices, spans, zone_lists }
+        let (request, notices, has_other_nodes, spans, zone_lists) = Default::default();
+        Self {
+            format,
+            name,
+            target,
+            request,
+            document,
+            notices,
+            has_other_nodes,
+            spans,
+            zone_lists,
+        }
     }
 
     pub(crate) fn set_region(&mut self, region: Located) {
@@ -84,10 +94,29 @@ impl<R: Default> Subject<R> {
 
     /// The finished subject, once `kind` has said what its request is.
     pub(crate) fn found(self, kind: impl FnOnce(R) -> Request) -> Found {
-        let Self { format, name, target, request, document, notices, spans, zone_lists } = self;
+        let Self {
+            format,
+            name,
+            target,
+            request,
+            document,
+            notices,
+            has_other_nodes,
+            spans,
+            zone_lists,
+        } = self;
         let request = kind(request);
-        let subject =
-            Subject { format, name, target, request, document, notices, spans, zone_lists };
+        let subject = Subject {
+            format,
+            name,
+            target,
+            request,
+            document,
+            notices,
+            has_other_nodes,
+            spans,
+            zone_lists,
+        };
         Found::Subject(Box::new(subject))
     }
 }
@@ -170,7 +199,7 @@ impl ClusterBuilder {
         if request.tool.is_some() && request.platform == Some(Platform::Eks) {
             request.pod_network.addressing.get_or_insert(PodAddressing::Other);
         }
-        if request.existing.is_empty() && request.pools.is_empty() {
+        if request.existing.is_empty() && request.pools.is_empty() && !self.has_other_nodes {
             let noun = self.format.node_pool_noun;
             let cause = format!("The cluster has no {noun}s, so no machine type was checked");
             self.notices.push(ReadNotice::new(Rule::NoNodePools, self.name.span.clone(), cause));

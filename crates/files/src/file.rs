@@ -77,8 +77,8 @@ pub struct Span {
 pub struct Owner {
     /// Such as `module.eks.aws_eks_node_group.this[0]`.
     pub address: String,
-    /// Where the user's files make it: its block, and the calls of the modules around it.
-    pub declarations: Vec<Span>,
+    /// Where the user's files have the argument, the resource, and the calls of the modules around it.
+    pub lines: Vec<Span>,
     /// It is a manifest that the plan leaves as it is.
     pub is_unchanged: bool,
 }

@@ -17,6 +17,8 @@ pub trait Sources: Debug + Send + Sync {
 pub trait Source {
     /// What a sentence calls it.
     fn name(&self) -> String;
+    /// Whether it is the copy in the plan that was made at this time. Unset if it is no plan's copy.
+    fn is_of_plan(&self, timestamp: &str) -> Option<bool>;
     /// The files of one module that [`is_source_file`] takes, or why there are none. Its `key` is
     /// the names of the calls that lead to it, with dots between them.
     fn files(&self, key: &str, folder: &ModuleFolder) -> Result<Vec<File>, String>;

@@ -147,6 +147,14 @@ async fn node_pools_in_a_plan_are_checked_or_said_not_to_be() {
     let body = |yaml: &str| json!({"yaml_body": yaml, "yaml_body_parsed": yaml});
     let values = json!({"chart": "karpenter-config", "values": ["nodePools:\n- name: gpu\n"]});
     let none = &Value::Null;
+    let mut with_secret: Value =
+        plan_of("kubectl_manifest", none, &body(&yaml.replace("p5", "p4d")), json!({}))
+            .parse()
+            .unwrap();
+    with_secret["configuration"]["root_module"]["resources"] = json!([
+        {"address": "kubectl_manifest.gpu", "expressions": {"yaml_body": {"references": ["var.family"]}}}
+    ]);
+    let chart = json!({"chart": "karpenter-config"});
     let cases = [
         (plan_of("kubernetes_manifest", none, &manifest, json!({})), "problem[launches-nothing]"),
         (plan_of("kubectl_manifest", none, &body(&yaml), json!({})), "problem[launches-nothing]"),
@@ -158,10 +166,8 @@ async fn node_pools_in_a_plan_are_checked_or_said_not_to_be() {
             plan_of("kubectl_manifest", none, &json!({}), json!({"yaml_body_parsed": true})),
             "notice[hidden-in-plan]",
         ),
-        (
-            plan_of("kubectl_manifest", none, &body(&yaml.replace("p5", "p4d")), json!({})),
-            "notice[hidden-in-plan]",
-        ),
+        (with_secret.to_string(), "notice[hidden-in-plan]"),
+        (plan_of("helm_release", none, &chart, json!({"values": true})), "notice[format-not-read]"),
         (plan_of("helm_release", none, &values, json!({})), "notice[format-not-read]"),
     ];
     for (plan, expected) in cases {

@@ -166,6 +166,7 @@ async fn a_folder_that_was_changed_after_the_plan_is_not_used_and_the_binary_pla
             "private[0].id",
             "output.private_ids in module network is not",
         ),
+        ("network/main.tf", "= 3", "= 2", "aws_subnet.private in module network is not"),
     ];
     for (file, old, new, why) in cases {
         let setup = checkout();
@@ -243,4 +244,21 @@ async fn a_source_that_is_none_and_input_that_is_empty_are_errors() {
         assert_says(&outcome.err, expected);
         assert_eq!(outcome.code, 2, "{words}");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_binary_plan_of_another_run_is_not_used() {
+    let setup = checkout();
+    edit(&setup, "infra/plan.json", r#""timestamp":"2"#, r#""timestamp":"1"#);
+    let outcome = setup.run("check --source infra/plan infra/plan.json", "");
+    assert_says(&outcome.out, "not infra/plan, where there is a plan of another time");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn of_two_folders_that_a_plan_agrees_with_it_takes_its_own() {
+    let setup = checkout();
+    Outcome::of(Command::new("cp").arg("-R").args([setup.path("infra"), setup.path("other")]), "")
+        .success();
+    let outcome = setup.run("check --source other --source infra infra/plan.json", "");
+    assert_says(&outcome.out, "Read the source of infra/plan.json in infra.");
 }

@@ -11,15 +11,15 @@ use super::module::Block;
 use super::text_file::Origin;
 use super::types::Converter;
 use super::value::Stop::Unknown;
-use super::value::{Handle, Kind, Outcome, Value};
+use super::value::{Handle, Kind, Outcome, Text, Value};
 
 #[derive(Clone)]
 pub(crate) struct Body<'e> {
     pub(crate) evaluator: &'e Evaluator<'e>,
-    module: Handle,
+    pub(super) module: Handle,
     /// Whose `each` and `count` it sees.
-    instance: Option<Handle>,
-    block: Rc<Block>,
+    pub(super) instance: Option<Handle>,
+    pub(super) block: Rc<Block>,
     /// The `dynamic` blocks around it, each with its iterator's key and value.
     iterators: Vec<(String, Value, Value)>,
 }
@@ -50,8 +50,38 @@ impl<'e> Body<'e> {
         self.block.attributes.is_empty() && self.block.blocks.is_empty()
     }
 
-    pub(super) fn is_true(&self, name: &str) -> bool {
-        self.has(name) && self.argument(name).and_then(|value| value.flag()) != Ok(false)
+    /// Whether it declares a variable or an output whose value must not be read.
+    pub(super) fn is_secret(&self) -> bool {
+        let is_true =
+            |name| self.has(name) && self.argument(name).and_then(|it| it.flag()) != Ok(false);
+        is_true("sensitive") || is_true("ephemeral")
+    }
+
+    /// False if OpenTofu's `lifecycle` switches its resource or module off.
+    pub(super) fn is_enabled(&self) -> Outcome<bool> {
+        let lifecycle = self.blocks("lifecycle")?.into_iter().find(|it| it.has("enabled"));
+        lifecycle.map_or(Ok(true), |it| it.argument("enabled")?.flag())
+    }
+
+    /// An argument as it is written, to search in and never to show.
+    pub(crate) fn written(&self, name: &str) -> Option<String> {
+        self.block.attributes.get(name).map(Expression::to_string)
+    }
+
+    /// The attribute that a resource's only block of some type gives it, with what the plan lacks.
+    pub(super) fn filled_block(&self, name: &str, planned: &Value) -> Outcome {
+        let ([body], Kind::List { items, .. }) = (&self.blocks(name)?[..], &planned.kind) else {
+            return Err(Unknown);
+        };
+        let [Value { kind: Kind::Map(entries), .. }] = &items[..] else { return Err(Unknown) };
+        let fill = |(key, value): (&Text, &Value)| {
+            let written = || body.argument(key.known().ok()?).ok().filter(|it| !it.is_null());
+            (
+                key.clone(),
+                value.clone().known().ok().or_else(written).unwrap_or_default().loosened(),
+            )
+        };
+        Ok(Value::from_iter([entries.iter().map(fill).collect::<Value>()]))
     }
 
     /// One that is not there is null.

@@ -24,12 +24,13 @@ pub(super) fn ignores(file: &TextFile, body: &Body) -> Vec<Ignore> {
     let ignore = |line: &str| {
         let offset = start;
         start += line.len();
-        let marks = line.match_indices(['#', '/']).map(|(at, _)| at);
-        let at = { marks }.find(|&at| {
-            !is_in_text(offset + at)
-                && (line[at..].starts_with('#') || line[at..].starts_with("//"))
-        })?;
-        let (comment, is_alone) = (line[at..].replace("//", "#"), line[..at].trim().is_empty());
+        let starts_comment = |&at: &usize| {
+            ["#", "//", "/*"].iter().any(|mark| line[at..].starts_with(mark))
+                && !is_in_text(offset + at)
+        };
+        let at = line.match_indices(['#', '/']).map(|(at, _)| at).find(starts_comment)?;
+        let (comment, is_alone) =
+            (line[at..].replace(['/', '*'], "#"), line[..at].trim().is_empty());
         Ignore::of(&comment, file.span(offset + at), is_alone, &outline.last_lines)
     };
     text.split_inclusive('\n').filter_map(ignore).collect()

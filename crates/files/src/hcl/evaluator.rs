@@ -1,6 +1,6 @@
 //! The instances of a configuration's modules and resources, and the values that they name.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -23,6 +23,8 @@ pub(crate) trait Known {
     fn keys(&self, address: &str) -> Option<Vec<Value>>;
     /// An attribute of an instance. Unset if nothing may be said of it.
     fn attribute(&self, address: &str, name: &str) -> Option<Value>;
+    /// Whether one of these attributes of an instance is sensitive, or if it has none of them, any.
+    fn is_sensitive(&self, address: &str, names: &[String]) -> bool;
     /// What a provider will make of a resource's arguments, if its habits tell.
     fn derive(&self, kind: &str, name: &str, body: &Body<'_>) -> Outcome;
 }
@@ -45,8 +47,8 @@ pub(super) struct Instance {
     /// Its `count.index` or `each.key`, or a null.
     pub(super) key: Value,
     /// The calls that lead to it, if it is a module.
-    calls: Option<Vec<Rc<str>>>,
-    module: std::cell::OnceCell<Option<Rc<Module>>>,
+    pub(super) calls: Option<Vec<Rc<str>>>,
+    module: OnceCell<Option<Rc<Module>>>,
 }
 
 impl<'k> Evaluator<'k> {
@@ -110,7 +112,8 @@ impl<'k> Evaluator<'k> {
         module.get_or_init(|| self.known.module(calls.as_ref()?)).clone().ok_or(Unknown)
     }
 
-    pub(super) fn definition(&self, module: Handle, name: &str) -> Outcome<Body<'_>> {
+    /// The block that a module calls `name`.
+    pub(crate) fn definition(&self, module: Handle, name: &str) -> Outcome<Body<'_>> {
         let block: Rc<Block> = self.module(module)?.get(name).ok_or(Unknown)?.clone();
         Ok(Body::new(self, module, block))
     }
@@ -120,7 +123,7 @@ impl<'k> Evaluator<'k> {
         if outer.is_empty() { name.to_owned() } else { format!("{outer}.{name}") }
     }
 
-    /// Works a value out once. The plan shows that it does not fail, so an error is a fault here.
+    /// Works a value out once. Terraform had no error in it, so one that is met here means unknown.
     fn once(&self, owner: Handle, name: &str, compute: impl FnOnce() -> Outcome) -> Outcome {
         let key = (owner, name.to_owned());
         if let Some(value) = self.values.borrow().get(&key) {
@@ -137,7 +140,7 @@ impl<'k> Evaluator<'k> {
     pub(super) fn named(&self, module: Handle, name: &str) -> Outcome {
         self.once(module, name, || {
             let body = self.definition(module, name)?;
-            if body.is_true("sensitive") || body.is_true("ephemeral") {
+            if body.is_secret() {
                 return Err(Unknown);
             }
             match name.split_once('.').ok_or(Unknown)? {
@@ -157,7 +160,8 @@ impl<'k> Evaluator<'k> {
     fn all_instances(&self, module: Handle, name: &str, body: &Body<'_>, is_call: bool) -> Outcome {
         let instance = |key| Ok(Value::new(Kind::Instance(self.child(module, name, key)?)));
         let keys = if !body.has("count") && !body.has("for_each") {
-            return instance(Value::new(Kind::Null));
+            let null = Value::new(Kind::Null);
+            return if body.is_enabled()? { instance(null) } else { Ok(null.loosened()) };
         } else if !is_call {
             self.known.keys(&self.address_in(module, name)).ok_or(Unknown)?
         } else if body.has("count") {
@@ -208,8 +212,14 @@ impl<'k> Evaluator<'k> {
                     IDENTIFIERS.into_iter().find(|it| *it == name && !kind.starts_with("data."))?;
                 Some(Text::Id { of: handle, kind: kind.into(), attribute }.into())
             };
-            let derived = || self.known.derive(kind, name, &body).ok();
-            Ok(written.map(Value::loosened).or_else(derived).or_else(id).unwrap_or(planned))
+            let derived = || match (kind, name) {
+                ("terraform_data", "output") => body.attribute("input").ok(),
+                _ => body
+                    .filled_block(name, &planned)
+                    .or_else(|_| self.known.derive(kind, name, &body))
+                    .ok(),
+            };
+            Ok(written.map(Value::loosened).or_else(derived).or_else(id).unwrap_or(planned.clone()))
         })
     }
 }

@@ -234,6 +234,11 @@ impl Context<'_> {
                 if let Some(last) = values.pop_if(|_| args.expand_final()) {
                     values.extend(last.items()?.in_order()?);
                 }
+                if let ("lookup", [instance @ Value { kind: Kind::Instance(_), .. }, key, ..]) =
+                    (name, &values[..])
+                {
+                    return self.index(instance.clone(), key);
+                }
                 self.scope.budget().spend(functions::cost(name, &values))?;
                 let value = self.unless_failed(functions::call(name, &values, self.is_tried)?)?;
                 self.scope.budget().spend(value.width())?;

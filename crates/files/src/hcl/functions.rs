@@ -40,6 +40,13 @@ pub(super) fn call(name: &str, arguments: &[Value], is_tried: bool) -> Outcome {
             let flags = flags.or(Err(Unknown))?;
             if name == "anytrue" { flags.contains(&true) } else { !flags.contains(&false) }.into()
         }
+        ("chunklist", [list, size]) => {
+            let size =
+                usize::try_from(size.number()?).ok().filter(|&size| size > 0).ok_or(Unknown)?;
+            let Kind::List { is_set: false, .. } = list.kind else { return Err(Unknown) };
+            let items = of_one_type(list)?.in_order()?;
+            items.chunks(size).map(|chunk| chunk.iter().cloned().collect::<Value>()).collect()
+        }
         ("coalesce", [_, ..]) => {
             let is_given = |it: &Value| !it.is_null() && it.known_text().as_deref() != Ok("");
             // A map that cannot be given the others' type is passed over.

@@ -10,6 +10,7 @@ mod expression;
 mod functions;
 mod module;
 mod references;
+mod secrets;
 mod strings;
 #[cfg(test)]
 mod tests;
@@ -21,5 +22,6 @@ pub(crate) use body::Body;
 pub(crate) use evaluator::{Evaluator, Known};
 pub(crate) use module::Module;
 pub(crate) use references::{constant, references};
+pub(crate) use secrets::may_be_secret;
 pub(crate) use text_file::Origin;
 pub(crate) use value::{Handle, Items, Kind, Outcome, Stop, Text, Value};

@@ -21,7 +21,7 @@ const JOINED_LINES: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Module {
-    /// By names such as `var.a`, `local.a`, `output.a`, `module.a`, `aws_vpc.a` and
+    /// By names such as `var.a`, `local.a`, `output.a`, `module.a`, `provider.aws`, `aws_vpc.a` and
     /// `data.aws_vpc.a`. Unset for one that is defined again, as an override file does.
     definitions: HashMap<String, Option<Rc<Block>>>,
     /// Its `.tfvars` files, each with whether Terraform loads it unasked.
@@ -103,6 +103,12 @@ impl Module {
             "resource" => labels,
             "variable" => format!("var.{labels}"),
             kind @ ("data" | "module" | "output") => format!("{kind}.{labels}"),
+            "provider" => {
+                match block.body.get_attribute("alias").and_then(|it| it.value.as_str()) {
+                    Some(alias) => format!("provider.{labels}.{alias}"),
+                    None => format!("provider.{labels}"),
+                }
+            }
             "locals" => {
                 for local in block.body.into_attributes() {
                     let origin = file.map(|file| Origin { file: file.clone(), offset: start });

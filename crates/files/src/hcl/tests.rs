@@ -43,6 +43,10 @@ impl Known for Plan {
         Some(Value::default())
     }
 
+    fn is_sensitive(&self, _: &str, names: &[String]) -> bool {
+        names.iter().any(|name| name == "password")
+    }
+
     fn derive(&self, _: &str, _: &str, _: &Body<'_>) -> Outcome {
         Err(Stop::Unknown)
     }
@@ -147,5 +151,44 @@ fn a_variable_gets_its_type_and_a_secret_one_no_value() {
         let text = format!("variable \"v\" {{\n{declaration}\n}}\nlocals {{ a = var.v }}");
         let plan = Plan { variables: json!({"v": given}), ..Plan::of(&[("main.tf", &text)]) };
         assert_eq!(plan.local("a"), expected, "{declaration}");
+    }
+}
+
+#[test]
+fn what_is_switched_off_is_null() {
+    for (enabled, expected) in
+        [("false", Some(json!(true))), ("true", Some(json!(false))), ("uuid()", None)]
+    {
+        for (block, name) in [("resource \"thing\" \"a\"", "thing.a"), ("module \"a\"", "module.a")]
+        {
+            let text = format!(
+                "{block} {{\nlifecycle {{ enabled = {enabled} }}\n}}\nlocals {{ a = {name} == null }}"
+            );
+            assert_eq!(local_a(&text), expected, "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_secret_is_followed_through_whatever_cannot_be_evaluated() {
+    let others = "variable \"plain\" {}\nvariable \"secret\" { sensitive = true }\nresource \"thing\" \"a\" {}\n\
+        module \"m\" {}\noutput \"plain\" { value = 1 }\noutput \"secret\" { value = var.secret }\n";
+    let cases = [
+        ("var.plain", false),
+        ("thing.a.name", false),
+        ("module.m.plain", false),
+        ("[for it in var.plain : it.secret]", false),
+        ("sha1(var.secret)", true),
+        ("sensitive(1)", true),
+        ("thing.a.password", true),
+        ("module.m.secret", true),
+        ("\"%{ for it in var.secret }${it}%{ endfor }\"", true),
+    ];
+    for (expression, expected) in cases {
+        let text = format!("{others}locals {{\nb = {expression}\na = <<END\n${{local.b}}\nEND\n}}");
+        let plan = Plan::of(&[("main.tf", &text)]);
+        let evaluator = Evaluator::new(&plan, 1_000);
+        let local = evaluator.definition(Evaluator::ROOT, "local.a").unwrap();
+        assert_eq!(super::may_be_secret(&local, "value"), expected, "{expression}");
     }
 }

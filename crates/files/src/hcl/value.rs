@@ -295,7 +295,7 @@ impl Value {
     }
 
     /// Whether two values would be equal if they had one type. Unset if that is unknown.
-    pub(super) fn looks_like(&self, other: &Self) -> Option<bool> {
+    pub(crate) fn looks_like(&self, other: &Self) -> Option<bool> {
         let all = |pairs: &mut dyn Iterator<Item = (&Self, &Self)>| {
             let answers = Vec::from_iter(pairs.map(|(one, other)| one.looks_like(other)));
             if answers.contains(&Some(false)) {

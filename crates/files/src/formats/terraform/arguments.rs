@@ -105,15 +105,14 @@ impl<'p> Arguments<'p> {
                 .differs(format!("{} has another {key} than in the plan", self.resource.address));
         }
         let value = value.filter(|value| !value.is_null());
-        let origin =
-            value.as_ref().and_then(|it| it.origin.clone()).or_else(|| body?.origin_of(key));
+        let line = body.and_then(|body| body.origin_of(key));
         let is_set = planned.texts().map_or(true, |texts| !texts.is_empty())
             || planned.number().is_some()
             || planned.is_true();
         self.record.borrow_mut().written.push(Written {
             key,
             value,
-            origin,
+            line,
             is_set: is_set && !self.is_left_out(key),
         });
     }
@@ -172,10 +171,10 @@ impl<'p> Arguments<'p> {
         self.values.blocks(key).map(block).collect()
     }
 
-    /// Blocks as the source alone has them.
+    /// Blocks as the source alone has them. It has no value for what is sensitive in them.
     pub(super) fn written_blocks(&self, key: &'static str) -> Option<Vec<Self>> {
         let unknown = Attribute { unknown: Some(RawValue::TRUE), ..Attribute::default() };
-        let bodies = self.bodies(key).filter(|_| !self.values.get(key).has_sensitive())?;
+        let bodies = self.bodies(key)?;
         let block =
             |body| Self { expressions: None, ..self.nested(key, 0, unknown.object(), Some(body)) };
         Some(bodies.into_iter().map(block).collect())

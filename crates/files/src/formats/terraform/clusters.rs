@@ -208,11 +208,10 @@ impl<'p> Cluster<'p> {
             });
             self.note_hidden(&name, &arguments);
             let path = FieldPath::node_pool(self.builder.request.existing.len());
-            for (field, key, origin) in
+            for (field, argument, member) in
                 fields::places(&arguments.record.borrow().written, &path, &wanted)
             {
-                self.builder
-                    .locate(field, self.context.span(resource, origin.as_ref()).of_argument(key));
+                self.builder.locate(field, argument.span(self.context, resource, member.as_ref()));
             }
             self.builder.locate(path, self.span(resource));
             self.builder.request.existing.push(wanted);

@@ -39,15 +39,33 @@ impl<'p> Context<'p> {
         self.plan.at(kind, &self.source?.evaluator.address(of))
     }
 
-    /// A resource's place: `origin`, or else where the user's files make it, or else its address.
-    pub(super) fn span(self, resource: &Resource<'_>, origin: Option<&Origin>) -> Span {
+    /// A resource's place: the first of `origins`, or else where the user's files make it, or else
+    /// its address alone.
+    pub(super) fn span<'o>(
+        self,
+        resource: &Resource<'_>,
+        origins: impl IntoIterator<Item = &'o Origin>,
+    ) -> Span {
         let instance = self.source.zip(self.instance(resource));
-        let origins = instance.map(|(source, it)| Body::declarations(source.evaluator, it));
-        let declarations = Vec::from_iter(origins.iter().flatten().map(Origin::span));
-        let span = origin.map(Origin::span).or_else(|| declarations.first().cloned());
-        let owner =
-            Owner { address: resource.address.to_owned(), declarations, is_unchanged: false };
-        span.unwrap_or_else(|| Span::of_file(self.file)).owned_by(owner)
+        let declared = instance.map(|(source, it)| Body::declarations(source.evaluator, it));
+        let mut lines = Vec::from_iter(origins.into_iter().map(Origin::span));
+        lines.extend(declared.iter().flatten().map(Origin::span));
+        let span = lines.first().cloned().unwrap_or_else(|| Span::of_file(self.file));
+        span.owned_by(Owner { address: resource.address.to_owned(), lines, is_unchanged: false })
+    }
+
+    /// The `region` or `zone` of a resource's provider. Its other arguments may be credentials.
+    pub(super) fn provider_location(
+        self,
+        resource: &Resource<'p>,
+        argument: &str,
+    ) -> Option<String> {
+        let written = || {
+            let name = format!("provider.{}", self.plan.provider_of(resource));
+            let provider = self.source?.evaluator.definition(Evaluator::ROOT, &name).ok()?;
+            Some(provider.argument(argument).ok()?.known_text().ok()?.to_string())
+        };
+        self.plan.provider_location(resource, argument).or_else(written)
     }
 
     fn instance(self, resource: &Resource<'_>) -> Option<Handle> {

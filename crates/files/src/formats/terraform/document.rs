@@ -19,6 +19,8 @@ pub(super) const TOO_DEEP: &str = "too deep";
 pub(super) struct Document<'a> {
     pub(super) format_version: Option<&'a str>,
     pub(super) terraform_version: Option<&'a str>,
+    /// When it was made, since Terraform 1.5.
+    pub(super) timestamp: Option<&'a str>,
     pub(super) errored: bool,
     /// False if some changes are deferred, or `-target` left them out.
     pub(super) complete: Option<bool>,
@@ -169,6 +171,7 @@ pub(super) struct ResourceBlock<'a> {
     address: &'a str,
     pub(super) provider_config_key: &'a str,
     expressions: Option<&'a RawValue>,
+    pub(super) count_expression: Option<&'a RawValue>,
     pub(super) for_each_expression: Option<&'a RawValue>,
 }
 
@@ -183,6 +186,7 @@ impl<'a> ResourceBlock<'a> {
 pub(super) struct ModuleCall<'a> {
     #[serde(borrow)]
     pub(super) expressions: Entries<'a>,
+    pub(super) count_expression: Option<&'a RawValue>,
     pub(super) for_each_expression: Option<&'a RawValue>,
     pub(super) source: String,
     #[serde(deserialize_with = "nested")]

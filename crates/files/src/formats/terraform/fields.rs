@@ -2,6 +2,9 @@
 
 use zoneplan_core::{FieldPath, NodePoolRequest};
 
+use super::context::Context;
+use super::plan::Resource;
+use crate::file::Span;
 use crate::hcl::{Origin, Value};
 
 /// Each field, with the arguments that give it in any kind of resource.
@@ -28,28 +31,41 @@ pub(super) struct Written {
     pub(super) key: &'static str,
     /// Unset if the source does not tell.
     pub(super) value: Option<Value>,
-    pub(super) origin: Option<Origin>,
+    /// Where the argument itself is, if that is in the user's own files.
+    pub(super) line: Option<Origin>,
     pub(super) is_set: bool,
+}
+
+impl Written {
+    /// Where its value, or one `member` of that, is written.
+    pub(super) fn span(
+        &self,
+        context: Context<'_>,
+        resource: &Resource<'_>,
+        member: Option<&Value>,
+    ) -> Span {
+        let value = member.or(self.value.as_ref()).and_then(|value| value.origin.as_ref());
+        context.span(resource, value.into_iter().chain(&self.line)).of_argument(self.key)
+    }
 }
 
 pub(super) fn of(argument: &str) -> Option<&'static [&'static str]> {
     FIELDS.iter().find(|(_, arguments)| arguments.contains(&argument)).map(|(field, _)| *field)
 }
 
-/// Each field of the node pool at `path`, with its argument and its origin. Of two for one field,
-/// the better comes later.
+/// Each field of the node pool at `path`, with its argument, and for an entry of a list that
+/// member of its value. Of two for one field, the better comes later.
 pub(super) fn places<'w>(
     written: &'w [Written],
     path: &FieldPath,
     node_pool: &NodePoolRequest,
-) -> Vec<(FieldPath, &'static str, Option<Origin>)> {
-    let in_order =
-        |is_set| written.iter().rev().filter(move |it: &&'w Written| it.is_set == is_set);
+) -> Vec<(FieldPath, &'w Written, Option<Value>)> {
+    let in_order = |is_set| written.iter().rev().filter(move |it| it.is_set == is_set);
     let mut places = Vec::new();
-    for Written { key, value, origin, .. } in in_order(false).chain(in_order(true)) {
-        let keys = of(key).unwrap_or_default();
+    for argument in in_order(false).chain(in_order(true)) {
+        let keys = of(argument.key).unwrap_or_default();
         let field = keys.iter().fold(path.clone(), |path, key| path.key(key));
-        places.push((field.clone(), *key, origin.clone()));
+        places.push((field.clone(), argument, None));
         // A subnet's ID is written in the network, and the list of them where it was chosen.
         let listed = match keys {
             ["machine_types"] => &node_pool.nodes.machine_types,
@@ -58,11 +74,9 @@ pub(super) fn places<'w>(
         };
         let members =
             |value: &Value| value.members().map_or_else(|_| vec![value.clone()], |it| it.values);
-        for member in value.iter().flat_map(members) {
+        for member in argument.value.iter().flat_map(members) {
             let index = listed.iter().position(|it| member.known_text().as_deref() == Ok(it));
-            places.extend(
-                index.map(|index| (field.index(index), *key, member.origin.or(origin.clone()))),
-            );
+            places.extend(index.map(|index| (field.index(index), argument, Some(member))));
         }
     }
     places

@@ -4,7 +4,8 @@ use zoneplan_core::{Accelerator, NodePoolRequest, Nodes, PodNetwork, Replacement
 
 use super::arguments::Arguments;
 use super::clusters::{Change, Cluster, Clusters};
-use super::plan::{Plan, Resource, Side};
+use super::context::Context;
+use super::plan::{Resource, Side};
 use crate::formats::defaults;
 
 const CLUSTER: &str = "google_container_cluster";
@@ -33,8 +34,9 @@ pub(super) fn read(clusters: &mut Clusters<'_>) {
             Arguments::of(context, resource, side)
         });
         let location = resource.latest().get("location").text();
-        let is_there =
-            |cluster: &&Resource<'_>| location.is_none() || location_of(plan, cluster) == location;
+        let is_there = |cluster: &&Resource<'_>| {
+            location.is_none() || location_of(context, cluster) == location
+        };
         let cluster =
             change.latest().and_then(|pool| pool.target("cluster", CLUSTER)).filter(is_there);
         add(cluster.unwrap_or(resource), change, clusters);
@@ -81,7 +83,7 @@ fn entry<'p, 'c>(owner: &Resource<'p>, clusters: &'c mut Clusters<'p>) -> &'c mu
     let name = values.get(if owner.kind == CLUSTER { "name" } else { "cluster" }).text();
     let name = name.as_ref().and_then(|path| path.rsplit('/').next()).map(str::to_owned);
     let region =
-        location_of(clusters.context.plan, owner).map(|location| region_of(&location).to_owned());
+        location_of(clusters.context, owner).map(|location| region_of(&location).to_owned());
     let cluster = clusters.entry("gcp", owner, name, region);
     cluster.builder.target.subscription = values.get("project").text();
     cluster
@@ -115,8 +117,7 @@ fn zones<'p>(
     }
     let mut zones = cluster.map_or(Ok(Vec::new()), listed)?;
     // A zonal cluster's list leaves out its own zone.
-    let home =
-        location_of(pool.context.plan, owner).filter(|location| region_of(location) != location);
+    let home = location_of(pool.context, owner).filter(|location| region_of(location) != location);
     zones.extend(home.filter(|zone| !zones.contains(zone)));
     if zones.is_empty() { Err(if cluster.is_some() { PICKED_ZONES } else { 1 }) } else { Ok(zones) }
 }
@@ -152,11 +153,15 @@ fn node_pool(
 }
 
 /// A zone or a region.
-fn location_of<'p>(plan: &Plan<'p>, resource: &Resource<'p>) -> Option<String> {
+fn location_of<'p>(context: Context<'p>, resource: &Resource<'p>) -> Option<String> {
     let of_provider =
-        || ["zone", "region"].into_iter().find_map(|key| plan.provider_location(resource, key));
-    let is_written =
-        || plan.block_of(resource).is_some_and(|block| block.arguments().contains_key("location"));
+        || ["zone", "region"].into_iter().find_map(|key| context.provider_location(resource, key));
+    let is_written = || {
+        context
+            .plan
+            .block_of(resource)
+            .is_some_and(|block| block.arguments().contains_key("location"))
+    };
     let values = resource.latest();
     // A node pool that is given its cluster's whole ID goes where that says.
     let in_id = || {

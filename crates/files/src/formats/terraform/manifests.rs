@@ -1,12 +1,15 @@
 //! Karpenter's objects that a plan gives to Kubernetes.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use zoneplan_core::Rule;
 
 use super::context::Context;
 use super::plan::{Resource, Side};
+use super::trace::references;
 use crate::file::File;
+use crate::hcl::may_be_secret;
 use crate::subject::{Found, ReadNotice};
 
 const MANIFEST: &str = "kubernetes_manifest";
@@ -23,16 +26,21 @@ const GROUPS: [&str; 4] =
 pub(super) fn read(context: Context<'_>) -> (Vec<Arc<File>>, Vec<Found>) {
     let (plan, mut objects, mut hidden) = (context.plan, Vec::new(), Vec::new());
     let kept = |kind| plan.managed(kind).filter(|resource| resource.at(Side::After).is_some());
-    let secrets = plan.sensitive_texts();
+    let has_secrets = LazyCell::new(|| plan.has_secret_inputs());
+    // kubectl's provider copies the body without the marks on what is sensitive in it.
+    let may_show_secret = |resource: &Resource<'_>| match context.body(resource) {
+        _ if resource.kind != KUBECTL => false,
+        Some(body) => may_be_secret(&body, "yaml_body"),
+        None => {
+            let body =
+                plan.block_of(resource).and_then(|it| it.arguments().get("yaml_body").copied());
+            !references(body).is_empty() && *has_secrets
+        }
+    };
     for resource in kept(MANIFEST).chain(kept(KUBECTL)) {
         match text(resource, Side::After) {
             Some(text) if !GROUPS.iter().any(|group| text.contains(group)) => {}
-            // kubectl's provider copies the body without the marks on what is sensitive in it.
-            Some(text)
-                if resource.kind == MANIFEST || !secrets.iter().any(|it| text.contains(it)) =>
-            {
-                objects.push((resource, text));
-            }
+            Some(text) if !may_show_secret(resource) => objects.push((resource, text)),
             _ => hidden.push(resource),
         }
     }
@@ -60,12 +68,12 @@ pub(super) fn read(context: Context<'_>) -> (Vec<Arc<File>>, Vec<Found>) {
         );
         notice(Rule::HiddenInPlan, *first, cause)
     });
-    let releases = kept(RELEASE).filter(|release| has_node_pools(release)).map(|release| {
-        let cause =
-            "The NodePools of a Helm release are not read, so they were not checked".to_owned();
-        notice(Rule::FormatNotRead, release, cause)
-            .remedy("Pass what `helm template` prints for it")
-    });
+    let releases =
+        kept(RELEASE).filter(|release| has_node_pools(context, release)).map(|release| {
+            let cause = "A Helm release is not read, so no NodePool in it was checked".to_owned();
+            notice(Rule::FormatNotRead, release, cause)
+                .remedy("Pass what `helm template` prints for it")
+        });
     (files.collect(), hidden.into_iter().chain(releases).map(Found::Notice).collect())
 }
 
@@ -84,16 +92,20 @@ fn text(resource: &Resource<'_>, side: Side) -> Option<String> {
         .map(|json| json.to_string())
 }
 
-fn has_node_pools(release: &Resource<'_>) -> bool {
-    let values = release.latest();
-    let texts = values.get("values").entries().into_iter().filter_map(|text| text.text());
+fn has_node_pools(context: Context<'_>, release: &Resource<'_>) -> bool {
+    let (values, written) =
+        (release.latest(), context.body(release).and_then(|it| it.written("values")));
+    let (texts, chart) =
+        (values.get("values").texts(), values.get("chart").text().unwrap_or_default());
     let names = values.blocks("set").filter_map(|set| set.get("name").text());
-    // GKE's label and kinds of other groups have the word too.
-    let all = texts.chain(names).collect::<String>().to_ascii_lowercase();
-    let is_own = |text: &str| text.to_ascii_lowercase().contains("karpenter");
+    let all = texts.iter().flatten().cloned().chain(names).chain(written);
+    let all = all.collect::<String>().to_ascii_lowercase();
+    // Labels such as `karpenter.sh/nodepool` have the word too.
     let names_one = all.match_indices("nodepool").any(|(at, _)| !all[..at].ends_with(['/', '-']));
-    names_one
-        && (is_own(&all)
-            || is_own(release.address)
-            || values.get("chart").text().is_some_and(|it| is_own(&it)))
+    let is_about = |text: &str| text.to_ascii_lowercase().contains("karpenter");
+    // Karpenter's own charts make none.
+    let may_hide_one =
+        texts.is_err() && !["karpenter", "karpenter-crd"].iter().any(|it| chart.ends_with(it));
+    let is_named = is_about(release.address) || is_about(&chart);
+    (names_one && is_about(&all)) || (is_named && (names_one || may_hide_one))
 }

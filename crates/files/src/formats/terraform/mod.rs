@@ -67,6 +67,9 @@ pub(crate) fn read(file: &Arc<File>, options: &Options, stacks: &mut Stacks) -> 
     }
     stacks.add_subnets(context, aws::SUBNET, aws::planned);
     stacks.add_subnets(context, aks::SUBNET, aks::planned);
-    contents.found.extend(contents.clusters.drain(..).filter_map(|cluster| stacks.offer(cluster)));
+    for mut cluster in contents.clusters.drain(..) {
+        cluster.has_other_nodes = !contents.manifests.is_empty();
+        contents.found.extend(stacks.offer(cluster));
+    }
     Some(contents)
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value as Json;
 use serde_json::value::RawValue;
 use zoneplan_core::Replacement;
 
@@ -216,24 +215,14 @@ impl<'a> Plan<'a> {
         (!declared.sensitive && !declared.ephemeral).then_some(value)
     }
 
-    /// The text in the root module's secret variables.
-    pub(super) fn sensitive_texts(&self) -> Vec<String> {
-        let secrets =
-            self.document.variables.iter().filter(|(name, _)| self.variable(name).is_none());
-        let (mut pending, mut texts) =
-            (Vec::from_iter(secrets.filter_map(|(_, it)| parse(it.value))), Vec::new());
-        while let Some(json) = pending.pop() {
-            match json {
-                Json::String(text) if !text.is_empty() => texts.push(text),
-                Json::Array(items) => pending.extend(items),
-                Json::Object(entries) => pending.extend(entries.into_values()),
-                _ => {}
-            }
-        }
-        texts
+    /// Whether a root variable or a data source holds a secret.
+    pub(super) fn has_secret_inputs(&self) -> bool {
+        let mut read = self.document.stored().filter(|entry| entry.mode == "data");
+        self.document.variables.keys().any(|name| self.variable(name).is_none())
+            || read.any(|entry| entry.attribute().has_sensitive())
     }
 
-    /// The `region` or `zone` of a resource's provider. Its other arguments may be credentials.
+    /// An argument of a resource's provider, if that is a constant or a plain variable.
     pub(super) fn provider_location(
         &self,
         resource: &Resource<'a>,

@@ -22,6 +22,8 @@ pub(super) struct Sourced<'p> {
     plan: &'p Plan<'p>,
     source: &'p dyn Source,
     derive: Derive,
+    /// Unset if only comparing them can tell whether the plan was made from it.
+    is_of_plan: Option<bool>,
     /// Each folder is parsed once, when it is first needed.
     modules: RefCell<BTreeMap<ModuleFolder, Result<Rc<Module>, String>>>,
     /// The first sign that the plan was made from other files.
@@ -30,15 +32,28 @@ pub(super) struct Sourced<'p> {
 
 impl<'p> Sourced<'p> {
     pub(super) fn new(plan: &'p Plan<'p>, source: &'p dyn Source, derive: Derive) -> Self {
-        Self { plan, source, derive, modules: RefCell::default(), difference: OnceCell::new() }
+        let is_of_plan = plan.document.timestamp.and_then(|time| source.is_of_plan(time));
+        Self {
+            plan,
+            source,
+            derive,
+            is_of_plan,
+            modules: RefCell::default(),
+            difference: OnceCell::new(),
+        }
     }
 
     pub(super) fn differs(&self, how: String) {
-        self.difference.get_or_init(|| how);
+        if self.is_of_plan.is_none() {
+            self.difference.get_or_init(|| how);
+        }
     }
 
     /// Says why it must not be used, by its root module and all else that has been read of it.
     pub(super) fn agrees(&self) -> Result<(), String> {
+        if self.is_of_plan == Some(false) {
+            return Err("there is a plan of another time".to_owned());
+        }
         self.module(&[]);
         self.modules.borrow()[&ModuleFolder::Own(PathBuf::new())].clone()?;
         self.difference.get().cloned().map_or(Ok(()), Err)
@@ -66,9 +81,11 @@ impl<'p> Sourced<'p> {
         let files = self.source.files(key, folder)?;
         let is_own = matches!(folder, ModuleFolder::Own(_));
         let module = Module::parse(files, is_own);
-        if let Some(name) = agreement::difference(&module, planned, is_own) {
+        if let Some(name) =
+            agreement::difference(&module, planned, is_own && self.is_of_plan.is_none())
+        {
             let within = if key.is_empty() { String::new() } else { format!(" in module {key}") };
-            self.differs(format!("{name}{within} is not as the plan has it"));
+            self.difference.get_or_init(|| format!("{name}{within} is not as the plan has it"));
         }
         Ok(module.into())
     }
@@ -115,6 +132,17 @@ impl Known for Sourced<'_> {
         let attribute =
             Some(self.plan.every.values(address)?.get(name)).filter(|it| !it.has_sensitive())?;
         Some(Value::from_json(&attribute.to_json(Value::UNKNOWN)?, false))
+    }
+
+    fn is_sensitive(&self, address: &str, names: &[String]) -> bool {
+        let Some(values) = self.plan.every.values(address) else { return false };
+        let named =
+            Vec::from_iter(names.iter().map(|name| values.get(name)).filter(|it| it.is_there()));
+        if named.is_empty() {
+            values.has_sensitive()
+        } else {
+            named.iter().any(|it| it.has_sensitive())
+        }
     }
 
     fn derive(&self, kind: &str, name: &str, body: &Body<'_>) -> Outcome {

@@ -1,6 +1,6 @@
 //! Subnets that one stack makes and another uses, where both are given in one run.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use zoneplan_core::{ClusterRequest, ControlPlane, FieldPath, PlannedSubnet, State, limits};
@@ -50,7 +50,8 @@ impl Stacks {
 
     pub(crate) fn finish(self) -> impl Iterator<Item = Found> {
         let Self { subnets, waiting } = self;
-        waiting.into_iter().map(move |mut cluster| {
+        waiting.into_iter().flat_map(move |mut cluster| {
+            let mut files = BTreeSet::new();
             let room = limits::SUBNETS.saturating_sub(cluster.request.planned_subnets.len());
             for name in undescribed(&cluster.request).into_iter().take(room) {
                 let Some((subnet, zone_id, span)) = subnets.get(&name.to_lowercase()) else {
@@ -58,6 +59,7 @@ impl Stacks {
                 };
                 cluster
                     .locate(FieldPath::subnet(cluster.request.planned_subnets.len()), span.clone());
+                files.insert(span.file().name());
                 let (ids, mut zone) = (&mut cluster.request.zone_ids, subnet.zone.clone());
                 // The network may be another account's, whose zones have other names.
                 if let Some(id) = zone_id {
@@ -78,7 +80,10 @@ impl Stacks {
                 (before.planned_subnets, before.zone_ids) =
                     (planned_subnets.clone(), zone_ids.clone());
             }
-            cluster.finish()
+            let remark = |file| {
+                Found::Remark(format!("Took subnets of cluster {} from {file}.", cluster.name))
+            };
+            Vec::from_iter(files.into_iter().map(remark)).into_iter().chain([cluster.finish()])
         })
     }
 }

@@ -72,6 +72,10 @@ impl<'a> Attribute<'a> {
         sensitive.or(covering(self.unknown).map(|_| Hidden::Unknown))
     }
 
+    pub(super) fn is_there(self) -> bool {
+        self.value.is_some() || self.hidden().is_some()
+    }
+
     pub(super) fn has_sensitive(self) -> bool {
         self.sensitive.is_some_and(|marks| marks.get().contains("true"))
     }
@@ -180,6 +184,10 @@ impl<'a> Block<'a> {
 
     pub(super) fn blocks(&self, key: &str) -> impl Iterator<Item = Self> + use<'a> {
         self.get(key).entries().into_iter().map(Attribute::object)
+    }
+
+    pub(super) fn has_sensitive(&self) -> bool {
+        self.whole.has_sensitive()
     }
 
     /// Whether the block is there, with something known about it.

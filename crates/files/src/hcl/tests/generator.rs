@@ -131,6 +131,7 @@ const FORMS: &[(char, &[&str], &[&str])] = &[
             "[@T, @T, @T]",
             "[@A, @A]",
             "concat(@L, @L)",
+            "chunklist(@L, @N)",
             "compact(@L)",
             "distinct(@L)",
             "flatten([@L, @A])",

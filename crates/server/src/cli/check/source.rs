@@ -1,6 +1,7 @@
 //! The source of Terraform plans: a folder as `init` leaves it, or the copy in a binary plan.
 
 use std::cell::{OnceCell, RefCell};
+use std::cmp::Reverse;
 use std::fs;
 use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
@@ -11,8 +12,10 @@ use zoneplan_files::{File, ModuleFolder, Source, Sources, is_source_file, limits
 
 use super::input::{read_text, unreadable};
 use crate::cli::messages;
+use crate::config::read_bounded;
 
 const MODULE_LIST: &str = ".terraform/modules/modules.json";
+const PLAN: &str = "tfplan";
 const IN_ARCHIVE: &str = "tfconfig/m-";
 
 /// What `--source` names.
@@ -39,7 +42,13 @@ impl Sources for Places {
             }
             Some(Box::new(Archive::open(path, beside).ok()?))
         };
-        if self.are_named() { &self.0 } else { &usual }.iter().filter_map(open).collect()
+        // Stacks may differ in nothing that a plan shows, so the nearest by its name is tried first.
+        let mut named = self.0.clone();
+        named.sort_by_key(|path| {
+            let letters = path.as_os_str().as_encoded_bytes().iter().zip(plan.name().as_bytes());
+            Reverse(letters.take_while(|(one, other)| one == other).count())
+        });
+        if self.are_named() { named } else { usual }.iter().filter_map(open).collect()
     }
 
     fn are_named(&self) -> bool {
@@ -71,6 +80,10 @@ impl Source for Folder {
             root if root == "." => "the working directory".to_owned(),
             root => root.display().to_string(),
         }
+    }
+
+    fn is_of_plan(&self, _: &str) -> Option<bool> {
+        None
     }
 
     fn files(&self, key: &str, folder: &ModuleFolder) -> Result<Vec<File>, String> {
@@ -106,7 +119,7 @@ impl Folder {
     }
 }
 
-/// A binary plan is a zip file. Of its entries only the source is read, and never the state.
+/// A binary plan is a zip file. Only its source and its time are used, and never its state.
 struct Archive {
     name: String,
     /// The folder that its files are taken to be in, for reports and for its `.tfvars`.
@@ -119,7 +132,7 @@ impl Archive {
         let name = messages::name(path);
         let file = fs::File::open(path).map_err(|error| unreadable(path, &error))?;
         let zip = ZipArchive::new(BufReader::new(file)).ok();
-        let mut zip = zip.filter(|zip| zip.index_for_name("tfplan").is_some()).ok_or_else(|| {
+        let mut zip = zip.filter(|zip| zip.index_for_name(PLAN).is_some()).ok_or_else(|| {
             format!("{name} is neither a folder nor what `plan -out` wrote. An encrypted plan cannot be read: name its folder")
         })?;
         let own = Vec::from_iter(entries(&zip, ""));
@@ -144,6 +157,13 @@ impl Source for Archive {
         self.name.clone()
     }
 
+    /// The plan itself is a protobuf message, which has its time as text.
+    fn is_of_plan(&self, timestamp: &str) -> Option<bool> {
+        let mut zip = self.zip.borrow_mut();
+        let plan = read_bounded(zip.by_name(PLAN).ok()?, 0, limits::FILE_BYTES as u64).ok()?;
+        Some(plan.windows(timestamp.len().max(1)).rev().any(|bytes| bytes == timestamp.as_bytes()))
+    }
+
     fn files(&self, key: &str, folder: &ModuleFolder) -> Result<Vec<File>, String> {
         let (mut zip, mut files, mut room) =
             (self.zip.borrow_mut(), Vec::new(), limits::SOURCE_MODULE_BYTES);
@@ -159,8 +179,8 @@ impl Source for Archive {
             files.push(file.map_err(|error| format!("{name} in {}: {error}", self.name))?);
         }
         if key.is_empty() {
-            files
-                .extend(files_in(&self.root, |name| name.ends_with(".tfvars")).unwrap_or_default());
+            let variables = files_in(&self.root, |name| name.ends_with(".tfvars"));
+            files.extend(variables.unwrap_or_default());
         }
         Ok(files)
     }

@@ -4,17 +4,19 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::kinds::{SUBNET, ZONES};
 use crate::formats::defaults::aws_region_of;
-use crate::formats::terraform::plan::{Plan, Resource};
+use crate::formats::terraform::context::Context;
+use crate::formats::terraform::plan::Resource;
 
 /// What a plan's subnets and lists of zones tell about each of its providers.
 pub(super) struct Locations<'p> {
-    plan: &'p Plan<'p>,
+    context: Context<'p>,
     /// Each zone's name, with the IDs that it is seen with.
     zones: HashMap<&'p str, BTreeMap<String, BTreeSet<String>>>,
 }
 
 impl<'p> Locations<'p> {
-    pub(super) fn new(plan: &'p Plan<'p>) -> Self {
+    pub(super) fn new(context: Context<'p>) -> Self {
+        let plan = context.plan;
         let mut zones: HashMap<_, BTreeMap<String, BTreeSet<String>>> = HashMap::new();
         let sources =
             [(ZONES, "names", "zone_ids"), (SUBNET, "availability_zone", "availability_zone_id")];
@@ -28,14 +30,14 @@ impl<'p> Locations<'p> {
                 }
             }
         }
-        Self { plan, zones }
+        Self { context, zones }
     }
 
     fn zones_of(
         &self,
         resource: &Resource<'p>,
     ) -> impl Iterator<Item = (&String, &BTreeSet<String>)> {
-        self.zones.get(self.plan.provider_of(resource)).into_iter().flatten()
+        self.zones.get(self.context.plan.provider_of(resource)).into_iter().flatten()
     }
 
     /// Only provider 6 gives each resource its region.
@@ -49,7 +51,7 @@ impl<'p> Locations<'p> {
         };
         (values.get("region").text())
             .or_else(in_arn)
-            .or_else(|| self.plan.provider_location(resource, "region"))
+            .or_else(|| self.context.provider_location(resource, "region"))
             .or_else(of_zones)
     }
 

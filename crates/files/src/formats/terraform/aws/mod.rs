@@ -22,7 +22,7 @@ pub(super) use subnets::planned;
 
 pub(super) fn read(clusters: &mut Clusters<'_>) {
     let plan = clusters.context.plan;
-    let mut reader = Reader { plan, locations: Locations::new(plan), clusters };
+    let mut reader = Reader { plan, locations: Locations::new(clusters.context), clusters };
     plan.managed(CLUSTER).for_each(|cluster| reader.read_cluster(cluster));
     plan.managed(NODE_GROUP).for_each(|group| reader.read_node_group(group));
     plan.managed(SCALING_GROUP).for_each(|group| reader.read_scaling_group(group));
@@ -89,8 +89,10 @@ impl<'p> Reader<'p, '_> {
                 (ZoneSource::SomeSubnets, subnets) => ControlPlane::SomeSubnets(subnets),
                 _ => ControlPlane::Unknown,
             };
-            let origin = vpc.record.borrow().written.last().and_then(|it| it.origin.clone());
-            let span = vpc.context.span(resource, origin.as_ref()).of_argument("subnet_ids");
+            let written = &vpc.record.borrow().written;
+            let span = written
+                .last()
+                .map_or_else(|| cluster.span(resource), |it| it.span(vpc.context, resource, None));
             cluster.builder.locate(FieldPath::new("control_plane"), span);
         }
     }
