@@ -1,33 +1,34 @@
 //! The files of one module, parsed and indexed by the names that they define.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use hcl_edit::Span as _;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{self, Structure};
 
-use super::comments;
+use super::parser::parse;
 use super::text_file::{Origin, TextFile};
+use super::{comments, outline};
 use crate::file::File;
 use crate::ignores::Ignore;
 use crate::limits::SOURCE_FILE_BYTES;
 
-/// Enough for the parser at its own limit of nesting.
-const PARSER_STACK: usize = 8 << 20;
-/// Each that is joined costs one more parse of its file.
-const JOINED_LINES: usize = 16;
+/// A block, or the reason why it cannot be read.
+type Parsed = Result<Rc<Block>, String>;
+type Definition = LazyCell<Parsed, Box<dyn FnOnce() -> Parsed>>;
 
 #[derive(Default)]
 pub(crate) struct Module {
     /// By names such as `var.a`, `local.a`, `output.a`, `module.a`, `provider.aws`, `aws_vpc.a` and
     /// `data.aws_vpc.a`. Unset for one that is defined again, as an override file does.
-    definitions: HashMap<String, Option<Rc<Block>>>,
+    definitions: HashMap<String, Option<Definition>>,
     /// Its `.tfvars` files, each with whether Terraform loads it unasked.
     pub(super) variable_files: Vec<(Rc<Block>, bool)>,
     /// Each file whose definitions are unknown, with the reason.
-    pub(crate) unread: Vec<String>,
+    pub(super) unread_files: Vec<String>,
     /// It may define what Terraform passed over, or lack what Terraform read.
     pub(crate) is_inexact: bool,
     pub(crate) ignores: Vec<Ignore>,
@@ -54,7 +55,17 @@ impl Module {
             // The parser refuses CRLF in some places.
             let file =
                 Rc::new(TextFile::new(File::new(file.name(), file.text().replace("\r\n", "\n"))));
-            match (parse(&file.file), extension) {
+            let body = match file.file.text() {
+                _ if name.ends_with(".json") => Err("is JSON".to_owned()),
+                text if text.len() > SOURCE_FILE_BYTES => {
+                    Err(format!("is larger than the limit of {SOURCE_FILE_BYTES} bytes"))
+                }
+                text => {
+                    let text = if is_own { text.into() } else { module.define_lazily(&file) };
+                    parse(&text).map_err(|line| format!("zoneplan cannot parse at line {line}"))
+                }
+            };
+            match (body, extension) {
                 (Ok(body), "tfvars") => {
                     let is_loaded = stem == "terraform" || stem.ends_with(".auto");
                     module.variable_files.push((Block::new(body, Some(&file), 0), is_loaded));
@@ -69,20 +80,27 @@ impl Module {
                 (Err(_), "tfvars") => {}
                 (Err(why), _) => {
                     lacks_override |= stem == "override" || stem.ends_with("_override");
-                    module.unread.push(format!("{}{why}", file.file.name()));
+                    module.unread_files.push(format!("{}, which {why}", file.file.name()));
                 }
             }
         }
-        module.is_inexact = has_tofu || !module.unread.is_empty();
+        module.is_inexact = has_tofu || !module.unread_files.is_empty();
         // What was not read may stand in the place of any definition.
-        if lacks_override || (has_tofu && !module.unread.is_empty()) {
+        if lacks_override || (has_tofu && !module.unread_files.is_empty()) {
             module.definitions.clear();
         }
         module
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Rc<Block>> {
-        self.definitions.get(name)?.as_ref()
+        self.definitions.get(name)?.as_deref()?.as_ref().ok()
+    }
+
+    /// The files, and the blocks that were needed, that could not be read. Each has the reason.
+    pub(crate) fn unread(&self) -> Vec<String> {
+        let blocks = self.definitions.values().flatten().filter_map(LazyCell::get);
+        let blocks = blocks.filter_map(|parsed| parsed.as_ref().err());
+        BTreeSet::from_iter(self.unread_files.iter().chain(blocks)).into_iter().cloned().collect()
     }
 
     pub(crate) fn defines(&self, name: &str) -> bool {
@@ -93,21 +111,43 @@ impl Module {
         self.definitions.keys().map(String::as_str)
     }
 
+    fn add(&mut self, name: String, block: impl FnOnce() -> Parsed + 'static) {
+        let definition = Some(Definition::new(Box::new(block)));
+        self.definitions.entry(name).and_modify(|first| *first = None).or_insert(definition);
+    }
+
+    /// Leaves each block whose header names it to be parsed when it is needed. The rest of the
+    /// text comes back, on its own lines.
+    fn define_lazily<'f>(&mut self, file: &'f Rc<TextFile>) -> Cow<'f, str> {
+        let (text, mut rest) = (file.file.text(), String::new());
+        let Some(blocks) = outline::blocks(text) else { return text.into() };
+        for (header, range) in blocks {
+            let Some(name) = header.split_first().and_then(|(kind, labels)| name_of(kind, labels))
+            else {
+                rest.push_str(&text[range]);
+                continue;
+            };
+            rest.extend(text[range.clone()].matches('\n'));
+            let file = file.clone();
+            self.add(name.clone(), move || {
+                let body = parse(&file.file.text()[range]).ok();
+                let block = body.and_then(|body| body.into_blocks().next()).ok_or_else(|| {
+                    format!("{name} in {}, which zoneplan cannot parse", file.file.name())
+                })?;
+                Ok(Block::new(block.body, None, 0))
+            });
+        }
+        rest.into()
+    }
+
     fn define(&mut self, block: structure::Block, file: Option<&Rc<TextFile>>) {
-        let mut add = |name, block| {
-            self.definitions.entry(name).and_modify(|first| *first = None).or_insert(Some(block));
-        };
+        let mut add = |name, block| self.add(name, || Ok(block));
         let (labels, start) =
-            (Vec::from_iter(block.labels.iter().map(|it| it.as_str())).join("."), start(&block));
+            (Vec::from_iter(block.labels.iter().map(|it| it.as_str())), start(&block));
         let name = match block.ident.as_str() {
-            "resource" => labels,
-            "variable" => format!("var.{labels}"),
-            kind @ ("data" | "module" | "output") => format!("{kind}.{labels}"),
             "provider" => {
-                match block.body.get_attribute("alias").and_then(|it| it.value.as_str()) {
-                    Some(alias) => format!("provider.{labels}.{alias}"),
-                    None => format!("provider.{labels}"),
-                }
+                let alias = block.body.get_attribute("alias").and_then(|it| it.value.as_str());
+                Some(Vec::from_iter(["provider"].into_iter().chain(labels).chain(alias)).join("."))
             }
             "locals" => {
                 for local in block.body.into_attributes() {
@@ -120,9 +160,11 @@ impl Module {
                 }
                 return;
             }
-            _ => return,
+            kind => name_of(kind, &labels),
         };
-        add(name, Block::new(block.body, file, start));
+        if let Some(name) = name {
+            add(name, Block::new(block.body, file, start));
+        }
     }
 }
 
@@ -155,37 +197,17 @@ impl Block {
     }
 }
 
+/// What expressions call a block, if its header tells.
+fn name_of(kind: &str, labels: &[&str]) -> Option<String> {
+    let labels = labels.join(".");
+    match kind {
+        "resource" => Some(labels),
+        "variable" => Some(format!("var.{labels}")),
+        "data" | "module" | "output" => Some(format!("{kind}.{labels}")),
+        _ => None,
+    }
+}
+
 fn start(block: &structure::Block) -> usize {
     block.ident.span().map_or(0, |span| span.start)
-}
-
-/// The reason follows the file's name. The parser's own message quotes the line, so it is dropped.
-fn parse(file: &File) -> Result<structure::Body, String> {
-    if file.name().ends_with(".json") {
-        return Err(", which is JSON".to_owned());
-    } else if file.text().len() > SOURCE_FILE_BYTES {
-        return Err(format!(", which is larger than the limit of {SOURCE_FILE_BYTES} bytes"));
-    }
-    let (mut text, mut tries) = (Cow::Borrowed(file.text()), 0..=JOINED_LINES);
-    loop {
-        let parse = || hcl_edit::parser::parse_body(&text);
-        let error = match stacker::maybe_grow(PARSER_STACK, 2 * PARSER_STACK, parse) {
-            Ok(body) => return Ok(body),
-            Err(error) => error.location().offset(),
-        };
-        let Some(end) = line_break_at(&text, error).filter(|_| tries.next().is_some()) else {
-            let line = file.text().bytes().take(error).filter(|&byte| byte == b'\n').count() + 1;
-            return Err(format!(", which zoneplan cannot parse at line {line}"));
-        };
-        text.to_mut().replace_range(end..=end, " ");
-    }
-}
-
-/// The parser refuses a line break inside a `for` in braces, as Cloud Posse's modules have. That
-/// means the same as a space, unless it ends a comment.
-fn line_break_at(text: &str, offset: usize) -> Option<usize> {
-    let before = text.get(..offset)?.trim_end();
-    let end = text[before.len()..].find(|letter| !matches!(letter, ' ' | '\t'))? + before.len();
-    let line = before.rsplit('\n').next()?;
-    (text[end..].starts_with('\n') && !line.contains('#') && !line.contains("//")).then_some(end)
 }

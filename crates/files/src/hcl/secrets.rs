@@ -45,9 +45,8 @@ impl<'e> Search<'e> {
             self.add(body, "for_each");
             return Ok(false);
         } else if !module.defines(&name) {
-            return Ok(
-                !module.unread.is_empty() && ["data", "local", "module", "var"].contains(&kind)
-            );
+            return Ok(!module.unread_files.is_empty()
+                && ["data", "local", "module", "var"].contains(&kind));
         }
         let definition = evaluator.definition(body.module, &name)?;
         match kind {
@@ -94,6 +93,6 @@ impl<'e> Search<'e> {
                 return Ok(true);
             }
         }
-        Ok(!module.unread.is_empty())
+        Ok(!module.unread_files.is_empty())
     }
 }

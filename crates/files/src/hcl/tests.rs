@@ -192,3 +192,32 @@ fn a_secret_is_followed_through_whatever_cannot_be_evaluated() {
         assert_eq!(super::may_be_secret(&local, "value"), expected, "{expression}");
     }
 }
+
+#[test]
+fn a_downloaded_module_is_parsed_block_by_block_with_the_same_result() {
+    let fake = "}\nvariable \"a\" { default = \"fake\" }\nvariable \"c\" {";
+    let arguments = [
+        r#"x = "\"} $${ %%{ # /* <<A ü""#.to_owned(),
+        r#"x = "${lookup({ "}" = "{" }, "}")}%{ if true }}%{ endif }""#.to_owned(),
+        "x = 1 # }\"\ny = 2 // }".to_owned(),
+        format!("/*/ {fake} */"),
+        format!("x = <<-END\n{fake}\nNOT THE END\n  END"),
+        // It is not read, and spoils no other block.
+        "x = { twice = 1, twice = 2 }".to_owned(),
+    ];
+    for argument in arguments {
+        let text = format!(
+            "variable b {{\n{argument}\n}}\n# {{\n  variable \"a\" /* c */ {{ default = \"real\" }}\nlocals {{ a = 1 }}"
+        );
+        let module = Module::parse(vec![File::new("main.tf", text)], false);
+        let mut names = Vec::from_iter(module.names());
+        names.sort_unstable();
+        assert_eq!(names, ["local.a", "var.a", "var.b"], "{argument}");
+        assert_eq!(module.get("var.a").unwrap().attributes["default"].as_str(), Some("real"));
+        assert_eq!(module.unread(), [""; 0], "nothing else was parsed");
+        let is_refused = argument.contains("twice");
+        assert_eq!(module.get("var.b").is_none(), is_refused, "{argument}");
+        let why = is_refused.then_some("var.b in main.tf, which zoneplan cannot parse");
+        assert_eq!(module.unread(), Vec::from_iter(why));
+    }
+}

@@ -21,13 +21,10 @@ pub(super) fn difference<'a>(
 ) -> Option<String> {
     let mut differing = Vec::new();
     let mut compare = |name: String, arguments: &dyn Fn() -> Entries<'a>| {
-        let is_same = match module.get(&name) {
-            Some(block) => {
-                !may_be_edited
-                    || arguments().iter().all(|(key, it)| {
-                        block.has_blocks(key) || agrees(module, block.attributes.get(key), it)
-                    })
-            }
+        let is_same = match may_be_edited.then(|| module.get(&name)).flatten() {
+            Some(block) => arguments().iter().all(|(key, it)| {
+                block.has_blocks(key) || agrees(module, block.attributes.get(key), it)
+            }),
             // A data source may be inside a `check`.
             None => module.defines(&name) || module.is_inexact || name.starts_with("data."),
         };

@@ -12,7 +12,7 @@ use super::{aks, aws, gke, manifests};
 use crate::builder::ClusterBuilder;
 use crate::file::{File, Span};
 use crate::format::Options;
-use crate::hcl::Evaluator;
+use crate::hcl::{Evaluator, with_stack};
 use crate::limits::SOURCE_STEPS;
 use crate::source::Source;
 use crate::subject::{Found, ReadNotice};
@@ -39,7 +39,7 @@ impl Contents {
         };
         let mut objections = Vec::new();
         for source in sources.of(file) {
-            match Self::with(&*source, context, file, options) {
+            match with_stack(|| Self::with(&*source, context, file, options)) {
                 Ok(contents) => return contents,
                 Err(why) => objections.push(format!("not {}, where {why}", source.name())),
             }

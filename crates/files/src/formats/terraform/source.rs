@@ -62,7 +62,7 @@ impl<'p> Sourced<'p> {
     /// The files and modules that were needed and not read, each with the reason.
     pub(super) fn unread(&self) -> Vec<String> {
         let unread = |module: &Result<Rc<Module>, String>| match module {
-            Ok(module) => module.unread.clone(),
+            Ok(module) => module.unread(),
             Err(why) => vec![why.clone()],
         };
         self.modules.borrow().values().flat_map(unread).collect()

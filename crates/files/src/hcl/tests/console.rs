@@ -97,7 +97,7 @@ fn each_value_is_that_of_tofu_console_or_unknown() {
     let random = &mut fastrand::Rng::with_seed(seed);
     // Every other one shows whether it is taken to fail.
     let mut generate = |at: usize| match expression(random, 'A', 1 + at % 3) {
-        text if at % 2 == 0 => format!("can({text})"),
+        text if at.is_multiple_of(2) => format!("can({text})"),
         text => text,
     };
     let expressions = Vec::from_iter((0..8_000).map(&mut generate));
