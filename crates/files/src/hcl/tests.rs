@@ -62,6 +62,7 @@ fn try_catches_only_what_is_sure_to_fail() {
         (r#"try([][0], "next")"#, Some(json!("next"))),
         (r#"try(element(toset(["a"]), 0), "next")"#, Some(json!("next"))),
         (r#"try(cidrhost("10.0.0.0/8", 1), "next")"#, None),
+        (r#"try(tostring(tonumber("-0")), "next")"#, None),
         (r#"try(local.undefined, "next")"#, None),
         (r#"try(local.fails, "next")"#, None),
         (r#"try([uuid(), "own"][1], "next")"#, None),

@@ -199,6 +199,8 @@ impl Value {
     pub(super) fn number(&self) -> Outcome<i64> {
         match &self.kind {
             Kind::Number(number) => Ok(*number),
+            // Terraform keeps the sign of a zero.
+            Kind::Text(Text::Known(text)) if text.starts_with("-0") => Err(Stop::Unknown),
             Kind::Text(text) => text.known()?.parse().or(Err(Stop::Unknown)),
             _ => self.mistyped(),
         }
