@@ -129,7 +129,6 @@ fn plan_of(kind: &str, before: &Value, after: &Value, unknown: Value) -> String 
     let sensitive = json!({"yaml_body": true});
     let change = json!({"actions": ["update"], "before": before, "after": after, "after_unknown": unknown, "before_sensitive": sensitive, "after_sensitive": sensitive});
     json!({"format_version": "1.2", "terraform_version": "1.11.5",
-        "variables": {"family": {"value": "p4d"}}, "configuration": {"root_module": {"variables": {"family": {"sensitive": true}}}},
         "resource_changes": [{"address": format!("{kind}.gpu"), "type": kind, "change": change}]})
     .to_string()
 }
@@ -147,17 +146,18 @@ async fn node_pools_in_a_plan_are_checked_or_said_not_to_be() {
     let body = |yaml: &str| json!({"yaml_body": yaml, "yaml_body_parsed": yaml});
     let values = json!({"chart": "karpenter-config", "values": ["nodePools:\n- name: gpu\n"]});
     let none = &Value::Null;
-    let mut with_secret: Value =
-        plan_of("kubectl_manifest", none, &body(&yaml.replace("p5", "p4d")), json!({}))
-            .parse()
-            .unwrap();
-    with_secret["configuration"]["root_module"]["resources"] = json!([
-        {"address": "kubectl_manifest.gpu", "expressions": {"yaml_body": {"references": ["var.family"]}}}
-    ]);
+    let kubectl = |yaml: &str, written: Value| {
+        let mut plan: Value =
+            plan_of("kubectl_manifest", none, &body(yaml), json!({})).parse().unwrap();
+        plan["configuration"]["root_module"]["resources"] =
+            json!([{"address": "kubectl_manifest.gpu", "expressions": {"yaml_body": written}}]);
+        plan.to_string()
+    };
+    let secret = yaml.replace("p5", "p4d");
     let chart = json!({"chart": "karpenter-config"});
     let cases = [
         (plan_of("kubernetes_manifest", none, &manifest, json!({})), "problem[launches-nothing]"),
-        (plan_of("kubectl_manifest", none, &body(&yaml), json!({})), "problem[launches-nothing]"),
+        (kubectl(&yaml, json!({"constant_value": yaml})), "problem[launches-nothing]"),
         (
             plan_of("kubernetes_manifest", &manifest, &manifest, json!({})),
             "notice[launches-nothing]",
@@ -166,7 +166,8 @@ async fn node_pools_in_a_plan_are_checked_or_said_not_to_be() {
             plan_of("kubectl_manifest", none, &json!({}), json!({"yaml_body_parsed": true})),
             "notice[hidden-in-plan]",
         ),
-        (with_secret.to_string(), "notice[hidden-in-plan]"),
+        (kubectl(&secret, json!({"references": ["local.family"]})), "notice[hidden-in-plan]"),
+        (kubectl(&secret, json!({})), "notice[hidden-in-plan]"),
         (plan_of("helm_release", none, &chart, json!({"values": true})), "notice[format-not-read]"),
         (plan_of("helm_release", none, &values, json!({})), "notice[format-not-read]"),
     ];

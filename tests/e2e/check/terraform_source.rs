@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{answers, assert_says, unpacked};
 use crate::clusters::text;
@@ -261,4 +261,45 @@ async fn of_two_folders_that_a_plan_agrees_with_it_takes_its_own() {
         .success();
     let outcome = setup.run("check --source other --source infra infra/plan.json", "");
     assert_says(&outcome.out, "Read the source of infra/plan.json in infra.");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn binary_plans_of_one_second_are_compared_with_the_json() {
+    let setup = checkout();
+    fs::copy(setup.path("infra/plan"), setup.path("twin")).unwrap();
+    edit(&setup, "infra/plan.json", r#""constant_value":"shop""#, r#""constant_value":"store""#);
+    let outcome = setup.run("check --source twin --source infra/plan infra/plan.json", "");
+    assert_says(&outcome.out, "not twin, where module.eks is not as the plan has it");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn subnets_that_an_unknown_expression_names_are_only_candidates() {
+    let setup = Setup::new();
+    let subnet = |zone: &str| {
+        let after = json!({"availability_zone": format!("us-east-2{zone}"), "region": "us-east-2"});
+        json!({"address": format!("aws_subnet.{zone}"), "type": "aws_subnet",
+            "change": {"actions": ["create"], "after": after, "after_unknown": {"id": true}}})
+    };
+    let after =
+        json!({"cluster_name": "c", "region": "us-east-2", "instance_types": ["c5ad.xlarge"]});
+    let group = json!({"address": "aws_eks_node_group.web", "type": "aws_eks_node_group",
+        "change": {"actions": ["create"], "after": after, "after_unknown": {"subnet_ids": true}}});
+    let references = ["aws_subnet.a.id", "aws_subnet.a", "aws_subnet.c.id", "aws_subnet.c"];
+    let blocks = json!([{"address": "aws_subnet.a"}, {"address": "aws_subnet.c"},
+        {"address": "aws_eks_node_group.web", "expressions": {"subnet_ids": {"references": references}}}]);
+    let plan = json!({"format_version": "1.2", "terraform_version": "1.11.5",
+        "resource_changes": [subnet("a"), subnet("c"), group],
+        "configuration": {"root_module": {"resources": blocks}}});
+    setup.write("plan.json", plan.to_string());
+    for (function, code) in [("concat", 1), ("provider::test::either", 0)] {
+        let subnets = "resource \"aws_subnet\" \"a\" {}\nresource \"aws_subnet\" \"c\" {}";
+        let ids = format!("subnet_ids = {function}([aws_subnet.a.id], [aws_subnet.c.id])");
+        setup.write(
+            "main.tf",
+            format!("{subnets}\nresource \"aws_eks_node_group\" \"web\" {{ {ids} }}"),
+        );
+        let outcome = setup.run("check plan.json", "");
+        assert_says(&outcome.out, "Read the source");
+        assert_eq!(outcome.code, code, "{}", outcome.out);
+    }
 }

@@ -23,8 +23,8 @@ pub(crate) trait Known {
     fn keys(&self, address: &str) -> Option<Vec<Value>>;
     /// An attribute of an instance. Unset if nothing may be said of it.
     fn attribute(&self, address: &str, name: &str) -> Option<Value>;
-    /// Whether one of these attributes of an instance is sensitive, or if it has none of them, any.
-    fn is_sensitive(&self, address: &str, names: &[String]) -> bool;
+    /// Whether any attribute of an instance is sensitive.
+    fn has_sensitive(&self, address: &str) -> bool;
     /// What a provider will make of a resource's arguments, if its habits tell.
     fn derive(&self, kind: &str, name: &str, body: &Body<'_>) -> Outcome;
 }

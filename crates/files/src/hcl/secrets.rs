@@ -45,8 +45,9 @@ impl<'e> Search<'e> {
             self.add(body, "for_each");
             return Ok(false);
         } else if !module.defines(&name) {
-            return Ok(!module.unread_files.is_empty()
-                && ["data", "local", "module", "var"].contains(&kind));
+            return Ok(
+                !module.unread_files.is_empty() && !["count", "path", "terraform"].contains(&kind)
+            );
         }
         let definition = evaluator.definition(body.module, &name)?;
         match kind {
@@ -54,12 +55,23 @@ impl<'e> Search<'e> {
             "var" if body.module == Evaluator::ROOT => {}
             "var" => self.add(&evaluator.body(body.module)?, last),
             _ => {
+                if kind == "data" {
+                    // It may be a template, whose result is made of its arguments.
+                    definition.block.attributes.keys().for_each(|key| self.add(&definition, key));
+                }
                 let all = evaluator.named(body.module, &name)?;
-                for instance in all.entries().map_or_else(|_| vec![all], |(_, items)| items.values)
-                {
-                    if let Kind::Instance(instance) = instance.kind
-                        && self.has_secret(evaluator, instance, rest)?
-                    {
+                let (keys, instances) =
+                    all.entries().map_or_else(|_| (vec![], vec![all]), |it| (it.0, it.1.values));
+                evaluator.budget.spend(instances.len())?;
+                let is_key =
+                    |step: &String| keys.iter().any(|it| it.known_text().as_deref() == Ok(step));
+                let rest = &rest[usize::from(rest.first().is_some_and(is_key))..];
+                for instance in instances {
+                    let is_secret = match instance.kind {
+                        Kind::Instance(instance) => self.has_secret(evaluator, instance, rest)?,
+                        _ => !instance.is_null(),
+                    };
+                    if is_secret {
                         return Ok(true);
                     }
                 }
@@ -68,7 +80,7 @@ impl<'e> Search<'e> {
         Ok(definition.is_secret())
     }
 
-    /// Whether one of the members with these `names` is a secret, or with no such member, any.
+    /// Whether a resource has a secret, or a module's output that `names` has, or else any output.
     fn has_secret(
         &mut self,
         evaluator: &'e Evaluator<'e>,
@@ -76,7 +88,7 @@ impl<'e> Search<'e> {
         names: &[String],
     ) -> Outcome<bool> {
         if evaluator.instance(instance).calls.is_none() {
-            return Ok(evaluator.known.is_sensitive(&evaluator.address(instance), names));
+            return Ok(evaluator.known.has_sensitive(&evaluator.address(instance)));
         }
         let module = evaluator.module(instance)?;
         let mut outputs = Vec::from_iter(names.iter().map(|name| format!("output.{name}")));

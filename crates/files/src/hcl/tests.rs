@@ -43,8 +43,8 @@ impl Known for Plan {
         Some(Value::default())
     }
 
-    fn is_sensitive(&self, _: &str, names: &[String]) -> bool {
-        names.iter().any(|name| name == "password")
+    fn has_sensitive(&self, address: &str) -> bool {
+        address.starts_with("password.")
     }
 
     fn derive(&self, _: &str, _: &str, _: &Body<'_>) -> Outcome {
@@ -173,7 +173,8 @@ fn what_is_switched_off_is_null() {
 #[test]
 fn a_secret_is_followed_through_whatever_cannot_be_evaluated() {
     let others = "variable \"plain\" {}\nvariable \"secret\" { sensitive = true }\nresource \"thing\" \"a\" {}\n\
-        module \"m\" {}\noutput \"plain\" { value = 1 }\noutput \"secret\" { value = var.secret }\n";
+        resource \"password\" \"a\" {}\ndata \"template\" \"a\" { vars = [var.secret] }\n\
+        module \"many\" {\nfor_each = { plain = 1 }\nsecret = 1\n}\nmodule \"m\" {}\noutput \"plain\" { value = 1 }\noutput \"secret\" { value = var.secret }\n";
     let cases = [
         ("var.plain", false),
         ("thing.a.name", false),
@@ -181,7 +182,10 @@ fn a_secret_is_followed_through_whatever_cannot_be_evaluated() {
         ("[for it in var.plain : it.secret]", false),
         ("sha1(var.secret)", true),
         ("sensitive(1)", true),
-        ("thing.a.password", true),
+        ("password.a.name", true),
+        ("data.template.a.text", true),
+        ("module.many[\"plain\"].plain", false),
+        ("module.many[\"plain\"]", true),
         ("module.m.secret", true),
         ("\"%{ for it in var.secret }${it}%{ endfor }\"", true),
     ];

@@ -14,7 +14,6 @@ use crate::file::{File, Span};
 use crate::format::Options;
 use crate::hcl::{Evaluator, with_stack};
 use crate::limits::SOURCE_STEPS;
-use crate::source::Source;
 use crate::subject::{Found, ReadNotice};
 
 const NAME_SOURCE: &str = "Pass --source with the file that `plan -out` wrote for it";
@@ -37,9 +36,15 @@ impl Contents {
         let Some(sources) = options.sources.as_ref().filter(|_| is_plan) else {
             return Self::of(context, options);
         };
-        let mut objections = Vec::new();
-        for source in sources.of(file) {
-            match with_stack(|| Self::with(&*source, context, file, options)) {
+        let (all, mut objections) = (sources.of(file), Vec::new());
+        let time = context.plan.document.timestamp;
+        let verdicts = Vec::from_iter(all.iter().map(|source| source.is_of_plan(time?)));
+        // Plans that were made in one second are told apart as folders are.
+        let is_shared = verdicts.iter().filter(|it| **it == Some(true)).count() > 1;
+        for (source, verdict) in all.iter().zip(verdicts) {
+            let is_of_plan = verdict.filter(|matches| !(*matches && is_shared));
+            let sourced = Sourced::new(context.plan, &**source, is_of_plan, aws::derive);
+            match with_stack(|| Self::with(&sourced, &source.name(), context, file, options)) {
                 Ok(contents) => return contents,
                 Err(why) => objections.push(format!("not {}, where {why}", source.name())),
             }
@@ -61,12 +66,13 @@ impl Contents {
     }
 
     fn with(
-        source: &dyn Source,
+        sourced: &Sourced<'_>,
+        name: &str,
         context: Context<'_>,
         file: &File,
         options: &Options,
     ) -> Result<Self, String> {
-        let (sourced, filled) = (&Sourced::new(context.plan, source, aws::derive), &Arena::new());
+        let filled = &Arena::new();
         let evaluator = &Evaluator::new(sourced, SOURCE_STEPS + file.text().len());
         sourced.agrees()?;
         let context =
@@ -75,7 +81,7 @@ impl Contents {
         // Modules are read as they are needed, so more of it is known now.
         sourced.agrees()?;
         if !contents.is_empty() {
-            let read = format!("Read the source of {} in {}.", file.name(), source.name());
+            let read = format!("Read the source of {} in {name}.", file.name());
             let unread = sourced.unread().into_iter();
             let unread =
                 unread.map(|it| format!("Did not read {it}, so what it defines is unknown."));

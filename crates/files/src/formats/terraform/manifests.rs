@@ -1,13 +1,14 @@
 //! Karpenter's objects that a plan gives to Kubernetes.
 
-use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use zoneplan_core::Rule;
 
 use super::context::Context;
+use super::document::Expression;
 use super::plan::{Resource, Side};
-use super::trace::references;
+use super::value::parse;
 use crate::file::File;
 use crate::hcl::may_be_secret;
 use crate::subject::{Found, ReadNotice};
@@ -26,21 +27,25 @@ const GROUPS: [&str; 4] =
 pub(super) fn read(context: Context<'_>) -> (Vec<Arc<File>>, Vec<Found>) {
     let (plan, mut objects, mut hidden) = (context.plan, Vec::new(), Vec::new());
     let kept = |kind| plan.managed(kind).filter(|resource| resource.at(Side::After).is_some());
-    let has_secrets = LazyCell::new(|| plan.has_secret_inputs());
+    // The instances of one block have the same answer.
+    let mut answers = HashMap::new();
     // kubectl's provider copies the body without the marks on what is sensitive in it.
     let may_show_secret = |resource: &Resource<'_>| match context.body(resource) {
-        _ if resource.kind != KUBECTL => false,
         Some(body) => may_be_secret(&body, "yaml_body"),
         None => {
             let body =
                 plan.block_of(resource).and_then(|it| it.arguments().get("yaml_body").copied());
-            !references(body).is_empty() && *has_secrets
+            parse::<Expression<'_>>(body).is_none_or(|it| it.constant_value.is_none())
         }
     };
     for resource in kept(MANIFEST).chain(kept(KUBECTL)) {
+        let block = (&resource.modules, &resource.name.name);
+        let mut is_secret = || *answers.entry(block).or_insert_with(|| may_show_secret(resource));
         match text(resource, Side::After) {
             Some(text) if !GROUPS.iter().any(|group| text.contains(group)) => {}
-            Some(text) if !may_show_secret(resource) => objects.push((resource, text)),
+            Some(text) if resource.kind != KUBECTL || !is_secret() => {
+                objects.push((resource, text))
+            }
             _ => hidden.push(resource),
         }
     }
@@ -60,11 +65,11 @@ pub(super) fn read(context: Context<'_>) -> (Vec<Arc<File>>, Vec<Found>) {
     let notice = |rule, resource, cause| ReadNotice::new(rule, context.span(resource, None), cause);
     let hidden = hidden.first().map(|first| {
         let which = match hidden.len() {
-            1 => "A manifest is".to_owned(),
-            count => format!("{count} manifests are"),
+            1 => "A manifest".to_owned(),
+            count => format!("{count} manifests"),
         };
         let cause = format!(
-            "{which} sensitive or known only after apply, so no NodePool or class there was checked"
+            "{which} may hold a secret or be known only after apply, so no NodePool or class there was checked"
         );
         notice(Rule::HiddenInPlan, *first, cause)
     });

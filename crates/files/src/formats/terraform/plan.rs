@@ -215,13 +215,6 @@ impl<'a> Plan<'a> {
         (!declared.sensitive && !declared.ephemeral).then_some(value)
     }
 
-    /// Whether a root variable or a data source holds a secret.
-    pub(super) fn has_secret_inputs(&self) -> bool {
-        let mut read = self.document.stored().filter(|entry| entry.mode == "data");
-        self.document.variables.keys().any(|name| self.variable(name).is_none())
-            || read.any(|entry| entry.attribute().has_sensitive())
-    }
-
     /// An argument of a resource's provider, if that is a constant or a plain variable.
     pub(super) fn provider_location(
         &self,

@@ -31,8 +31,12 @@ pub(super) struct Sourced<'p> {
 }
 
 impl<'p> Sourced<'p> {
-    pub(super) fn new(plan: &'p Plan<'p>, source: &'p dyn Source, derive: Derive) -> Self {
-        let is_of_plan = plan.document.timestamp.and_then(|time| source.is_of_plan(time));
+    pub(super) fn new(
+        plan: &'p Plan<'p>,
+        source: &'p dyn Source,
+        is_of_plan: Option<bool>,
+        derive: Derive,
+    ) -> Self {
         Self {
             plan,
             source,
@@ -134,15 +138,8 @@ impl Known for Sourced<'_> {
         Some(Value::from_json(&attribute.to_json(Value::UNKNOWN)?, false))
     }
 
-    fn is_sensitive(&self, address: &str, names: &[String]) -> bool {
-        let Some(values) = self.plan.every.values(address) else { return false };
-        let named =
-            Vec::from_iter(names.iter().map(|name| values.get(name)).filter(|it| it.is_there()));
-        if named.is_empty() {
-            values.has_sensitive()
-        } else {
-            named.iter().any(|it| it.has_sensitive())
-        }
+    fn has_sensitive(&self, address: &str) -> bool {
+        self.plan.every.values(address).is_some_and(|values| values.has_sensitive())
     }
 
     fn derive(&self, kind: &str, name: &str, body: &Body<'_>) -> Outcome {

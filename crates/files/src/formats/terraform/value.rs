@@ -72,10 +72,6 @@ impl<'a> Attribute<'a> {
         sensitive.or(covering(self.unknown).map(|_| Hidden::Unknown))
     }
 
-    pub(super) fn is_there(self) -> bool {
-        self.value.is_some() || self.hidden().is_some()
-    }
-
     pub(super) fn has_sensitive(self) -> bool {
         self.sensitive.is_some_and(|marks| marks.get().contains("true"))
     }

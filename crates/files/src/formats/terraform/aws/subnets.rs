@@ -60,6 +60,8 @@ pub(super) fn of(
         return (ZoneSource::Unknown, Vec::new());
     }
     let names = found.iter().map(|subnet| cluster.subnet(subnet, planned(&subnet.latest())));
+    // If the source were a plain list of them, it would have been evaluated.
+    let is_exact = is_exact && arguments.context.body(arguments.resource).is_none();
     let uses_all = is_exact || found.len() == 1;
     (if uses_all { ZoneSource::Listed } else { ZoneSource::SomeSubnets }, names.collect())
 }
