@@ -7,8 +7,8 @@ use crate::file::File;
 
 /// Finds the places that may have a plan's source.
 pub trait Sources: Debug + Send + Sync {
-    /// Those to try for a plan, the likeliest first.
-    fn of(&self, plan: &File) -> Vec<Box<dyn Source + '_>>;
+    /// Those to try for a plan, in ranks of equally likely ones, the likeliest first.
+    fn of(&self, plan: &File) -> Vec<Vec<Box<dyn Source + '_>>>;
     /// Whether the user chose them, and so expects one of them to be read.
     fn are_named(&self) -> bool;
 }

@@ -261,6 +261,9 @@ async fn of_two_folders_that_a_plan_agrees_with_it_takes_its_own() {
         .success();
     let outcome = setup.run("check --source other --source infra infra/plan.json", "");
     assert_says(&outcome.out, "Read the source of infra/plan.json in infra.");
+    fs::rename(setup.path("infra/plan.json"), setup.path("plan.json")).unwrap();
+    let outcome = setup.run("check --source other --source infra plan.json", "");
+    assert_says(&outcome.out, "No source of plan.json was read: it may be of other or of infra");
 }
 
 #[tokio::test(flavor = "multi_thread")]

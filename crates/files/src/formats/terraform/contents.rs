@@ -14,6 +14,7 @@ use crate::file::{File, Span};
 use crate::format::Options;
 use crate::hcl::{Evaluator, with_stack};
 use crate::limits::SOURCE_STEPS;
+use crate::source::Source;
 use crate::subject::{Found, ReadNotice};
 
 const NAME_SOURCE: &str = "Pass --source with the file that `plan -out` wrote for it";
@@ -36,19 +37,10 @@ impl Contents {
         let Some(sources) = options.sources.as_ref().filter(|_| is_plan) else {
             return Self::of(context, options);
         };
-        let (all, mut objections) = (sources.of(file), Vec::new());
-        let time = context.plan.document.timestamp;
-        let verdicts = Vec::from_iter(all.iter().map(|source| source.is_of_plan(time?)));
-        // Plans that were made in one second are told apart as folders are.
-        let is_shared = verdicts.iter().filter(|it| **it == Some(true)).count() > 1;
-        for (source, verdict) in all.iter().zip(verdicts) {
-            let is_of_plan = verdict.filter(|matches| !(*matches && is_shared));
-            let sourced = Sourced::new(context.plan, &**source, is_of_plan, aws::derive);
-            match with_stack(|| Self::with(&sourced, &source.name(), context, file, options)) {
-                Ok(contents) => return contents,
-                Err(why) => objections.push(format!("not {}, where {why}", source.name())),
-            }
-        }
+        let objections = match Self::with_first(&sources.of(file), context, file, options) {
+            Ok(contents) => return contents,
+            Err(objections) => objections,
+        };
         let mut contents = Self::of(context, options);
         let cause = format!("No source of {} was read: {}", file.name(), objections.join("; "));
         let said = if sources.are_named() {
@@ -63,6 +55,36 @@ impl Contents {
 
     pub(super) fn is_empty(&self) -> bool {
         self.found.is_empty() && self.manifests.is_empty() && self.clusters.is_empty()
+    }
+
+    fn with_first(
+        ranks: &[Vec<Box<dyn Source + '_>>],
+        context: Context<'_>,
+        file: &File,
+        options: &Options,
+    ) -> Result<Self, Vec<String>> {
+        let (time, mut objections) = (context.plan.document.timestamp, Vec::new());
+        let has_time = |source: &dyn Source| source.is_of_plan(time?);
+        // Plans that were made in one second are told apart as folders are.
+        let is_shared =
+            ranks.iter().flatten().filter(|it| has_time(&***it) == Some(true)).count() > 1;
+        for rank in ranks {
+            let mut agreeing = Vec::new();
+            for source in rank {
+                let is_of_plan = has_time(&**source).filter(|matches| !(*matches && is_shared));
+                let sourced = Sourced::new(context.plan, &**source, is_of_plan, aws::derive);
+                match with_stack(|| Self::with(&sourced, &source.name(), context, file, options)) {
+                    Ok(contents) => agreeing.push((source.name(), contents)),
+                    Err(why) => objections.push(format!("not {}, where {why}", source.name())),
+                }
+            }
+            if let [(one, _), (other, _), ..] = &agreeing[..] {
+                return Err(vec![format!("it may be of {one} or of {other}")]);
+            } else if let Some((_, contents)) = agreeing.pop() {
+                return Ok(contents);
+            }
+        }
+        Err(objections)
     }
 
     fn with(

@@ -1,7 +1,7 @@
 //! The source of Terraform plans: a folder as `init` leaves it, or the copy in a binary plan.
 
 use std::cell::{OnceCell, RefCell};
-use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
@@ -32,7 +32,7 @@ impl Places {
 }
 
 impl Sources for Places {
-    fn of(&self, plan: &File) -> Vec<Box<dyn Source + '_>> {
+    fn of(&self, plan: &File) -> Vec<Vec<Box<dyn Source + '_>>> {
         let beside = Path::new(plan.name()).parent().unwrap_or(Path::new(""));
         let mut usual = vec![beside.to_owned(), PathBuf::new()];
         usual.dedup_by_key(|folder| or_here(folder).canonicalize().ok());
@@ -42,13 +42,17 @@ impl Sources for Places {
             }
             Some(Box::new(Archive::open(path, beside).ok()?))
         };
+        if !self.are_named() {
+            return usual.iter().map(|path| Vec::from_iter(open(path))).collect();
+        }
         // Stacks may differ in nothing that a plan shows, so the nearest by its name is tried first.
-        let mut named = self.0.clone();
-        named.sort_by_key(|path| {
+        let mut ranks: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for path in &self.0 {
             let letters = path.as_os_str().as_encoded_bytes().iter().zip(plan.name().as_bytes());
-            Reverse(letters.take_while(|(one, other)| one == other).count())
-        });
-        if self.are_named() { named } else { usual }.iter().filter_map(open).collect()
+            let nearness = letters.take_while(|(one, other)| one == other).count();
+            ranks.entry(nearness).or_default().extend(open(path));
+        }
+        ranks.into_values().rev().collect()
     }
 
     fn are_named(&self) -> bool {
