@@ -690,9 +690,7 @@ fn another_stack_tells_the_zones_of_its_subnets_whichever_comes_first() {
     let cluster = Plan::default().create(GROUP, values).text();
     for texts in [[&*network, &cluster], [&cluster, &network]] {
         let found = read_all(&texts, None);
-        let [Found::Skipped, Found::Remark(_), Found::Subject(subject)] = &found[..] else {
-            panic!("{found:#?}")
-        };
+        let [Found::Remark(_), Found::Subject(subject)] = &found[..] else { panic!("{found:#?}") };
         let request = &subject.cluster().unwrap().request;
         let [subnet] = &request.planned_subnets[..] else { panic!("{request:#?}") };
         assert_eq!(
@@ -701,4 +699,5 @@ fn another_stack_tells_the_zones_of_its_subnets_whichever_comes_first() {
         );
         assert_eq!(request.zone_ids["us-east-1a"], "use1-az6");
     }
+    assert!(matches!(read(&network, None)[..], [Found::Skipped]));
 }

@@ -63,7 +63,7 @@ pub(crate) fn read(file: &Arc<File>, options: &Options, stacks: &mut Stacks) -> 
         let cause = "The plan leaves some resources for later, and those were not checked";
         contents.found.push(Found::Notice(ReadNotice::new(Rule::HiddenInPlan, span(), cause)));
     } else if contents.is_empty() {
-        contents.found.push(Found::Skipped);
+        stacks.skip_unless_used(file.name());
     }
     stacks.add_subnets(context, aws::SUBNET, aws::planned);
     stacks.add_subnets(context, aks::SUBNET, aks::planned);

@@ -17,6 +17,8 @@ pub(crate) struct Stacks {
     /// Each subnet that exists, by its ID in lower case, with its zone's ID if that is known.
     subnets: HashMap<String, (PlannedSubnet, Option<String>, Span)>,
     waiting: Vec<ClusterBuilder>,
+    /// The names of the files that have nothing to check.
+    unused: Vec<String>,
 }
 
 impl Stacks {
@@ -39,6 +41,11 @@ impl Stacks {
         }
     }
 
+    /// Counts a file as skipped at the end, unless a cluster takes a subnet from it.
+    pub(super) fn skip_unless_used(&mut self, name: &str) {
+        self.unused.push(name.to_owned());
+    }
+
     /// The finished cluster, unless it must wait for a later file to describe one of its subnets.
     pub(super) fn offer(&mut self, cluster: ClusterBuilder) -> Option<Found> {
         if undescribed(&cluster.request).is_empty() {
@@ -49,8 +56,9 @@ impl Stacks {
     }
 
     pub(crate) fn finish(self) -> impl Iterator<Item = Found> {
-        let Self { subnets, waiting } = self;
-        waiting.into_iter().flat_map(move |mut cluster| {
+        let Self { subnets, waiting, unused } = self;
+        let (mut found, mut used) = (Vec::new(), HashSet::new());
+        for mut cluster in waiting {
             let mut files = BTreeSet::new();
             let room = limits::SUBNETS.saturating_sub(cluster.request.planned_subnets.len());
             for name in undescribed(&cluster.request).into_iter().take(room) {
@@ -83,8 +91,12 @@ impl Stacks {
             let remark = |file| {
                 Found::Remark(format!("Took subnets of cluster {} from {file}.", cluster.name))
             };
-            Vec::from_iter(files.into_iter().map(remark)).into_iter().chain([cluster.finish()])
-        })
+            found.extend(files.iter().map(remark));
+            found.push(cluster.finish());
+            used.extend(files);
+        }
+        found.extend(unused.iter().filter(|name| !used.contains(&***name)).map(|_| Found::Skipped));
+        found.into_iter()
     }
 }
 
