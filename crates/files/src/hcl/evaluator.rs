@@ -219,7 +219,7 @@ impl<'k> Evaluator<'k> {
                     .or_else(|_| self.known.derive(kind, name, &body))
                     .ok(),
             };
-            Ok(written.map(Value::loosened).or_else(derived).or_else(id).unwrap_or(planned.clone()))
+            Ok(written.map(Value::loosened).or_else(derived).or_else(id).unwrap_or(planned))
         })
     }
 }

@@ -64,14 +64,17 @@ impl Contents {
         options: &Options,
     ) -> Result<Self, Vec<String>> {
         let (time, mut objections) = (context.plan.document.timestamp, Vec::new());
-        let has_time = |source: &dyn Source| source.is_of_plan(time?);
+        // Each is asked once, since a binary plan is unpacked to answer.
+        let ranks = Vec::from_iter(ranks.iter().map(|rank| {
+            Vec::from_iter(rank.iter().map(|it| (it, time.and_then(|time| it.is_of_plan(time)))))
+        }));
         // Plans that were made in one second are told apart as folders are.
         let is_shared =
-            ranks.iter().flatten().filter(|it| has_time(&***it) == Some(true)).count() > 1;
+            ranks.iter().flatten().filter(|(_, has_time)| *has_time == Some(true)).count() > 1;
         for rank in ranks {
             let mut agreeing = Vec::new();
-            for source in rank {
-                let is_of_plan = has_time(&**source).filter(|matches| !(*matches && is_shared));
+            for (source, has_time) in rank {
+                let is_of_plan = has_time.filter(|matches| !(*matches && is_shared));
                 let sourced = Sourced::new(context.plan, &**source, is_of_plan, aws::derive);
                 match with_stack(|| Self::with(&sourced, &source.name(), context, file, options)) {
                     Ok(contents) => agreeing.push((source.name(), contents)),
