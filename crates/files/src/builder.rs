@@ -36,18 +36,8 @@ impl<R: Default> Subject<R> {
         provider: Located,
     ) -> Self {
         let target = Target { provider, region: None, account: None, subscription: None };
-        let (request, notices, has_other_nodes, spans, zone_lists) = Default::default();
-        Self {
-            format,
-            name,
-            target,
-            request,
-            document,
-            notices,
-            has_other_nodes,
-            spans,
-            zone_lists,
-        }
+        let (request, notices, spans, zone_lists) = Default::default();
+        Self { format, name, target, request, document, notices, spans, zone_lists }
     }
 
     pub(crate) fn set_region(&mut self, region: Located) {
@@ -94,29 +84,10 @@ impl<R: Default> Subject<R> {
 
     /// The finished subject, once `kind` has said what its request is.
     pub(crate) fn found(self, kind: impl FnOnce(R) -> Request) -> Found {
-        let Self {
-            format,
-            name,
-            target,
-            request,
-            document,
-            notices,
-            has_other_nodes,
-            spans,
-            zone_lists,
-        } = self;
+        let Self { format, name, target, request, document, notices, spans, zone_lists } = self;
         let request = kind(request);
-        let subject = Subject {
-            format,
-            name,
-            target,
-            request,
-            document,
-            notices,
-            has_other_nodes,
-            spans,
-            zone_lists,
-        };
+        let subject =
+            Subject { format, name, target, request, document, notices, spans, zone_lists };
         Found::Subject(Box::new(subject))
     }
 }
@@ -194,15 +165,24 @@ impl ClusterBuilder {
     }
 
     pub(crate) fn finish_with(mut self, replacements: BTreeMap<String, String>) -> Found {
+        self.note_if_empty();
+        self.finish_even_if_empty(replacements)
+    }
+
+    pub(crate) fn note_if_empty(&mut self) {
+        if self.request.existing.is_empty() && self.request.pools.is_empty() {
+            let noun = self.format.node_pool_noun;
+            let cause = format!("The cluster has no {noun}s, so no machine type was checked");
+            self.notices.push(ReadNotice::new(Rule::NoNodePools, self.name.span.clone(), cause));
+        }
+    }
+
+    /// For a reader that decides itself whether the cluster needs node pools.
+    pub(crate) fn finish_even_if_empty(mut self, replacements: BTreeMap<String, String>) -> Found {
         let request = &mut self.request;
         // A tool's reader names the VPC CNI wherever it is known to serve, so EKS's default is no guide.
         if request.tool.is_some() && request.platform == Some(Platform::Eks) {
             request.pod_network.addressing.get_or_insert(PodAddressing::Other);
-        }
-        if request.existing.is_empty() && request.pools.is_empty() && !self.has_other_nodes {
-            let noun = self.format.node_pool_noun;
-            let cause = format!("The cluster has no {noun}s, so no machine type was checked");
-            self.notices.push(ReadNotice::new(Rule::NoNodePools, self.name.span.clone(), cause));
         }
         self.found(|request| Request::Cluster(ClusterCheck { request, replacements }))
     }

@@ -52,8 +52,6 @@ pub struct Subject<R = Request> {
     pub document: Span,
     /// What was not read, or perhaps not as it was meant.
     pub notices: Vec<ReadNotice>,
-    /// Karpenter gives it nodes, so it needs no node pools of its own.
-    pub(crate) has_other_nodes: bool,
     pub(crate) spans: BTreeMap<FieldPath, Span>,
     pub(crate) zone_lists: BTreeMap<FieldPath, ZoneList>,
 }

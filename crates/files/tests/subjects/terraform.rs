@@ -43,7 +43,7 @@ fn known(value: &Value) -> Value {
 impl Plan {
     fn change(mut self, address: &str, actions: &[&str], before: Value, after: Value) -> Self {
         let is_type = |part: &&str| {
-            ["aws_", "azurerm_", "google_"].iter().any(|cloud| part.starts_with(cloud))
+            ["aws_", "azurerm_", "google_", "kubernetes_"].iter().any(|it| part.starts_with(it))
         };
         let change = json!({
             "actions": actions, "before": known(&before), "after": known(&after),
@@ -700,4 +700,25 @@ fn another_stack_tells_the_zones_of_its_subnets_whichever_comes_first() {
         assert_eq!(request.zone_ids["us-east-1a"], "use1-az6");
     }
     assert!(matches!(read(&network, None)[..], [Found::Skipped]));
+}
+
+#[test]
+fn a_cluster_whose_plan_has_karpenters_objects_needs_no_node_groups() {
+    let lacks_node_groups = |plan: &Plan| {
+        read(&plan.text(), None).iter().any(|found| {
+            matches!(found, Found::Subject(subject)
+                if subject.notices.iter().any(|it| it.finding.rule.to_string() == "no-node-pools"))
+        })
+    };
+    let manifest = json!({"apiVersion": "karpenter.sh/v1", "kind": "NodePool",
+        "metadata": {"name": "web"}, "spec": {"template": {"spec": {"requirements": []}}}});
+    // With subnets of another stack, the cluster is finished only after the last file.
+    for subnets in [json!("?"), json!(["subnet-1", "subnet-2"])] {
+        let values =
+            json!({"name": "shop", "region": "eu-west-2", "vpc_config": [{"subnet_ids": subnets}]});
+        let plan = Plan::default().create("aws_eks_cluster.shop", values);
+        assert!(lacks_node_groups(&plan));
+        let plan = plan.create("kubernetes_manifest.web", json!({"manifest": manifest}));
+        assert!(!lacks_node_groups(&plan));
+    }
 }

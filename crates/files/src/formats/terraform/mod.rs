@@ -68,7 +68,10 @@ pub(crate) fn read(file: &Arc<File>, options: &Options, stacks: &mut Stacks) -> 
     stacks.add_subnets(context, aws::SUBNET, aws::planned);
     stacks.add_subnets(context, aks::SUBNET, aks::planned);
     for mut cluster in contents.clusters.drain(..) {
-        cluster.has_other_nodes = !contents.manifests.is_empty();
+        // Otherwise Karpenter gives it nodes.
+        if contents.manifests.is_empty() {
+            cluster.note_if_empty();
+        }
         contents.found.extend(stacks.offer(cluster));
     }
     Some(contents)

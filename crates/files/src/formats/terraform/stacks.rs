@@ -1,6 +1,6 @@
 //! Subnets that one stack makes and another uses, where both are given in one run.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use zoneplan_core::{ClusterRequest, ControlPlane, FieldPath, PlannedSubnet, State, limits};
@@ -49,54 +49,53 @@ impl Stacks {
     /// The finished cluster, unless it must wait for a later file to describe one of its subnets.
     pub(super) fn offer(&mut self, cluster: ClusterBuilder) -> Option<Found> {
         if undescribed(&cluster.request).is_empty() {
-            return Some(cluster.finish());
+            return Some(cluster.finish_even_if_empty(BTreeMap::new()));
         }
         self.waiting.push(cluster);
         None
     }
 
-    pub(crate) fn finish(self) -> impl Iterator<Item = Found> {
-        let Self { subnets, waiting, unused } = self;
+    pub(crate) fn finish(mut self) -> impl Iterator<Item = Found> {
         let (mut found, mut used) = (Vec::new(), HashSet::new());
-        for mut cluster in waiting {
-            let mut files = BTreeSet::new();
-            let room = limits::SUBNETS.saturating_sub(cluster.request.planned_subnets.len());
-            for name in undescribed(&cluster.request).into_iter().take(room) {
-                let Some((subnet, zone_id, span)) = subnets.get(&name.to_lowercase()) else {
-                    continue;
-                };
-                cluster
-                    .locate(FieldPath::subnet(cluster.request.planned_subnets.len()), span.clone());
-                files.insert(span.file().name());
-                let (ids, mut zone) = (&mut cluster.request.zone_ids, subnet.zone.clone());
-                // The network may be another account's, whose zones have other names.
-                if let Some(id) = zone_id {
-                    if !ids.values().any(|known| known == id) {
-                        ids.entry(zone).or_insert_with(|| id.clone());
-                    }
-                    zone = id.clone();
-                }
-                cluster.request.planned_subnets.push(PlannedSubnet {
-                    name,
-                    zone,
-                    ..subnet.clone()
-                });
+        for mut cluster in std::mem::take(&mut self.waiting) {
+            for file in self.describe_subnets(&mut cluster) {
+                let remark = format!("Took subnets of cluster {} from {file}.", cluster.name);
+                found.push(Found::Remark(remark));
+                used.insert(file);
             }
-            let ClusterRequest { planned_subnets, zone_ids, state, .. } = &mut cluster.request;
-            if let State::Changed(before) = state {
-                let before = Arc::make_mut(before);
-                (before.planned_subnets, before.zone_ids) =
-                    (planned_subnets.clone(), zone_ids.clone());
-            }
-            let remark = |file| {
-                Found::Remark(format!("Took subnets of cluster {} from {file}.", cluster.name))
-            };
-            found.extend(files.iter().map(remark));
-            found.push(cluster.finish());
-            used.extend(files);
+            found.push(cluster.finish_even_if_empty(BTreeMap::new()));
         }
-        found.extend(unused.iter().filter(|name| !used.contains(&***name)).map(|_| Found::Skipped));
+        let skipped = self.unused.iter().filter(|name| !used.contains(name.as_str()));
+        found.extend(skipped.map(|_| Found::Skipped));
         found.into_iter()
+    }
+
+    /// Gives a cluster the subnets that its own plan lacks, and says which files had them.
+    fn describe_subnets(&self, cluster: &mut ClusterBuilder) -> BTreeSet<&str> {
+        let mut files = BTreeSet::new();
+        let room = limits::SUBNETS.saturating_sub(cluster.request.planned_subnets.len());
+        for name in undescribed(&cluster.request).into_iter().take(room) {
+            let Some((subnet, zone_id, span)) = self.subnets.get(&name.to_lowercase()) else {
+                continue;
+            };
+            cluster.locate(FieldPath::subnet(cluster.request.planned_subnets.len()), span.clone());
+            files.insert(span.file().name());
+            let (ids, mut zone) = (&mut cluster.request.zone_ids, subnet.zone.clone());
+            // The network may be another account's, whose zones have other names.
+            if let Some(id) = zone_id {
+                if !ids.values().any(|known| known == id) {
+                    ids.entry(zone).or_insert_with(|| id.clone());
+                }
+                zone = id.clone();
+            }
+            cluster.request.planned_subnets.push(PlannedSubnet { name, zone, ..subnet.clone() });
+        }
+        let ClusterRequest { planned_subnets, zone_ids, state, .. } = &mut cluster.request;
+        if let State::Changed(before) = state {
+            let before = Arc::make_mut(before);
+            (before.planned_subnets, before.zone_ids) = (planned_subnets.clone(), zone_ids.clone());
+        }
+        files
     }
 }
 
