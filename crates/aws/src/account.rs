@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use zoneplan_core::{
-    Offered, QuotaTable, Region, Specifications, Subnet, SubnetId, SubnetSelector, Zones,
+    Offered, QuotaTable, Region, SelectedSubnets, Specifications, Subnet, SubnetId, SubnetSelector,
+    Zones,
 };
 use zoneplan_provider::{Capabilities, Error, Provider, TypeFilter};
 
@@ -78,9 +79,9 @@ impl Provider for Clients {
     async fn select_subnets(
         &self,
         region: &Region,
-        selector: &SubnetSelector,
-    ) -> Result<Vec<Subnet>, Error> {
-        subnets::select(&self.ec2(region), selector).await
+        selectors: &[SubnetSelector],
+    ) -> Result<SelectedSubnets, Error> {
+        subnets::select(&self.ec2(region), selectors).await
     }
 
     fn forget_region(&self, region: &Region) {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use zoneplan_core::{
     Accelerators, Catalogue, Conventions, MachineType, Offered, QuotaRules, QuotaTable, Region,
-    Specification, Specifications, Subnet, SubnetId, SubnetSelector, ZoneName, Zones,
+    SelectedSubnets, Specification, Specifications, Subnet, SubnetId, SubnetSelector, ZoneName,
+    Zones,
 };
 
 use crate::clouds;
@@ -84,12 +85,12 @@ pub trait Provider: Send + Sync {
         Err(Error::unsupported("subnets"))
     }
 
-    /// The region's subnets that a selector finds.
+    /// The region's subnets that each selector finds, in as few calls as may be.
     async fn select_subnets(
         &self,
         _region: &Region,
-        _selector: &SubnetSelector,
-    ) -> Result<Vec<Subnet>, Error> {
+        _selectors: &[SubnetSelector],
+    ) -> Result<SelectedSubnets, Error> {
         Err(Error::unsupported("subnets by their tags"))
     }
 

@@ -158,7 +158,7 @@ pub async fn check_failing_facts(provider: &dyn Provider, expected: Expected<'_>
     let region: Region = expected.region.parse().expect("a region");
     let names = [machine_type(expected.offered[0].0)];
     let subnets: [SubnetId; 1] = ["subnet-1".parse().expect("a subnet")];
-    let selector = SubnetSelector::Id(subnets[0].clone());
+    let selectors = [SubnetSelector::Id(subnets[0].clone())];
     let rules = provider.capabilities().quota_rules;
     let to_read = rules.map(|rules| rules.limits_to_read(&names[0], false)).unwrap_or_default();
     let (listing, specifications, accelerators, quotas, global, limits, subnets, selected) = futures::join!(
@@ -169,7 +169,7 @@ pub async fn check_failing_facts(provider: &dyn Provider, expected: Expected<'_>
         provider.global_quotas(),
         provider.quota_limits(&region, &to_read),
         provider.subnets(&region, &subnets),
-        provider.select_subnets(&region, &selector),
+        provider.select_subnets(&region, &selectors),
     );
     for (call, error) in [
         ("listing", listing.err()),

@@ -287,15 +287,18 @@ async fn assert_selects(provider: &dyn Provider, first_id: &str) {
         let tags = tags.iter().map(|(key, value)| (key.to_string(), value.to_string()));
         SubnetSelector::Tags(SubnetTags::new(tags.collect()).unwrap())
     };
-    for (selector, expected) in [
+    let cases = [
         (SubnetSelector::Id(first_id.parse().unwrap()), "a"),
         (tags(&[("discovery", "shop")]), "a"),
         (tags(&[("discovery", "shop*")]), "ab"),
         (tags(&[("tier", "*")]), "ac"),
         (tags(&[("discovery", "*"), ("tier", "private")]), "a"),
         (tags(&[("discovery", "shop&Filter.1.Value.2=shop-test")]), ""),
-    ] {
-        let found = provider.select_subnets(&east(), &selector).await.unwrap();
+    ];
+    let selectors = cases.clone().map(|(selector, _)| selector);
+    let all = provider.select_subnets(&east(), &selectors).await.unwrap();
+    for (selector, expected) in cases {
+        let found = &all[&selector];
         let mut zones =
             Vec::from_iter(found.iter().map(|it| &it.zone.as_str()["us-east-1".len()..]));
         zones.sort_unstable();

@@ -81,8 +81,25 @@ impl SubnetTags {
         Ok(Self(tags))
     }
 
-    /// Each key, with its value unless any will do.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), (value != "*").then_some(value.as_str())))
+    /// Whether a subnet with these tags is selected.
+    pub fn select(&self, tags: &[(&str, &str)]) -> bool {
+        let has = |(key, value): (&String, &String)| {
+            tags.iter().any(|(own, given)| own == key && matches(value, given))
+        };
+        self.0.iter().all(has)
     }
+
+    /// Its keys, of which there is at least one.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+}
+
+/// As in EC2's filters, `*` stands for any characters and `?` for at most one.
+fn matches(pattern: &str, value: &str) -> bool {
+    if !pattern.contains(['*', '?']) {
+        return pattern == value;
+    }
+    let pattern = regex_lite::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".?");
+    regex_lite::Regex::new(&format!("^{pattern}$")).is_ok_and(|pattern| pattern.is_match(value))
 }

@@ -28,7 +28,7 @@ const SELECTED_SUBNETS: Regional<SubnetSelector, SelectedSubnets> = Kind {
     name: SUBNETS.name,
     policy: OPTIONAL_SUBNETS.policy,
     item: Item::Subnets,
-    fetch: |at, selectors| Box::pin(at.select_subnets(selectors)),
+    fetch: |at, selectors| at.provider().select_subnets(&at.region, selectors),
 };
 
 #[derive(Default)]
@@ -54,9 +54,8 @@ impl SubnetQueries {
     pub(super) fn selected(&self, needs: &Needs) -> Result<SelectedSubnets, Error> {
         self.selected.no_error()?;
         let answers = needs.subnet_selectors.iter().zip(self.selected.answers().flatten());
-        Ok(answers
-            .map(|(selector, answer)| (selector.clone(), answer.value[selector].clone()))
-            .collect())
+        let found = answers.flat_map(|(selector, answer)| answer.value.get_key_value(selector));
+        Ok(found.map(|(selector, subnets)| (selector.clone(), subnets.clone())).collect())
     }
 
     /// Those of the request's subnets that exist.
@@ -91,11 +90,6 @@ impl RegionClient {
         Ok(paging::limited(networks).await?.into_iter().flatten().collect())
     }
 
-    async fn select_subnets(&self, selectors: &[SubnetSelector]) -> Result<SelectedSubnets, Error> {
-        let calls = selectors.iter().map(|it| self.provider().select_subnets(&self.region, it));
-        Ok(selectors.iter().cloned().zip(paging::limited(calls.collect()).await?).collect())
-    }
-
     async fn subnets_of_one_network(&self, ids: &[SubnetId]) -> Result<OptionalSubnets, Error> {
         match self.provider().subnets(&self.region, ids).await {
             Ok(found) => Ok(found.into_iter().map(|it| (it.id.clone(), Ok(it))).collect()),
@@ -127,7 +121,7 @@ impl Answer<SubnetId> for OptionalSubnets {
 impl Answer<SubnetSelector> for SelectedSubnets {
     fn bytes(&self) -> usize {
         let tags = |selector: &SubnetSelector| match selector {
-            SubnetSelector::Tags(tags) => tags.iter().count(),
+            SubnetSelector::Tags(tags) => tags.keys().count(),
             _ => 0,
         };
         self.iter()

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 use zoneplan_core::{
     Accelerators, Draw, MachineType, Needs, Node, Offered, Quota, QuotaRules, QuotaTable, Region,
-    Specification, Specifications, Subnet, SubnetId, SubnetSelector, Zone, Zones,
+    SelectedSubnets, Specification, Specifications, Subnet, SubnetId, SubnetSelector, Zone, Zones,
 };
 use zoneplan_provider::*;
 
@@ -267,13 +267,15 @@ impl Provider for Scripted {
     async fn select_subnets(
         &self,
         region: &Region,
-        selector: &SubnetSelector,
-    ) -> Result<Vec<Subnet>, Error> {
-        let id = match selector {
+        selectors: &[SubnetSelector],
+    ) -> Result<SelectedSubnets, Error> {
+        let id = |selector: &SubnetSelector| match selector {
             SubnetSelector::Id(id) => id.clone(),
-            _ => "subnet-1".parse()?,
+            _ => "subnet-1".parse().unwrap(),
         };
-        self.subnets(region, &[id]).await
+        let found = self.subnets(region, &Vec::from_iter(selectors.iter().map(id))).await?;
+        let select = |selector| found.iter().filter(|it| it.id == id(selector)).cloned().collect();
+        Ok(selectors.iter().map(|selector| (selector.clone(), select(selector))).collect())
     }
 
     async fn global_quotas(&self) -> Result<QuotaTable, Error> {

@@ -146,8 +146,13 @@ impl Ec2 {
             let state = if subnet.unavailable { "pending" } else { "available" };
             let (free, ipv6) = (free_addresses.unwrap_or(0), free_addresses.is_none());
             let public = subnet.public_addresses == Some(true);
+            let tags = self.subnet_tags.iter().filter(|[own, ..]| own == id.as_str());
+            let tag = |[_, key, value]: &[String; 3]| {
+                format!("<item><key>{key}</key><value>{value}</value></item>")
+            };
+            let tags = String::from_iter(tags.map(tag));
             format!(
-                "<mapPublicIpOnLaunch>{public}</mapPublicIpOnLaunch>\
+                "<tagSet>{tags}</tagSet><mapPublicIpOnLaunch>{public}</mapPublicIpOnLaunch>\
                  <subnetId>{id}</subnetId><availabilityZone>{zone}</availabilityZone>\
                  <vpcId>{network}</vpcId><state>{state}</state><ipv6Native>{ipv6}</ipv6Native>\
                  <availableIpAddressCount>{free}</availableIpAddressCount>"
