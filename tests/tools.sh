@@ -3,7 +3,7 @@
 # use, once, and puts them on PATH.
 
 tools=${ZONEPLAN_TOOLS:-$PWD/target/tools}
-packages=(actionlint buf etcd go-nocgo grpcurl jq kubernetes-helm kubernetes-server=1.34 opentofu shellcheck terraform-provider-http)
+packages=(actionlint buf etcd go-nocgo grpcurl jq kubernetes-helm kubernetes-server=1.34 kustomize opentofu shellcheck terraform-provider-http)
 stamp="${packages[*]} $(cat tests/requirements.txt examples/python/requirements.txt | cksum)"
 
 if [[ ! -f $tools/stamp || $(<"$tools/stamp") != "$stamp" ]]; then

@@ -13,6 +13,8 @@ pub struct Base {
     clusters: HashMap<Identity, Vec<Former>>,
     /// A document could not be read, so a cluster may be taken for new.
     pub(crate) has_errors: bool,
+    /// The names of today's files of which it is not known how they were.
+    pub uncompared: HashSet<String>,
 }
 
 /// A cluster's kind, name and region.
@@ -27,34 +29,46 @@ struct Former {
     has_moved: bool,
 }
 
-impl Base {
-    /// Adds a file as it was. `now` is the file that has its place today, if there is one.
-    pub fn add(&mut self, old: &Arc<File>, now: Option<&Arc<File>>, options: &Options) {
-        let read = |file| {
-            let mut readers = Readers::new(options.clone());
-            Vec::from_iter(readers.read(file)).into_iter().chain(readers.finish())
-        };
-        // The clusters that the file still has. Unset if it is unchanged or gone.
-        let staying = now.filter(|now| now.text() != old.text()).map(|now| {
-            let subject = |found| match found {
-                Found::Subject(subject) => Some(identity(&subject)),
-                _ => None,
-            };
-            read(now).filter_map(subject).collect::<HashSet<_>>()
-        });
-        for found in read(old) {
-            self.has_errors |= matches!(found, Found::Error(_));
-            let Found::Subject(subject) = found else { continue };
+/// The file that has an old one's place today.
+struct Successor {
+    name: String,
+    /// The clusters that it still has. Unset if it is unchanged.
+    staying: Option<HashSet<Identity>>,
+}
 
-            let identity = identity(&subject);
-            let home = now.filter(|_| staying.as_ref().is_none_or(|all| all.contains(&identity)));
-            self.clusters.entry(identity).or_default().push(Former {
-                request: subject.request.clone(),
-                account: account(&subject),
-                file: home.unwrap_or(old).name().to_owned(),
-                has_moved: home.is_none(),
-            });
+impl Base {
+    /// Reads the files as they were, as one set. With each comes the one that has its place today.
+    pub fn read(
+        files: impl IntoIterator<Item = (Arc<File>, Option<Arc<File>>)>,
+        options: &Options,
+    ) -> Self {
+        let (mut base, mut successors) = (Self::default(), HashMap::new());
+        let mut readers = Readers::new(options.clone());
+        for (old, now) in files {
+            if let Some(now) = now {
+                let staying = (now.text() != old.text()).then(|| identities(&now, options));
+                let successor = Successor { name: now.name().to_owned(), staying };
+                successors.insert(old.name().to_owned(), successor);
+            }
+            readers.read(&old).for_each(|found| base.add(found, &successors));
         }
+        readers.finish().for_each(|found| base.add(found, &successors));
+        base
+    }
+
+    fn add(&mut self, found: Found, successors: &HashMap<String, Successor>) {
+        self.has_errors |= matches!(found, Found::Error(_));
+        let Found::Subject(subject) = found else { return };
+        let (identity, old) = (identity(&subject), subject.document.file().name());
+        let home = successors.get(old);
+        let home =
+            home.filter(|now| now.staying.as_ref().is_none_or(|all| all.contains(&identity)));
+        self.clusters.entry(identity).or_default().push(Former {
+            account: account(&subject),
+            file: home.map_or(old, |now| &now.name).to_owned(),
+            has_moved: home.is_none(),
+            request: subject.request,
+        });
     }
 
     /// Whether a cluster is new, or else what it is changed from.
@@ -95,8 +109,19 @@ impl Base {
     }
 }
 
+fn identities(file: &Arc<File>, options: &Options) -> HashSet<Identity> {
+    let mut readers = Readers::new(options.clone());
+    let all = Vec::from_iter(readers.read(file)).into_iter().chain(readers.finish());
+    let identity = |found| match found {
+        Found::Subject(subject) => Some(identity(&subject)),
+        _ => None,
+    };
+    all.filter_map(identity).collect()
+}
+
+/// A NodePool's region is no part of it, since other files may be what tells that.
 fn identity(subject: &Subject) -> Identity {
-    let region = subject.target.region.as_ref().map_or("", |region| &region.value);
+    let region = subject.cluster().map_or("", |cluster| &cluster.request.region);
     let region = region.to_ascii_lowercase().replace(' ', "");
     (subject.format.name, subject.name.value.clone(), region)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use zoneplan_core::{
-    ClusterRequest, FieldPath, ProviderSettings, Rule, State, Step, Violation, Violations,
+    ClusterRequest, Excuse, FieldPath, ProviderSettings, Rule, State, Step, Violation, Violations,
 };
 use zoneplan_files::{AnyCheck, File, Found, Request, Subject, Validator};
 
@@ -13,6 +13,7 @@ use crate::base::Base;
 use crate::finding::{Finding, Level};
 use crate::fix::Reasons;
 use crate::ignoring::Ignoring;
+use crate::merging;
 use crate::outcome::{About, Checked, Judgement, Outcome, Unjudged};
 use crate::summary::{Kind, left_out};
 
@@ -21,6 +22,9 @@ const ALTERNATIVES: u32 = 3;
 
 const BROKEN_BASE: &str =
     "Some of the base could not be read, so a cluster that it has may have counted as new.";
+
+const UNCOMPARED: &str = "Files behind a changed link, or in a submodule that lacks the base's commit, \
+                          were not compared with the base.";
 
 /// What the user asks of a run.
 #[derive(Debug, Clone, Default)]
@@ -33,12 +37,18 @@ pub struct Options {
     pub fix: bool,
     /// A fix is only shown.
     pub dry_run: bool,
-    /// Whatever was not read or not checked is a problem.
+    /// What may be a problem is one, and so is what a check that is on could not see.
     pub strict: bool,
+    /// All that was not checked is listed, and not only counted.
+    pub verbose: bool,
     /// Finding no cluster is no error.
     pub allow_empty: bool,
     /// The rules to leave out.
     pub ignore: Vec<Rule>,
+    /// The rules whose notices are problems.
+    pub deny: Vec<Rule>,
+    /// The cluster of the settings that the files are checked as.
+    pub cluster: Option<String>,
     /// Starts of machine types, each with what to put in its place.
     pub replace: BTreeMap<String, String>,
     /// The IDs of zones, by their names in the user's account.
@@ -77,7 +87,7 @@ impl Checker {
         Outcome::new(About::Other, self.ignoring.borrow_mut().read_comments(file))
     }
 
-    /// The check of a subject in `region`, with a caveat for the summary if its base is broken.
+    /// The check of a subject in `region`, with a caveat for the summary if its base is of no use.
     pub fn validate(
         &self,
         subject: &Subject,
@@ -85,13 +95,15 @@ impl Checker {
         settings: &Arc<ProviderSettings>,
         purpose: Purpose,
     ) -> Result<(AnyCheck, Option<&'static str>), Violations> {
+        let uncompared =
+            (self.base.is_some() && self.base_for(subject).is_none()).then_some(UNCOMPARED);
         let Some(cluster) = subject.cluster() else {
             let is_unchanged = subject.document.owner().is_some_and(|owner| owner.is_unchanged);
             let before = is_unchanged.then_some(&subject.request);
-            let before = before.or_else(|| self.base.as_ref()?.find(subject));
+            let before = before.or_else(|| self.base_for(subject)?.find(subject));
             let check =
                 self.validator.validate(subject.request.clone(), before, region, settings)?;
-            return Ok((check, None));
+            return Ok((check, uncompared));
         };
         let validate_at = |stage| {
             let mut cluster = cluster.clone();
@@ -102,14 +114,15 @@ impl Checker {
             cluster.replacements.extend(self.options.replace.clone());
             self.validator.validate(Request::Cluster(cluster), None, region, settings)
         };
-        let (base, stage) = (self.base_of(&cluster.request), self.stage(subject, &cluster.request));
+        let (base, stage) =
+            (self.base_of(subject, &cluster.request), self.stage(subject, &cluster.request));
         let may_be_unread = stage == State::New && base.is_some_and(|base| base.has_errors);
         match validate_at(stage) {
             // A base that is broken must not fail the change that repairs it.
             Err(violations) if base.is_some() && violations.as_slice().iter().all(is_in_base) => {
                 Ok((validate_at(State::New)?, Some(BROKEN_BASE)))
             }
-            check => Ok((check?, may_be_unread.then_some(BROKEN_BASE))),
+            check => Ok((check?, may_be_unread.then_some(BROKEN_BASE).or(uncompared))),
         }
     }
 
@@ -125,6 +138,7 @@ impl Checker {
         self.reasons.borrow().add_to(&mut findings, subject);
         findings.extend(subject.notices.iter().map(Finding::from));
         let name = subject.cluster().map(|_| &subject.name.value).filter(|name| !name.is_empty());
+        let name = name.or(self.options.cluster.as_ref());
         findings.iter_mut().for_each(|finding| finding.cluster = name.cloned());
         self.outcome(about, findings)
     }
@@ -133,6 +147,7 @@ impl Checker {
     pub fn pass_on(&self, found: &Found) -> Outcome {
         match found {
             Found::Notice(notice) => self.outcome(About::Other, vec![notice.into()]),
+            Found::Unread(notice) => self.outcome(About::Unread, vec![notice.into()]),
             Found::Error(error) => self.outcome(About::Other, vec![error.into()]),
             Found::Ignores(comments) => {
                 Outcome::new(About::Other, self.ignoring.borrow_mut().add(comments))
@@ -142,17 +157,25 @@ impl Checker {
         }
     }
 
-    /// Applies `--ignore`, its comments and `--strict`.
+    /// Applies `--ignore`, its comments, `--deny` and `--strict`.
     fn outcome(&self, about: About, mut findings: Vec<Finding>) -> Outcome {
         let (all, ignoring) = (findings.len(), self.ignoring.borrow());
         findings.retain(|finding| !ignoring.covers(finding));
+        let ignored = all - findings.len();
+        let mut findings = merging::one_for_each_resource(findings);
         for finding in &mut findings {
-            if self.options.strict && finding.rule().is_some_and(Rule::is_unchecked) {
+            if finding.of_rule().is_some_and(|found| self.fails_on(found)) {
                 finding.level = Level::Problem;
             }
         }
         findings.sort_by_key(Finding::line_and_column);
-        Outcome { about, ignored: all - findings.len(), findings }
+        Outcome { about, ignored, findings }
+    }
+
+    fn fails_on(&self, notice: &zoneplan_core::Finding) -> bool {
+        let is_denied =
+            self.options.deny.contains(&notice.rule) && notice.excuse != Some(Excuse::Old);
+        is_denied || (self.options.strict && notice.casts_doubt())
     }
 
     fn checked(&self, subject: &Subject, judgement: Judgement) -> Checked {
@@ -175,8 +198,12 @@ impl Checker {
     }
 
     /// A document that says what is new in it is its own base.
-    fn base_of(&self, request: &ClusterRequest) -> Option<&Base> {
-        self.base.as_ref().filter(|_| !request.state.says_what_is_wanted())
+    fn base_of(&self, subject: &Subject, request: &ClusterRequest) -> Option<&Base> {
+        self.base_for(subject).filter(|_| !request.state.says_what_is_wanted())
+    }
+
+    fn base_for(&self, subject: &Subject) -> Option<&Base> {
+        self.base.as_ref().filter(|base| !base.uncompared.contains(subject.document.file().name()))
     }
 
     pub(crate) fn stage(
@@ -184,12 +211,16 @@ impl Checker {
         subject: &Subject,
         request: &ClusterRequest,
     ) -> State<Arc<ClusterRequest>> {
-        if let Some(base) = self.base_of(request) {
+        if let Some(base) = self.base_of(subject, request) {
             return base.stage(subject, request);
         }
         match &request.state {
             stage if self.options.new && !stage.says_what_is_wanted() => State::New,
-            State::MaybeNew if self.options.fix && !request.leaves_zones_to_its_tool() => {
+            State::MaybeNew
+                if self.options.fix
+                    && self.base.is_none()
+                    && !request.leaves_zones_to_its_tool() =>
+            {
                 State::New
             }
             stage => stage.clone(),
@@ -202,14 +233,9 @@ fn is_in_base(violation: &Violation) -> bool {
 }
 
 fn errors(unjudged: Unjudged, subject: &Subject) -> Vec<Finding> {
-    let provider = &subject.target.provider;
     match unjudged {
         Unjudged::Malformed(violations) => {
             violations.as_slice().iter().map(|violation| malformed(violation, subject)).collect()
-        }
-        Unjudged::UnknownProvider(remedy) => {
-            let cause = format!("nothing is known of what {provider} offers");
-            vec![Finding::error(&provider.span, cause, Some(remedy))]
         }
         Unjudged::Failed(cause) => {
             vec![Finding::error(subject.span(&FieldPath::new("region")), cause, None)]

@@ -15,7 +15,7 @@ pub(crate) enum Level {
 
 #[derive(Debug)]
 pub(crate) struct Finding {
-    /// As it is printed. `--strict` may raise it above the core's.
+    /// As it is printed. `--strict` and `--deny` may raise it above the core's.
     pub(crate) level: Level,
     content: Content,
     /// Unset for an error of the whole run.
@@ -103,6 +103,10 @@ impl Finding {
     /// Unset for an error or a fix.
     pub(crate) fn of_rule(&self) -> Option<&zoneplan_core::Finding> {
         if let Content::Rule(found) = &self.content { Some(found) } else { None }
+    }
+
+    pub(crate) fn of_rule_mut(&mut self) -> Option<&mut zoneplan_core::Finding> {
+        if let Content::Rule(found) = &mut self.content { Some(found) } else { None }
     }
 
     /// Instead of the notice on a zone's loss, the response has the two counts that it is made from.

@@ -54,7 +54,7 @@ impl Ignoring {
             owners.filter(|it| Some(&*it.address) == finding.span.as_ref().and_then(Span::address));
         let mut spans = finding.span.iter().chain(own.flat_map(|owner| &owner.lines));
         let comment = |span: &Span| {
-            self.by_comment.get(span.file().name())?.get(&(rule, span.position()?.line))
+            self.by_comment.get(span.file().name())?.get(&(rule, span.position()?.line_of_use()))
         };
         self.everywhere.contains(&rule) || spans.any(|span| comment(span).is_some())
     }

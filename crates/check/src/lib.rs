@@ -10,6 +10,7 @@ mod checker;
 mod finding;
 mod fix;
 mod ignoring;
+mod merging;
 mod outcome;
 mod output;
 mod rules;

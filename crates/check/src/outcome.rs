@@ -25,8 +25,6 @@ pub struct Judgement {
 pub enum Unjudged {
     /// Its request has bad fields.
     Malformed(Violations),
-    /// Nothing can be asked about its provider. The sentence says what would help.
-    UnknownProvider(&'static str),
     /// Its facts could not be had, for this cause.
     Failed(String),
 }
@@ -43,6 +41,8 @@ pub struct Outcome {
 pub(crate) enum About {
     Checked(Box<Checked>),
     Unchecked(Kind),
+    /// A cluster that cannot be checked as it is written.
+    Unread,
     /// A document with nothing to check.
     Skipped,
     /// A sentence for the summary.

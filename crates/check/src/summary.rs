@@ -32,6 +32,8 @@ impl Kind {
 pub(crate) struct Summary {
     pub(crate) checked: BTreeMap<Kind, usize>,
     pub(crate) skipped: usize,
+    /// Clusters that were found, and cannot be checked as they are written.
+    pub(crate) unread: usize,
     unchecked: BTreeMap<Kind, usize>,
     findings: BTreeMap<Level, usize>,
     ignored: usize,
@@ -54,6 +56,7 @@ impl Summary {
             About::Checked(checked) => self.add_checked(checked),
             About::Unchecked(kind) => *self.unchecked.entry(*kind).or_default() += 1,
             About::Skipped => self.skipped += 1,
+            About::Unread => self.unread += 1,
             About::Remark(_) | About::Other => {}
         }
         self.ignored += outcome.ignored;
@@ -93,7 +96,7 @@ pub(crate) fn left_out(
     let caveat = match (source, knows_new_nodes) {
         (FactSource::OwnAccount, true) => return None,
         (FactSource::OwnAccount, false) => {
-            "Quotas and free addresses were not checked: pass --new, or --base for a change."
+            "Free quota and free addresses were not checked: pass --new, or --base for a change."
         }
         (FactSource::BorrowedAccount, _) => {
             "Zone names, quotas and subnets were not checked where no account is named: pass --account."
@@ -102,6 +105,7 @@ pub(crate) fn left_out(
             "Machine types, quotas and free addresses were not checked where the providers file \
              lists the zones: give the provider `zonesDiscovery: true`."
         }
+        (FactSource::Request, _) => return None,
         (_, true) => NEEDS_CLOUD,
         (_, false) => NEEDS_CLOUD_AND_STAGE,
     };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::advise::Moves;
 use crate::budget::Budget;
-use crate::facts::Facts;
+use crate::facts::{FactSource, Facts};
 use crate::findings::Verdict;
 use crate::judge::{excuse_old_problems, judge, verdict};
 use crate::offerings::Zone;
@@ -62,6 +62,9 @@ fn plan(resolved: &Resolved<'_>) -> Result<Plan, PlanError> {
 fn check(resolved: &Resolved<'_>) -> Result<CheckReport, PlanError> {
     let (draft, mut verified) = judge(resolved)?;
     excuse_old_problems(resolved, &mut verified.verdict)?;
+    if resolved.facts.source == FactSource::Request {
+        verified.verdict.allow_for_other_zones();
+    }
     let census = Census::new(&draft.placed);
     let mut report = CheckReport {
         verdict: verified.verdict,
@@ -69,6 +72,7 @@ fn check(resolved: &Resolved<'_>) -> Result<CheckReport, PlanError> {
         nodes_after_zone_loss: census.survivors(),
         zone_loss: census.zone_loss(),
         passed_by_name: verified.passed_by_name,
+        has_unvouched_names: resolved.facts.has_unvouched_names(resolved.index.region),
         ..CheckReport::default()
     };
     Moves::suggest(&draft, &mut report);

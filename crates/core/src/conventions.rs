@@ -104,6 +104,11 @@ impl Conventions {
         self.zone_names == ZoneNames::Numbered
     }
 
+    /// Whether each account has its own names for a region's zones. Azure numbers all of them so.
+    pub(crate) fn maps_zones_by_account(&self, region: &Region) -> bool {
+        self.numbers_zones() || region.maps_zones_by_account()
+    }
+
     /// The zone that a node's label such as `eastus-1` stands for, if that is what this is.
     pub(crate) fn read_label(&self, region: &Region, zone: &ZoneName) -> Option<ZoneName> {
         let (labelled, number) = self.numbers_zones().then(|| zone.split_label())??;

@@ -90,7 +90,7 @@ fn other_zones_may_solve(resolved: &Resolved<'_>, problems: &[Finding]) -> bool 
 }
 
 /// Turns the problems that the running cluster has too into notices, since the change does not
-/// cause them. A node pool that is created anew would fail, whatever the old one does.
+/// cause them. A node pool that is created anew or grows would fail, whatever the old one does.
 pub(crate) fn excuse_old_problems(
     resolved: &Resolved<'_>,
     found: &mut Verdict,
@@ -104,13 +104,13 @@ pub(crate) fn excuse_old_problems(
         (Vec::from_iter(cluster.planned.all.iter().map(|subnet| subnet.range)), cluster.pods.source)
     };
     let is_no_tighter = cluster.launches_nothing() && ranges(running.cluster) == ranges(cluster);
-    let replaced = cluster.existing().filter(|node_pool| node_pool.traits.replacement.is_some());
-    let replaced = BTreeSet::from_iter(replaced.map(|node_pool| &node_pool.name));
+    let worse = cluster.existing().filter(|one| one.traits.replacement.is_some() || one.grows());
+    let worse = BTreeSet::from_iter(worse.map(|node_pool| &node_pool.name));
     found.excuse(|new: &Finding| {
         let is_about_room = new.rule == Rule::TooFewAddresses || new.rule == Rule::PodRangeTooSmall;
         let first = old.partition_point(|old| old.node_pool < new.node_pool);
         let mut own = old[first..].iter().take_while(|old| old.node_pool == new.node_pool);
-        new.node_pool.as_ref().is_none_or(|name| !replaced.contains(name))
+        new.node_pool.as_ref().is_none_or(|name| !worse.contains(name))
             && own.any(|old| {
                 new.is_within(old) || (is_about_room && is_no_tighter && new.rule == old.rule)
             })

@@ -69,6 +69,7 @@ mod place;
 
 // The rules.
 mod judge;
+mod unsourced;
 mod verify;
 
 // Remedies, and the calls.
@@ -105,5 +106,6 @@ pub use specification::*;
 pub use spread::*;
 pub use state::State;
 pub use tool::Tool;
+pub use verify::recording::day_of;
 pub use violation::{Violation, Violations};
 pub use zone_entry::{TypePattern, ZoneEntry};

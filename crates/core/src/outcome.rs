@@ -45,6 +45,8 @@ pub struct CheckReport {
     pub zone_loss: Option<Finding>,
     /// How many node pools have no problem only if the account names its zones as the snapshot does.
     pub passed_by_name: usize,
+    /// Nobody has said that the account does.
+    pub has_unvouched_names: bool,
 }
 
 /// A node pool in a plan.

@@ -13,6 +13,7 @@ use crate::format::{Document, Format};
 use crate::position::{Position, Text};
 use crate::request::{ClusterCheck, Request};
 use crate::subject::{Found, ReadNotice, Subject, Target};
+use crate::template;
 use crate::yaml::Field;
 
 /// A cluster that is being read.
@@ -124,8 +125,10 @@ impl ClusterBuilder {
     /// The path of the node pool that is pushed next, and its start.
     pub(crate) fn node_pool(&mut self, name: Text) -> (FieldPath, NodePoolRequest) {
         let path = FieldPath::node_pool(self.request.existing.len());
-        let name = self.text(path.clone(), name);
-        (path, NodePoolRequest { name, ..NodePoolRequest::default() })
+        let mut node_pool = NodePoolRequest::default();
+        node_pool.traits.has_made_up_name = template::has_placeholder(&name.value);
+        node_pool.name = self.text(path.clone(), name);
+        (path, node_pool)
     }
 
     pub(crate) fn add_subnet(&mut self, Subnet { name, zone, id, range, group }: Subnet) {

@@ -66,7 +66,11 @@ impl<'a> Editor<'a> {
     pub fn for_file(file: &'a File) -> Self {
         let text = file.text();
         let may_have_aliases = text.contains('*') && text.contains('&');
-        let shared = if may_have_aliases { shared_values(text) } else { Some(HashSet::new()) };
+        let shared = if may_have_aliases {
+            shared_values(file.yaml().unwrap_or(text))
+        } else {
+            Some(HashSet::new())
+        };
         Self { text, shared }
     }
 
@@ -78,8 +82,9 @@ impl<'a> Editor<'a> {
             return Err(NotFixable::Pinned(pin.cause.clone()));
         }
         let entries = &list.entries;
-        let is_shared =
-            |zone: &Text| self.shared.as_ref().is_none_or(|shared| shared.contains(&zone.position));
+        let is_shared = |zone: &Text| {
+            self.shared.as_ref().is_none_or(|shared| shared.contains(&zone.position.as_written()))
+        };
         if entries.iter().any(is_shared) {
             return Err(NotFixable::Shared);
         }
@@ -174,7 +179,7 @@ fn shared_values(text: &str) -> Option<HashSet<Position>> {
     type Place = (Position, bool);
 
     fn visit(node: &Node<'_>, seen: &mut HashSet<Place>, shared: &mut HashSet<Place>) {
-        let place = (node.position(), node.is_map());
+        let place = (node.position().as_written(), node.is_map());
         if seen.insert(place) || shared.insert(place) {
             node.children().for_each(|child| visit(child, seen, shared));
         }

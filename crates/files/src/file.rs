@@ -1,15 +1,26 @@
 //! A file that was read, and places in it.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::position::{Excerpt, Position, Text};
+use crate::renderer::Renderer;
+use crate::template::{self, Syntax};
 
 /// A file's name and text. It lives as long as any [`Span`] in it.
 pub struct File {
     name: String,
     text: String,
-    pub(crate) is_in_folder: bool,
+    /// It was found in a folder, and may be anything. So broken syntax is an error only if the
+    /// text mentions a cluster.
+    pub is_in_folder: bool,
+    /// It is not to be checked itself. It is read for the classes of the other files' NodePools,
+    /// and for the NodePools of their classes.
+    pub is_context: bool,
+    /// Set if it is a chart's template or a patch.
+    pub renderer: Option<Renderer>,
+    syntax: OnceLock<Syntax>,
     /// If it is a value in another file, the place that stands for all of its own.
     within: Option<Span>,
 }
@@ -19,7 +30,8 @@ impl File {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         let mut text: String = text.into();
         text.drain(..text.len() - without_bom(text.as_bytes()).len());
-        Self { name: name.into(), text, is_in_folder: false, within: None }
+        let (is_in_folder, is_context, renderer, syntax, within) = Default::default();
+        Self { name: name.into(), text, is_in_folder, is_context, renderer, syntax, within }
     }
 
     /// A document that is a value at `span`.
@@ -27,11 +39,26 @@ impl File {
         Self { within: Some(span.clone()), ..Self::new(span.file.name(), text) }
     }
 
-    /// The same file, found in a folder. It may then be a template or anything else, so broken
-    /// syntax is an error only if the text mentions a cluster.
+    /// The same file with the values of `variables` in the place of `${NAME}`. Its lines stay.
     #[must_use]
-    pub fn found_in_folder(self) -> Self {
-        Self { is_in_folder: true, ..self }
+    pub fn filled_in(self, variables: &BTreeMap<String, String>) -> Self {
+        match variables.is_empty() {
+            true => self,
+            false => Self {
+                text: template::fill_in(&self.text, variables),
+                syntax: OnceLock::new(),
+                ..self
+            },
+        }
+    }
+
+    /// The text to parse, in which each value has the same place. Unset for a template.
+    pub(crate) fn yaml(&self) -> Option<&str> {
+        match self.syntax.get_or_init(|| Syntax::of(&self.text)) {
+            Syntax::AsWritten => Some(&self.text),
+            Syntax::Masked(text) => Some(text),
+            Syntax::Template => None,
+        }
     }
 
     /// What reports call it.
@@ -153,6 +180,10 @@ impl Span {
     /// The argument of that resource, whose value is written here.
     pub fn argument(&self) -> Option<&'static str> {
         self.argument
+    }
+
+    pub(crate) fn document_bytes(&self) -> Option<std::ops::Range<usize>> {
+        self.document.map(Position::bytes)
     }
 
     /// As much of its line as is safe to show.

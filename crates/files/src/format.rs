@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use zoneplan_core::Cluster;
+
 use crate::file::Span;
 use crate::kind::ObjectKind;
 use crate::position::Text;
+use crate::regions;
 use crate::request::ClusterCheck;
 use crate::source::Sources;
 use crate::yaml::{Error, Field, Identity, Node, Spelling};
@@ -15,8 +18,8 @@ pub type ParseRequest = fn(&Node<'_>) -> Result<ClusterCheck, Vec<Error>>;
 /// What reading depends on, besides the files.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// The region of documents that give none.
-    pub region: Option<String>,
+    /// A document that gives no region gets the first of these that may be its cloud's.
+    pub regions: Vec<String>,
     /// Without it, only the places of the fields of zoneplan's own documents are read.
     pub parse_request: Option<ParseRequest>,
     /// Without it, a Terraform plan is read alone.
@@ -50,10 +53,25 @@ pub(crate) struct Document<'t> {
     pub(crate) options: &'t Options,
 }
 
+impl Options {
+    pub(crate) fn region(&self, cloud: &str) -> Option<&String> {
+        regions::of_cloud(&self.regions, cloud)
+    }
+}
+
 impl Document<'_> {
     /// The region in `field`, or else the one for documents that give none.
-    pub(crate) fn region(self, field: Field<'_>) -> Text {
-        let default = || Some(Text::new(self.options.region.as_ref()?, field.position));
-        field.text().or_else(default).unwrap_or_else(|| field.required())
+    pub(crate) fn region(self, cloud: &str, field: Field<'_>) -> Text {
+        // Examples for AWS are copied with `AWS_REGION` or `region-code` in them.
+        let is_by_hand =
+            |text: &str| text.contains('_') || text.to_ascii_lowercase().contains("region");
+        let is_unfilled =
+            field.is_placeholder() || (cloud == "aws" && field.peek().is_some_and(is_by_hand));
+        let own = if is_unfilled { None } else { field.text() };
+        let default = || Some(Text::new(self.options.region(cloud)?, field.position));
+        own.or_else(default).unwrap_or_else(|| match is_unfilled {
+            true => Text::new(Cluster::UNKNOWN_REGION, field.position),
+            false => field.required(),
+        })
     }
 }

@@ -24,10 +24,9 @@ pub struct Ignore {
 
 /// A file's comments that leave rules out, in order. Text inside a value is no comment.
 pub fn ignores(file: &Arc<File>) -> Vec<Ignore> {
-    let text = file.text();
-    if !text.contains(PREFIX) {
+    let Some(text) = file.text().contains(PREFIX).then(|| file.yaml()).flatten() else {
         return Vec::new();
-    }
+    };
     let Outline { comments, last_lines, .. } = Outline::of(text);
     let ignore = |(position, comment): (Position, String)| {
         let before = text[..position.bytes().start].trim_end_matches([' ', '\t']);
@@ -100,6 +99,15 @@ impl Outline {
                 outline.line = position.line + written.matches('\n').count() as u32;
             }
             outline.take(&token, position);
+        }
+        // A comment ends with its document, since the line that ends that counts as a value.
+        let first = outline.last_lines.keys().next().copied().unwrap_or_default();
+        for (line, _) in
+            (1..).zip(text.lines()).filter(|(_, it)| it.starts_with("---") || it.starts_with("..."))
+        {
+            if line > first {
+                outline.last_lines.entry(line).or_insert(line);
+            }
         }
         outline
     }

@@ -15,10 +15,27 @@ pub struct Position {
     pub column: u32,
     pub(crate) start: u32,
     pub(crate) end: u32,
+    /// The line of the alias through which the value was reached, or 0.
+    pub(crate) alias_line: u32,
 }
 
 impl Position {
-    pub(crate) const START: Self = Self { line: 1, column: 1, start: 0, end: 0 };
+    pub(crate) const START: Self = Self { line: 1, column: 1, start: 0, end: 0, alias_line: 0 };
+
+    /// The line on which the value is used: its alias's, or else its own.
+    pub fn line_of_use(self) -> u32 {
+        if self.alias_line > 0 { self.alias_line } else { self.line }
+    }
+
+    /// The same place, reached through the alias that `outer` was, if there is one.
+    pub(crate) fn through(self, outer: Self) -> Self {
+        if outer.alias_line > 0 { Self { alias_line: outer.alias_line, ..self } } else { self }
+    }
+
+    /// The same place, however it was reached.
+    pub(crate) fn as_written(self) -> Self {
+        Self { alias_line: 0, ..self }
+    }
 
     /// The value's bytes, with its quotes. Of a list or a map, only the start is known.
     pub fn bytes(self) -> Range<usize> {

@@ -10,7 +10,9 @@ use crate::format::{Document, Options};
 use crate::formats::{self, FORMATS, Pending};
 use crate::limits::{ALIASED_VALUES, CLUSTER_VALUES, FILE_BYTES};
 use crate::position::Position;
+use crate::renderer::Renderer;
 use crate::subject::{Found, ReadNotice};
+use crate::template;
 use crate::yaml::{Diagnostics, Error, Field, Identity, Object, Piece, Stream};
 
 /// The readers of every format, over any number of files.
@@ -29,13 +31,14 @@ impl Readers {
     /// Kubernetes `List`. Only one document, or one item of a list, is parsed at a time.
     pub fn read<'a>(&'a mut self, file: &'a Arc<File>) -> impl Iterator<Item = Found> + 'a {
         // A plan is not held to the YAML reader's limits.
-        let Some(plan) = formats::terraform::read(file, &self.options, &mut self.pending.stacks)
-        else {
+        let plan = (!file.is_context)
+            .then(|| formats::terraform::read(file, &self.options, &mut self.pending.stacks));
+        let Some(plan) = plan.flatten() else {
             return Reading::new(&mut self.pending, &self.options, file).start();
         };
-        let region = plan.region.or_else(|| self.options.region.clone());
+        let regions = plan.region.into_iter().chain(self.options.regions.clone()).collect();
         let (options, mut found) =
-            (Options { region, ..self.options.clone() }, VecDeque::from(plan.found));
+            (Options { regions, ..self.options.clone() }, VecDeque::from(plan.found));
         for manifest in &plan.manifests {
             found.extend(Reading::new(&mut self.pending, &options, manifest).start());
         }
@@ -67,7 +70,7 @@ impl Iterator for Reading<'_> {
     type Item = Found;
 
     fn next(&mut self) -> Option<Found> {
-        while self.found.is_empty() {
+        while self.found.is_empty() || self.file.is_context {
             let is_whole = match self.stream.as_mut()?.next() {
                 Some(Ok(Piece::Object(object))) => {
                     if !self.has_repeated_key(&object) && !self.offer(&object) {
@@ -112,11 +115,38 @@ impl<'a> Reading<'a> {
     }
 
     fn start(mut self) -> Self {
-        if self.file.text().len() > FILE_BYTES {
+        let (file, text) = (self.file, self.file.text());
+        let yaml = || match file.renderer {
+            Some(Renderer::Kustomize(_)) => None,
+            // One that only has values put in is as good as any file with placeholders.
+            Some(Renderer::Helm(_)) if text.contains("{{") => {
+                file.yaml().filter(|yaml| !template::has_statements(text) && template::parses(yaml))
+            }
+            _ => file.yaml(),
+        };
+        if text.len() > FILE_BYTES {
             let cause = format!("the file is larger than the limit of {FILE_BYTES} bytes");
             self.fail(Error::new(cause, Position::START));
+        } else if text.contains('\0') {
+            self.mentions_a_cluster = Some(formats::mentions_a_cluster(&text.replace('\0', "")));
+            let error = Error::new(
+                "the file has NUL bytes, as UTF-16 with no byte-order mark does",
+                Position::START,
+            );
+            self.fail_if_meant(error.remedy("Save it as UTF-8"));
+        } else if let Some(text) = yaml() {
+            self.stream = Some(Stream::new(text));
+        } else if formats::mentions_a_cluster(text)
+            && !text.contains("kind: CustomResourceDefinition")
+        {
+            let span = Span::of_file(file).at(Position::START);
+            self.found.push_back(Found::Unread(match &file.renderer {
+                Some(renderer) => renderer.notice(span),
+                None => ReadNotice::new(Rule::FormatNotRead, span, "A template is not read")
+                    .remedy("Check the rendered file"),
+            }));
         } else {
-            self.stream = Some(Stream::new(self.file.text()));
+            self.found.push_back(Found::Skipped);
         }
         self
     }
@@ -142,6 +172,13 @@ impl<'a> Reading<'a> {
         let root = Field::root(&object.root, &diagnostics);
         let document = Document { root, identity, start: &start, options: self.options };
         let mut read = read(document, self.pending);
+        if let Some(position) = diagnostics.unfilled.get() {
+            let cause =
+                "The document is not read: all its checks need a value that is a placeholder";
+            let notice = ReadNotice::new(Rule::FormatNotRead, start.at(position), cause);
+            self.found.push_back(Found::Unread(notice.remedy(template::FILL_IN)));
+            return true;
+        }
         let (errors, warnings) = diagnostics.finish();
         let notices = warnings.into_iter().map(|warning| {
             ReadNotice::new(warning.rule, start.at(warning.position), warning.cause)
@@ -176,6 +213,8 @@ impl<'a> Reading<'a> {
             let cause = format!("{what} is not read, so nothing in it was checked");
             let notice = ReadNotice::new(Rule::FormatNotRead, start.clone(), cause);
             self.found.push_back(Found::Notice(notice));
+        } else if let Some(notice) = formats::unread::indirect(root, identity, start) {
+            self.found.push_back(Found::Unread(notice));
         } else {
             return false;
         }

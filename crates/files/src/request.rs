@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use zoneplan_core::{
     Budget, Call, CheckReport, Cluster, ClusterRequest, Facts, Karpenter, KarpenterOffers,
     KarpenterPool, KarpenterRequest, Name, Needs, PlanError, ProviderSettings, Region,
-    Replacements, Violations, ZoneIds,
+    Replacements, Rule, Violations, ZoneIds,
 };
 
 /// What a subject asks of the core.
@@ -73,7 +73,13 @@ impl Validator {
         match request {
             Request::Cluster(ClusterCheck { mut request, replacements }) => {
                 request.region = region.unwrap_or_default().to_owned();
-                self.add_zone_ids(&mut request.zone_ids);
+                // Azure's zone `1` is listed as `eastus-1`, since each region has one.
+                let label = format!("{}-", request.region.to_ascii_lowercase());
+                self.add_zone_ids(&mut request.zone_ids, |name| {
+                    name.strip_prefix(&label)
+                        .filter(|rest| rest.parse::<u8>().is_ok())
+                        .unwrap_or(name)
+                });
                 request.keeps_impaired_zones = self.keeps_impaired_zones;
                 Replacements::new(&replacements)?.apply(&mut request);
                 Ok(AnyCheck::Cluster(Cluster::new(request, Call::Check, settings)?.into()))
@@ -82,7 +88,7 @@ impl Validator {
                 if let Some(Request::Karpenter(before)) = before {
                     request.before = Some(Box::new(before.clone()));
                 }
-                self.add_zone_ids(&mut request.zone_ids);
+                self.add_zone_ids(&mut request.zone_ids, |name| name);
                 // A class's status may give IDs that no account could have, and they name no zone.
                 let zone_ids = ZoneIds::new(&request.zone_ids).unwrap_or_default();
                 let pool = KarpenterPool::new(request)?;
@@ -102,9 +108,13 @@ impl Validator {
     }
 
     /// What a file says of its own zones comes first.
-    fn add_zone_ids(&self, zone_ids: &mut BTreeMap<String, String>) {
+    fn add_zone_ids<'a>(
+        &'a self,
+        zone_ids: &mut BTreeMap<String, String>,
+        spell: impl Fn(&'a str) -> &'a str,
+    ) {
         for (name, id) in &self.zone_ids {
-            zone_ids.entry(name.clone()).or_insert_with(|| id.clone());
+            zone_ids.entry(spell(name).to_owned()).or_insert_with(|| id.clone());
         }
     }
 }
@@ -132,15 +142,12 @@ pub struct KarpenterCheck {
 
 impl KarpenterCheck {
     fn offers(&self, facts: &Facts) -> &KarpenterOffers {
+        let (karpenter, Self { settings, zone_ids, .. }) = (self.pool.karpenter(), self);
         self.offers.get_or_init(|| match &self.region {
-            Some(region) => KarpenterOffers::in_region(
-                self.pool.karpenter(),
-                region,
-                facts,
-                &self.settings,
-                &self.zone_ids,
-            ),
-            None => KarpenterOffers::anywhere(self.pool.karpenter(), facts),
+            Some(region) => {
+                KarpenterOffers::in_region(karpenter, region, facts, settings, zone_ids)
+            }
+            None => KarpenterOffers::unknown(karpenter),
         })
     }
 }
@@ -179,6 +186,37 @@ impl AnyCheck {
         match self {
             Self::Cluster(_) => None,
             Self::Karpenter(check) => check.pool.needs(check.offers(facts)),
+        }
+    }
+
+    /// Finds the problems that need no facts of its region. A `snapshot` of any region, which
+    /// answers its [`needs`](Self::needs) there, tells of the types of all.
+    pub fn run_anywhere(
+        &self,
+        snapshot: Option<Facts>,
+        budget: &Budget,
+    ) -> Result<CheckReport, PlanError> {
+        match self {
+            Self::Cluster(check) => {
+                let facts = &check.own_facts(snapshot);
+                let report = check.check(facts, budget)?;
+                Ok(CheckReport {
+                    verdict: check.advise(report.verdict, &check.needs(), facts, budget),
+                    ..report
+                })
+            }
+            Self::Karpenter(KarpenterCheck { pool, offers, settings, region, .. }) => {
+                let offers = offers.get_or_init(|| match &snapshot {
+                    Some(facts) => KarpenterOffers::anywhere(pool.karpenter(), facts, settings),
+                    None => KarpenterOffers::unknown(pool.karpenter()),
+                });
+                let mut report = pool.check(offers, None);
+                // The caller says once that nothing is known of the region.
+                if region.is_some() || snapshot.is_none() {
+                    report.verdict.notices.retain(|notice| notice.rule != Rule::LabelUnchecked);
+                }
+                Ok(report)
+            }
         }
     }
 

@@ -18,6 +18,8 @@ pub enum Found {
     Subject(Box<Subject>),
     /// A notice that belongs to no subject, such as on a format that is not read.
     Notice(ReadNotice),
+    /// A cluster or a NodePool that cannot be checked as it is written, such as a template.
+    Unread(ReadNotice),
     /// Why a document could not be read. Those after it are still read.
     Error(ReadError),
     /// The comments in files that were read beside this one. They come before what they are about.

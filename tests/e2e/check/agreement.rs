@@ -33,6 +33,8 @@ fn any_cluster(rng: &mut Rng, format: &str) -> Value {
         let nodes = if format == "nodes" { count } else { rng.usize(1..6) };
         let machine_types = [rng.choice(types)];
         json!({
+            // Only these files tell how many run.
+            "nodes": matches!(format, "aks" | "nodes").then_some(nodes),
             "name": name, "machineTypes": machine_types, "zones": zones, "minNodes": nodes, "maxNodes": nodes,
             // An AKS file always has a surge, if only by default.
             "maxSurge": u32::from(format == "aks"),

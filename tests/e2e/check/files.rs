@@ -97,11 +97,10 @@ async fn a_provider_that_is_not_configured_hides_no_other_result() {
         shoot("os", "eu-de-1", "g_c4_m16", "ab").to_string().replace("aws", "openstack");
     let text = format!("{aks}\n---\n{openstack}\n---\n{}", eksctl(BAD_GROUP));
     let outcome = check("", &text);
-    assert_eq!(outcome.code, 2);
-    assert_says(&outcome.err, "error: aks: nothing is known of what azure offers");
-    assert_says(&outcome.err, "Pass --live");
-    assert_says(&outcome.err, "List its regions and zones in a providers file");
-    assert_says(&outcome.out, "2 errors. Could not check 2 clusters.");
+    assert_eq!(outcome.code, 1);
+    assert_says(&outcome.out, "nothing is known of azure. Pass --live or --snapshot.");
+    assert_says(&outcome.out, "of openstack. List its regions and zones in a providers file");
+    assert_says(&outcome.out, "Checked 3 clusters: 1 problem.");
 
     let providers = "azure: {regions: {eastus: {zones: [1, 2, 3]}}}\n\
                      openstack: {regions: {eu-de-1: {zones: [a, b, c]}}}";
@@ -133,7 +132,7 @@ async fn a_bad_file_is_reported_with_its_position_and_the_rest_are_checked() {
     let whole = format!("{:#}", shoot("shop", "us-east-1", "m6i.large", "ab"));
     let setup = Setup::new();
     setup.write("fleet/a.yaml", eksctl("nodeGroups: [{name: a, maxSize: many}]"));
-    setup.write("fleet/b.YML", eksctl("availabilityZones: ${ZONES}"));
+    setup.write("fleet/b.YML", eksctl("availabilityZones: ZONES"));
     setup.write("fleet/c.json", &whole[..whole.len() / 2]);
     setup.write("fleet/d.yaml", eksctl("nodeGroups: [{name: a, instanceType: m5 large}]"));
     setup.write("fleet/e.yaml", eksctl("").replace("us-east-1", "US East (N. Virgina)"));
@@ -148,7 +147,7 @@ async fn a_bad_file_is_reported_with_its_position_and_the_rest_are_checked() {
     let expected = [
         ("missing.yaml:", "No such file"),
         ("fleet/a.yaml:4:33", "`maxSize` must be a whole number"),
-        ("fleet/b.YML:4:20", "`availabilityZones` holds a placeholder"),
+        ("fleet/b.YML:4:20", "`availabilityZones` must be a list"),
         ("fleet/c.json:", "cannot be read"),
         ("fleet/d.yaml:4:38", "shop: node group a: machine_types: \"m5 large\" is not"),
         ("fleet/e.yaml:3:32", "shop: region: \"US East (N. Virgina)\" is not"),

@@ -216,3 +216,25 @@ async fn the_zone_ids_of_another_region_allow_no_fix_by_the_snapshots_names() {
     assert_says(&out, "not fixed: --zone-ids does not list the zones of its region");
     assert_eq!(fs::read_to_string(setup.path("file.yaml")).unwrap(), file);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_run_that_is_killed_leaves_a_draft_only_until_the_next() {
+    let (setup, text) = (
+        Setup::new(),
+        fs::read_to_string(crate::harness::repository("examples/eksctl.yaml")).unwrap(),
+    );
+    let files = || fs::read_dir(setup.path("fleet")).unwrap().count();
+    for is_fixed_by_hand in [false, true] {
+        setup.write("fleet/a.yaml", text.clone() + &"# padding\n".repeat(1_000));
+        // The kernel ends a process that writes past this limit.
+        let script = format!("ulimit -c 0 -f 1; exec \"$0\" check fleet {FIX}");
+        let mut killed = std::process::Command::new("bash");
+        killed.current_dir(setup.path("")).args(["-c", &script]).arg(&setup.program);
+        assert_eq!((killed.output().unwrap().status.code(), files()), (None, 2));
+        if is_fixed_by_hand {
+            setup.write("fleet/a.yaml", text.replace("g5.", "g6e."));
+        }
+        setup.run(&format!("check fleet {FIX}"), "");
+        assert_eq!(files(), 1);
+    }
+}

@@ -16,7 +16,7 @@ fn checked(setup: &Setup, arguments: &str) -> Vec<String> {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn links_are_followed_once_and_a_dangling_one_is_an_error() {
+async fn links_are_followed_once_and_a_dangling_one_matters_if_it_would_be_read() {
     let setup = Setup::new();
     for name in ["fleet/a.yaml", "elsewhere/b.yaml", "c.txt"] {
         setup.write(name, eksctl(""));
@@ -34,12 +34,17 @@ async fn links_are_followed_once_and_a_dangling_one_is_an_error() {
     assert_eq!(checked(&setup, "fleet"), ["fleet/a.yaml", "fleet/again/b.yaml", "fleet/c.yaml"]);
 
     symlink("../gone", setup.path("fleet/old")).unwrap();
-    for named in ["fleet", "fleet/old"] {
+    assert_eq!(checked(&setup, "fleet").len(), 3);
+    symlink("../gone", setup.path("fleet/old.yaml")).unwrap();
+    for (named, link) in [("fleet", "old.yaml"), ("fleet/old", "old")] {
         let outcome = setup.run(&format!("check {named}"), "");
-        assert_says(&outcome.err, "fleet/old: it is a link to ../gone, which does not exist");
+        assert_says(
+            &outcome.err,
+            &format!("{link}: it is a link to ../gone, which does not exist"),
+        );
         assert_eq!(outcome.code, 2);
     }
-    assert_eq!(checked(&setup, "fleet --exclude old").len(), 3);
+    assert_eq!(checked(&setup, "fleet --exclude old.yaml").len(), 3);
 }
 
 #[tokio::test(flavor = "multi_thread")]

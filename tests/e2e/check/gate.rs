@@ -8,20 +8,20 @@ use serde_json::Value;
 use zoneplan_testkit::Fake;
 use zoneplan_testkit::ec2::{Ec2, STANDARD};
 
-use super::assert_says;
 use super::samples::eksctl;
+use super::{assert_says, azure_snapshot, on_azure, with_class};
 use crate::clusters::{items, text};
 use crate::harness::{Outcome, Setup, repository};
 
 /// A shell in a repository, whose account has room for four `m1.large` and runs them all.
-struct Team {
-    shell: Setup,
+pub(super) struct Team {
+    pub(super) shell: Setup,
     _ec2: Fake<Ec2>,
 }
 
 impl Team {
     /// Its branch `main` has `clusters/shop.yaml`, with those four nodes.
-    async fn new() -> Self {
+    pub(super) async fn new() -> Self {
         let mut cloud = Ec2::default();
         cloud.set_quota("us-east-1", STANDARD, 8);
         cloud.run("us-east-1", "m1.large", 4);
@@ -38,21 +38,51 @@ impl Team {
         team
     }
 
-    fn save(&self, name: &str, text: &str) {
+    pub(super) fn save(&self, name: &str, text: &str) {
         self.shell.write(&format!("repository/{name}"), text);
     }
 
-    fn run(&self, script: &str) -> Outcome {
+    pub(super) fn run(&self, script: &str) -> Outcome {
         self.shell.write("script", format!("set -e\ncd repository\n{script}"));
         self.shell.run("script", "")
     }
 
     #[track_caller]
-    fn assert_ends(&self, script: &str, code: i32, words: &str) {
+    pub(super) fn assert_ends(&self, script: &str, code: i32, words: &str) {
         let outcome = self.run(script);
         let printed = outcome.out + &outcome.err;
         assert_says(&printed, words);
         assert_eq!(outcome.code, code, "{printed}");
+    }
+}
+
+impl Team {
+    /// Gives it a NodePool that is in two regions, and a cluster on Azure.
+    fn with_fleet(self) -> Self {
+        let clusters = "[{name: east, paths: [apps/], region: us-east-1}, {name: west, paths: [apps/], region: us-west-2}]";
+        self.save(
+            ".zoneplan.yaml",
+            &format!("snapshots: [ci/azure.json.gz]\nclusters: {clusters}"),
+        );
+        self.shell.write("repository/ci/azure.json.gz", azure_snapshot());
+        self.save("apps/pool.yaml", &with_class("arch=amd64"));
+        self.save("clusters/azure.yaml", &on_azure("Standard_D4s_v5", "1, 2"));
+        self.run("git add . && git commit -qm fleet").success();
+        self
+    }
+
+    /// A fault in either cloud fails `script`. The one on AWS is in only one of its regions.
+    fn assert_guards_the_fleet(&self, script: &str) {
+        let gpus =
+            on_azure("Standard_D4s_v5", "1, 2").replace("Standard_D4s_v5", "Standard_NC4as_T4_v3");
+        for (name, text, words) in [
+            ("apps/pool.yaml", with_class("zone=us-east-1a"), "west: NodePool web names the zone"),
+            ("clusters/azure.yaml", gpus, "not offer Standard_NC4as_T4_v3"),
+        ] {
+            self.save(name, &text);
+            self.assert_ends(script, 1, words);
+            self.run("git reset -q --hard main").success();
+        }
     }
 }
 
@@ -161,7 +191,7 @@ fn from_the_guide(words: &str) -> String {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs git and pre-commit: tests/run"]
 async fn the_guides_hook_runs_under_pre_commit() {
-    let team = Team::new().await;
+    let team = Team::new().await.with_fleet();
     let example = fs::read_to_string(repository("examples/eksctl.yaml")).unwrap();
     team.save(".pre-commit-config.yaml", &from_the_guide("repos:"));
     team.save(
@@ -171,7 +201,7 @@ async fn the_guides_hook_runs_under_pre_commit() {
     const COMMIT: &str = "git add . && git commit -qm change";
     // A repository's first commit has no HEAD to compare with.
     team.assert_ends(
-        &format!("rm -rf .git && git init -q && pre-commit install && {COMMIT}"),
+        &format!("rm -rf .git && git init -qb main && pre-commit install && {COMMIT}"),
         0,
         "Passed",
     );
@@ -184,6 +214,7 @@ async fn the_guides_hook_runs_under_pre_commit() {
         0,
         "Passed",
     );
+    team.assert_guards_the_fleet(COMMIT);
     team.save("clusters/shop.yaml", &example);
     team.assert_ends(COMMIT, 1, "problem[type-not-in-zone]");
 }
@@ -191,7 +222,7 @@ async fn the_guides_hook_runs_under_pre_commit() {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs git, curl and actionlint: tests/run"]
 async fn the_guides_workflow_passes_actionlint_and_its_steps_fail_growth() {
-    let team = Team::new().await;
+    let team = Team::new().await.with_fleet();
     let workflow = from_the_guide("pull_request");
     team.save(".github/workflows/zoneplan.yaml", &workflow);
     team.run("actionlint").success();
@@ -216,7 +247,8 @@ async fn the_guides_workflow_passes_actionlint_and_its_steps_fail_growth() {
          PATH=$(tail -1 $GITHUB_PATH):$(dirname $(command -v git))
          {check}"
     );
-    team.assert_ends(&job, 0, "no problems");
+    team.assert_ends(&job, 0, "Checked 2 clusters and 2 NodePools: no problems");
+    team.assert_guards_the_fleet(&job);
     team.save("clusters/shop.yaml", &cluster(5, ""));
     team.assert_ends(
         &job,

@@ -13,12 +13,20 @@ pub(super) fn live(url: &str) -> Setup {
     Setup::new().env("AWS_ENDPOINT_URL", url).flags("--live")
 }
 
+/// An account whose quota holds any one of the samples.
+fn roomy() -> Ec2 {
+    let mut cloud = Ec2::default();
+    ["us-east-1", "us-west-2"].iter().for_each(|region| cloud.set_quota(region, STANDARD, 100));
+    cloud
+}
+
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs moto: tests/run"]
 async fn moto_finds_what_the_snapshot_does() {
     let moto = Moto::start().await;
     let example = std::fs::read_to_string(repository("examples/eksctl.yaml")).unwrap();
-    let asked = check_in(&live(&moto.url), "-o json", &example);
+    // moto has no quotas of EC2.
+    let asked = check_in(&live(&moto.url), "-o json --ignore quota-unchecked", &example);
     assert_eq!(answers(&asked)[0]["source"]["kind"], "SOURCE_KIND_LIVE");
     assert_eq!(findings(&asked), findings(&check("-o json", &example)));
     check_in(&live(&moto.url), "--fix", &example).success();
@@ -45,7 +53,7 @@ async fn every_command_takes_the_flag_and_a_providers_file_keeps_its_say() {
 #[tokio::test(flavor = "multi_thread")]
 #[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_fleet_costs_one_lookup_for_each_account_and_region() {
-    let ec2 = Fake::start(Ec2::default()).await;
+    let ec2 = Fake::start(roomy()).await;
     let member = |number: usize| {
         let (region, machine_type) = (["us-east-1", "us-west-2"][number % 2], number / 40 + 1);
         let mut shoot =
@@ -72,7 +80,7 @@ async fn a_fleet_costs_one_lookup_for_each_account_and_region() {
 #[tokio::test(flavor = "multi_thread")]
 #[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn a_long_fleet_asks_again_only_for_the_types_that_come_late() {
-    let ec2 = Fake::start(Ec2::default()).await;
+    let ec2 = Fake::start(roomy()).await;
     let member = |number: usize| {
         let machine_type = ["m1.large", "m2.large", "m3.large"][number % 2 + number / 999];
         shoot(&format!("s{number}"), "us-east-1", machine_type, "abc")
@@ -102,7 +110,7 @@ async fn files_share_a_lookup_in_a_check_and_in_a_fix() {
 #[tokio::test(flavor = "multi_thread")]
 #[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
 async fn files_that_do_not_fit_in_memory_together_are_all_checked() {
-    let ec2 = Fake::start(Ec2::default()).await;
+    let ec2 = Fake::start(roomy()).await;
     let setup = live(&ec2.url);
     let large = shoot("shop", "us-east-1", "m1.large", "abc").to_string() + &" ".repeat(5 << 20);
     ["a.json", "b.json"].iter().for_each(|name| setup.write(name, &large));
@@ -161,16 +169,20 @@ async fn only_a_new_cluster_needs_quota_and_addresses() {
         ));
         findings(&check_in(&setup, &format!("-o json {flags}"), &file))
     };
-    let large = "instanceType: m1.large, desiredCapacity: 6";
+    let large = "instanceType: m1.large, minSize: 4, desiredCapacity: 6";
     for keys in [["1a", "1c"], ["one", "two"]] {
         assert_eq!(found("", keys, large), [""; 0]);
         assert_eq!(
             found("--new", keys, large),
             ["5 BAD_SUBNET a@us-east-1a", "5 QUOTA_EXCEEDED a"]
         );
-        assert_eq!(found("", keys, "instanceType: g1.large"), ["5 FEWER_ZONES a@us-east-1a"]);
+        assert_eq!(
+            found("", keys, "instanceType: g1.large, minSize: 0"),
+            ["5 FEWER_ZONES a@us-east-1a"]
+        );
     }
-    let pinned = found("", ["one", "two"], "instanceType: g1.large, subnets: [one, two]");
+    let pinned =
+        found("", ["one", "two"], "instanceType: g1.large, minSize: 0, subnets: [one, two]");
     assert_eq!(pinned, ["5 NOT_OFFERED_IN_CURRENT_ZONE a@us-east-1a"]);
 
     let worker = shoot("shop", "us-east-1", "m1.large", "abc").to_string();
@@ -216,4 +228,33 @@ async fn subnets_are_where_the_cloud_says_whatever_the_file_does() {
     let trusted = run("public: {1a: {id: subnet-a}, 1c: {id: subnet-c}}", "").success();
     assert_says(&trusted, "ec2:DescribeSubnets");
     assert_eq!(run("public: {x: {id: subnet-a}, y: {id: subnet-c}}", "").code, 2);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(feature = "aws"), ignore = "needs the EC2 SDK")]
+async fn a_minimum_above_the_whole_limit_fails_unless_it_is_known_to_run() {
+    let mut cloud = Ec2::default();
+    cloud.set_quota("us-east-1", STANDARD, 8);
+    cloud.run("us-east-1", "m1.large", 4);
+    let ec2 = Fake::start(cloud).await;
+    let setup = live(&ec2.url);
+    let groups = |nodes: u32| {
+        eksctl(&format!(
+            "nodeGroups: [{{name: a, instanceType: m1.large, minSize: 2, maxSize: 9}}, \
+             {{name: b, instanceType: m1.large, minSize: {nodes}, maxSize: 9}}]"
+        ))
+    };
+    // The four that run may be these very nodes.
+    check_in(&setup, "", &groups(2)).success();
+    let over = check_in(&setup, "", &groups(3));
+    assert_says(&over.out, "Node pools a, b together need 10 of the quota");
+    assert_says(&over.out, "whose whole limit is 8");
+    assert_eq!(over.code, 1);
+    check_in(&setup, "--base file.yaml", &groups(3)).success();
+
+    let mut running = shoot("shop", "us-east-1", "m1.large", "abc");
+    running["spec"]["provider"]["workers"][0]["minimum"] = 6.into();
+    assert_eq!(check_in(&setup, "", &running.to_string()).code, 1);
+    running["status"] = json!({"seedName": "aws"});
+    check_in(&setup, "", &running.to_string()).success();
 }

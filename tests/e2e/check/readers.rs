@@ -75,7 +75,7 @@ async fn a_gke_nodes_zone_must_offer_its_accelerator() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn each_size_of_a_virtual_machines_pool_must_be_offered() {
-    let scale = json!({"manual": [{"size": "Standard_D2s_v5", "count": 1}, {"size": "Standard_Absent_v9", "count": 1}]});
+    let scale = json!({"manual": [{"size": "Standard_D2s_v5", "count": 1}, {"size": "Standard_Absent_v9", "count": 0}]});
     let cluster = json!({"name": "shop", "location": "eastus",
                          "agentPoolProfiles": [{"name": "a", "virtualMachinesProfile": {"scale": scale}}]});
     let setup = on_snapshot("azure", "eastus", ["1", "2"], "Standard_D2s_v5");

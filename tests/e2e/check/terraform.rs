@@ -172,7 +172,7 @@ async fn node_pools_in_a_plan_are_checked_or_said_not_to_be() {
         (plan_of("helm_release", none, &values, json!({})), "notice[format-not-read]"),
     ];
     for (plan, expected) in cases {
-        let outcome = check("--allow-empty", &plan);
+        let outcome = check("--allow-empty --verbose", &plan);
         assert_says(&outcome.out, expected);
         assert!(outcome.out.contains(".gpu\n") && !outcome.out.contains("p4d"), "{}", outcome.out);
         assert_eq!(outcome.code, i32::from(expected.starts_with("problem")));

@@ -176,7 +176,7 @@ async fn a_folder_that_was_changed_after_the_plan_is_not_used_and_the_binary_pla
         assert_says(&alone, why);
         assert!(!alone.contains("main.tf"), "{alone}");
         assert_says(
-            &setup.run("check --source infra infra/plan.json", "").out,
+            &setup.run("check --source infra infra/plan.json -v", "").out,
             "notice[hidden-in-plan]: No source",
         );
         let exact = setup.run("check --source infra/plan infra/plan.json -o json", "");

@@ -41,8 +41,9 @@ impl Attempt {
         let obstacle = if stage == State::Running {
             Some("the cluster is running, and its node pools cannot change their zones")
         } else {
-            let lacks_ids = goes_by_name && !checker.options.zone_ids.is_empty();
-            lacks_ids.then_some("--zone-ids does not list the zones of its region")
+            let needs_ids = report.has_unvouched_names || !checker.options.zone_ids.is_empty();
+            (goes_by_name && needs_ids)
+                .then_some("--zone-ids does not list the zones of its region")
         };
 
         let (mut reported, mut all) = (BTreeMap::new(), BTreeMap::new());

@@ -45,7 +45,7 @@ fn add(response: &mut Value, mut entry: Value, finding: &Finding, document: &Spa
     }
     let is_problem = finding.level == Level::Problem;
     if let Some(fields) = entry.as_object_mut().filter(|_| is_problem) {
-        // A notice that `--strict` made a problem has a field that no problem has.
+        // A notice that was made a problem has a field that no problem has.
         fields.remove("kind");
     }
     match &mut response[if is_problem { "problems" } else { "notices" }] {

@@ -6,6 +6,7 @@ mod printed;
 mod printer;
 mod sarif;
 mod text;
+mod unchecked;
 
 pub use printed::Printed;
 pub(crate) use printed::plain_path;

@@ -7,6 +7,7 @@ use zoneplan_core::Remedy;
 
 use super::printed::Printed;
 use super::sarif::Sarif;
+use super::unchecked::Unchecked;
 use super::{github, json, text};
 use crate::checker::Options;
 use crate::finding::{Finding, Level};
@@ -37,6 +38,8 @@ pub struct Printer {
     /// Standard output is left to a [`diff`](crate::diff), or to JSON.
     is_out_taken: bool,
     summary: Summary,
+    /// Unset if each is printed.
+    unchecked: Option<Unchecked>,
     /// The lines that follow it.
     remarks: String,
     errors_by_file: BTreeMap<String, usize>,
@@ -63,13 +66,18 @@ impl Printer {
             allow_empty: options.allow_empty,
             is_out_taken: options.dry_run || matches!(output, Output::Json | Output::Sarif),
             summary: Summary::new(options.replace.keys()),
+            unchecked: (matches!(output, Output::Text | Output::Github) && !options.verbose)
+                .then(Unchecked::default),
             remarks: String::new(),
             errors_by_file: BTreeMap::new(),
         }
     }
 
     /// What to print for the next outcome.
-    pub fn print(&mut self, outcome: Outcome) -> Printed {
+    pub fn print(&mut self, mut outcome: Outcome) -> Printed {
+        if let Some(unchecked) = &mut self.unchecked {
+            outcome.findings.retain(|finding| !unchecked.take(finding));
+        }
         self.summary.add(&outcome);
         let (mut printed, mut findings) = (Printed::new(self.escape), outcome.findings);
         if let About::Remark(remark) = &outcome.about {
@@ -95,7 +103,8 @@ impl Printer {
             }
         }
         let [problems, errors] = [Level::Problem, Level::Error].map(|it| self.summary.count(it));
-        let is_empty = self.summary.checked.is_empty() && problems + errors == 0;
+        let is_empty =
+            self.summary.checked.is_empty() && problems + errors + self.summary.unread == 0;
         let (summary, status) = if is_empty && !self.allow_empty {
             self.write(&no_cluster(self.summary.skipped), &mut printed);
             (String::new(), Status::Errors)
@@ -104,7 +113,8 @@ impl Printer {
         } else {
             (self.summary.to_string(), if problems > 0 { Status::Problems } else { Status::Passed })
         };
-        let summary = summary + &self.remarks;
+        let unchecked = self.unchecked.as_ref().map(|all| all.lines(&printed)).unwrap_or_default();
+        let summary = summary + &unchecked + &self.remarks;
         if self.output == Output::Sarif {
             self.sarif.finish(&mut printed);
         }

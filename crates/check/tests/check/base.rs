@@ -13,10 +13,9 @@ fn cluster(nodes: u32) -> String {
 /// Checks `a.yaml` with no quota left. Each file of the base has its name, its old text and its text now.
 fn check(text: &str, files: &[(&str, &str, Option<&str>)]) -> Ran {
     let run = Run::new(Output::Text, |_| {}).on(&Account { free_vcpus: 0, ..Account::default() });
-    let mut base = Base::default();
-    for (name, old, now) in files {
-        base.add(&file(name, old), now.map(|now| file(name, now)).as_ref(), &run.options.reading);
-    }
+    let files =
+        files.iter().map(|(name, old, now)| (file(name, old), now.map(|now| file(name, now))));
+    let base = Base::read(files, &run.options.reading);
     Run { base: Some(base), ..run }.check(text)
 }
 

@@ -101,3 +101,21 @@ fn a_dry_run_reports_the_file_as_it_is() {
         "--- \"a/x\\ny\"\n+++ \"b/x\\ny\"\n@@ -1,2 +1,2 @@\n 1\n-2\n+3\n"
     );
 }
+
+#[test]
+fn a_zone_is_not_dropped_for_want_of_room_that_another_move_frees() {
+    let subnets =
+        "vpc: {subnets: {public: {2b: {id: subnet-b}, 2c: {id: subnet-c}, 2d: {id: subnet-d}}}}";
+    let groups = |[one, two, three]: [&str; 3]| {
+        eksctl(&format!(
+            "{subnets}\nnodeGroups:\n\
+             - {{name: p0, instanceType: m1.d, desiredCapacity: 3, availabilityZones: [{one}]}}\n\
+             - {{name: p1, instanceType: m1.abc, desiredCapacity: 4, availabilityZones: [{two}]}}\n\
+             - {{name: p2, instanceType: m1.abcd, desiredCapacity: 1, availabilityZones: [{three}]}}"
+        ))
+    };
+    let account = Account { free_addresses: [0, 8, 14, 8], ..Account::default() };
+    let run = Run::new(Output::Text, |options| (options.fix, options.new) = (true, true));
+    let ran = run.on(&account).check(&groups(["2b", "2d, 2b", "2z"]));
+    assert_eq!(ran.text, groups(["2d", "2c, 2b", "2c"]), "{}", ran.out);
+}

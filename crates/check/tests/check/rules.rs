@@ -39,7 +39,7 @@ fn each_rule_of_the_readers_is_a_notice_that_strict_makes_a_problem() {
     for (rule, text) in inputs() {
         let run = |strict| {
             Run::new(Output::Text, |options| {
-                (options.strict, options.allow_empty) = (strict, true);
+                (options.strict, options.allow_empty, options.verbose) = (strict, true, true);
                 options.ignore = vec![Rule::OfferingsUnchecked];
             })
         };

@@ -9,6 +9,7 @@ use super::room::{Outcome, RoomTrials};
 use super::subnets::NamedSubnets;
 use crate::capacity::Placed;
 use crate::constraints::{Constraints, ZoneRequest};
+use crate::facts::FactSource;
 use crate::findings::{Edit, Finding, Remedy, RemedyKind, Rule, Value};
 use crate::names::{Name, SubnetId, ZoneName};
 use crate::outcome::{Action, CheckReport, NodePool};
@@ -32,6 +33,9 @@ pub(crate) struct Moves<'a> {
     listed: ZoneSet,
 }
 
+/// A node pool, those of its zones that will not do, and the places of its problems.
+type Fault<'a> = (&'a Placed<'a>, HashSet<&'a ZoneName>, Vec<usize>);
+
 /// How a node pool gets to other zones.
 struct Move {
     edits: Vec<Edit>,
@@ -43,8 +47,8 @@ impl<'a> Moves<'a> {
     /// Gives a report the pools' new and changed node pools, and other zones for the rest.
     pub(crate) fn suggest(draft: &'a Draft<'a>, report: &mut CheckReport) {
         let (resolved, problems) = (draft.resolved, &mut report.verdict.problems);
-        // A borrowed account has other names for the zones.
-        if resolved.index.is_borrowed() {
+        // A borrowed account has other names for the zones, and a request does not tell them all.
+        if matches!(resolved.facts.source, FactSource::BorrowedAccount | FactSource::Request) {
             return;
         }
         report.cluster_zones = cluster_zones(resolved, problems);
@@ -64,18 +68,45 @@ impl<'a> Moves<'a> {
             moves.occupy(placed, placed.zones.iter().filter(|zone| !blamed.contains(zone)));
             faults.push((placed, blamed, places));
         }
-        for (placed, blamed, places) in resolved.budget.until_stopped(faults) {
+        let found = moves.move_all(&faults, &mut report.unfixed);
+        for ((placed, blamed, places), found) in faults.into_iter().zip(found) {
             if blamed.is_empty() {
                 let node_pool = (placed.action != Action::Keep).then(|| placed.clone());
                 report.suggestions.extend(node_pool.map(|one| one.into_node_pool(resolved)));
-            } else if let Some((moved, advice)) =
-                moves.try_to_move(placed, blamed, &mut report.unfixed)
-            {
+            } else if let Some((moved, advice)) = found {
                 // No edit gives the cluster itself other zones.
                 for at in places.into_iter().filter(|_| moves.cluster_zones.is_none()) {
                     propose_move(&mut problems[at], [&placed.zones, &moved.zones], &advice);
                 }
                 report.suggestions.push(moved);
+            }
+        }
+    }
+
+    /// Each move may free the room that an earlier node pool lacked, so those get another turn.
+    fn move_all(
+        &mut self,
+        faults: &[Fault<'a>],
+        unfixed: &mut Vec<(Name, String)>,
+    ) -> Vec<Option<(NodePool, Move)>> {
+        let mut found = Vec::from_iter(faults.iter().map(|_| None::<(NodePool, Move)>));
+        let (Resolved { budget, network, .. }, mut is_first_turn) = (self.resolved, true);
+        loop {
+            let (mut has_moved, mut reasons) = (false, Vec::new());
+            for ((placed, blamed, _), found) in budget.until_stopped(faults).zip(&mut found) {
+                let first = found.as_ref().map(|(moved, _)| &moved.zones[..]);
+                if first.is_none_or(|zones| zones.len() < placed.zones.len())
+                    && let Some(moved) =
+                        self.try_to_move(placed, blamed.clone(), first, &mut reasons)
+                {
+                    (*found, has_moved) = (Some(moved), true);
+                }
+            }
+            if std::mem::take(&mut is_first_turn) {
+                *unfixed = reasons;
+            }
+            if !has_moved || network.known.is_empty() || !budget.has_room() {
+                return found;
             }
         }
     }
@@ -123,15 +154,17 @@ impl<'a> Moves<'a> {
     }
 
     /// Puts another zone in the place of each that will not do, or takes it out if none is left.
-    /// Says in `unfixed` why any of them stays.
+    /// Says in `unfixed` why any of them stays. After a `first` move, only more zones will do.
     fn try_to_move(
         &mut self,
         placed: &'a Placed<'a>,
         mut blamed: HashSet<&'a ZoneName>,
+        first: Option<&[ZoneName]>,
         unfixed: &mut Vec<(Name, String)>,
     ) -> Option<(NodePool, Move)> {
         let (resolved, index) = (self.resolved, self.resolved.index);
-        let existing = placed.existing.filter(|existing| existing.location.is_written())?;
+        let existing =
+            placed.existing.filter(|it| it.location.is_written() && !blamed.is_empty())?;
         let nodes = existing.typed_nodes(placed.pool);
         resolved.budget.spend(cost::of_checked(resolved, existing, nodes));
         let mut keep = |reason: String| unfixed.push((existing.name.clone(), reason));
@@ -153,13 +186,23 @@ impl<'a> Moves<'a> {
 
         let request = ZoneRequest::of_existing(resolved, existing, nodes);
         let subnet_zones = self.new_cluster_zones(placed).or(request.subnet_zones);
-        let mut spare = self.spare_zones(ZoneRequest { subnet_zones, ..request }, existing);
+        // Its own zones may have been short only of the room that other node pools have left since.
+        let staying =
+            existing.zones.iter().filter(|zone| first.is_none() || !blamed.contains(zone));
+        let mut spare =
+            self.spare_zones(ZoneRequest { subnet_zones, ..request }, index.set_of(staying));
+        spare.sort_by_key(|&zone| {
+            first.is_some_and(|first| !first.contains(&index.zones[zone].name))
+        });
         let named = NamedSubnets::of(resolved, existing);
         spare.retain(|&zone| {
             named.as_ref().is_none_or(|it| it.like_own(&index.zones[zone].name).is_some())
         });
         loop {
             let zones = self.moved(existing, &blamed, &spare);
+            if first.is_some_and(|first| zones.len() <= first.len()) {
+                return None;
+            }
             let (mut subnets, mut message) = (self.subnets_in(existing, &zones), None);
             let mut edits = vec![existing.entry().set("zones", Value::texts(&zones))];
             if let Some((moved, edit, advice)) = named.as_ref().map(|named| named.moved(&zones)) {
@@ -242,7 +285,7 @@ impl<'a> Moves<'a> {
     }
 
     /// The other zones that would work, best first.
-    fn spare_zones(&self, request: ZoneRequest<'_>, existing: &Existing) -> Vec<usize> {
+    fn spare_zones(&self, request: ZoneRequest<'_>, staying: ZoneSet) -> Vec<usize> {
         let (resolved, index) = (self.resolved, self.resolved.index);
         let constraints = Constraints::new(resolved, request);
         let with_all_types =
@@ -250,8 +293,7 @@ impl<'a> Moves<'a> {
         let siblings =
             request.nodes.machine_types.iter().filter_map(|at| self.used_by_machine.get(at));
         let of_siblings = siblings.fold(ZoneSet::EMPTY, |all, zones| all | *zones);
-        let mut spare =
-            Vec::from_iter((constraints.usable() - index.set_of(&existing.zones)).iter());
+        let mut spare = Vec::from_iter((constraints.usable() - staying).iter());
         spare.sort_by_key(|&zone| {
             let is_in = |zones: ZoneSet| zones.contains(zone);
             let is_weak =

@@ -51,6 +51,8 @@ pub enum FactSource {
     Snapshot,
     /// The operator's list of zones.
     Static,
+    /// Nobody knows the region, so it is taken to have the zones that the request names.
+    Request,
 }
 
 /// All that a plan or a check is made from. Each part may hold more than was asked for.
@@ -78,6 +80,8 @@ pub struct Facts {
     pub catalogue: Reading<Catalogue>,
     /// The time by which shortages expire.
     pub now: SystemTime,
+    /// When they were recorded, if they are a snapshot's.
+    pub recorded_at: Option<SystemTime>,
     /// How far a recording's zone names are the account's. Unset, they all are.
     pub account_names: Option<Arc<AccountNames>>,
 }
@@ -102,6 +106,7 @@ impl Facts {
             selected_subnets: Err(unread.clone()),
             catalogue: Err(unread),
             now: SystemTime::UNIX_EPOCH,
+            recorded_at: None,
             account_names: None,
         }
     }

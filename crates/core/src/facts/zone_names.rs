@@ -95,7 +95,7 @@ impl ZoneIds {
 
     /// Whether the zone has its name in the account, or goes by its ID.
     pub(crate) fn settles(&self, zone: &Zone) -> bool {
-        self.has(&zone.name) || zone.id.as_ref() == Some(&zone.name)
+        zone.id.as_ref().is_some_and(|id| self.has(&zone.name) || *id == zone.name)
     }
 
     fn name_of(&self, zone: &Zone) -> Option<&ZoneName> {

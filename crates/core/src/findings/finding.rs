@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::edit::Edit;
-use super::kinds::{Level, NoticeTopic, ProblemKind};
+use super::kinds::{Excuse, Level, NoticeTopic, ProblemKind};
 use super::remedy::{Remedy, RemedyKind};
 use super::rule::Rule;
-use crate::facts::QuotaUnit;
+use crate::facts::{QuotaUnit, Unread};
 use crate::field_path::{Entry, FieldPath};
-use crate::names::{MachineType, Name, ZoneName};
+use crate::names::{MachineType, Name, SubnetId, ZoneName};
 use crate::offerings::MachineOffering;
 use crate::zone_set::ZoneSet;
 
@@ -23,7 +23,8 @@ pub struct Finding {
     pub field: FieldPath,
     /// Other fields that have a part in it, each with a few words on which.
     pub related: Vec<(FieldPath, String)>,
-    /// One sentence, without its full stop.
+    /// One sentence, without its full stop. If something was not checked, [why](Self::why) follows
+    /// a colon.
     pub cause: String,
     /// The ways out, best first.
     pub remedies: Vec<Remedy>,
@@ -45,6 +46,10 @@ pub struct Finding {
     pub alternatives: Vec<MachineOffering>,
     /// The quota that has too little room.
     pub quota: Option<Box<QuotaNeed>>,
+    /// The subnets that have too little room.
+    pub subnets: Vec<SubnetId>,
+    /// Set if it is a notice that a strict check lets pass, whatever its rule.
+    pub excuse: Option<Excuse>,
     /// The other names and figures that tell it from a like finding, in lower case.
     pub(crate) values: Vec<String>,
     /// A pool's change to a node pool has it, whether or not the node pool has it as it is written.
@@ -97,6 +102,8 @@ impl Finding {
             unusable_zones: BTreeMap::new(),
             alternatives: Vec::new(),
             quota: None,
+            subnets: Vec::new(),
+            excuse: None,
             values: Vec::new(),
             is_of_change: false,
             entry: None,
@@ -118,6 +125,21 @@ impl Finding {
         let mut message = format!("{}.", self.cause);
         Remedy::in_a_row(&self.remedies).for_each(|next| message.extend([" ", &next, "."]));
         message
+    }
+
+    /// Why something was not checked, in words that all findings of one cause share.
+    pub fn why(&self) -> &str {
+        self.cause.split_once(": ").map_or(&self.cause, |(_, why)| why)
+    }
+
+    /// Whether a yes is in doubt: this may be a problem, or a check that is on could not see.
+    pub fn casts_doubt(&self) -> bool {
+        self.excuse.is_none() && (self.rule.may_fail() || self.rule.is_unchecked())
+    }
+
+    /// The same notice, whose cause is that a fact was not read.
+    pub(crate) fn for_want_of(self, fact: &Unread) -> Self {
+        Self { excuse: (*fact == Unread::NoLiveCloud).then_some(Excuse::CheckIsOff), ..self }
     }
 
     pub(super) fn message_bytes(&self) -> usize {

@@ -9,6 +9,15 @@ pub enum Level {
     Notice(NoticeTopic),
 }
 
+/// Why a notice asks nothing of whoever made a change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Excuse {
+    /// It is a problem that was there before the change.
+    Old,
+    /// It tells of a check that is off, since no live cloud is asked.
+    CheckIsOff,
+}
+
 /// The kinds of problem.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ProblemKind {

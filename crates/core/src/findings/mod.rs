@@ -9,7 +9,7 @@ mod verdict;
 
 pub use edit::{Edit, Value};
 pub use finding::{Finding, QuotaNeed};
-pub use kinds::{Level, NoticeTopic, ProblemKind};
+pub use kinds::{Excuse, Level, NoticeTopic, ProblemKind};
 pub use remedy::{Remedy, RemedyKind};
 pub use rule::{Rule, UnknownRule};
 pub use verdict::Verdict;

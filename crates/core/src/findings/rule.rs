@@ -48,6 +48,7 @@ rules! {
     // Machine types.
 
     /// The region does not offer the machine type. It may be misspelt, retired, or not there yet.
+    /// A check on a snapshot gives only a notice for a type that may have arrived since.
     TypeNotInRegion("type-not-in-region") => Problem(NotOfferedInRegion),
     /// The subscription may not use the machine type in the region. The cloud's support can lift
     /// the restriction.
@@ -108,8 +109,8 @@ rules! {
     /// A node pool is in a zone that is down or closed. Nothing new launches there for now.
     ZoneUnavailable("zone-unavailable") => Problem(ZoneUnavailable),
     /// A problem or a placement holds only if the account names its zones as the snapshot does. AWS
-    /// maps names to zones for each account in nine regions. `--zone-ids`, `--live` or a zone's ID
-    /// gives the exact answer.
+    /// maps names to zones for each account in nine regions, and Azure for each subscription.
+    /// `--zone-ids`, `--live` or a zone's ID gives the exact answer.
     DependsOnZoneNames("depends-on-zone-names") => Problem(NotOfferedInCurrentZone),
     /// One zone has more than half of a cluster's nodes. A more even spread over the cluster's zones
     /// would keep more of them when that zone is lost.
@@ -268,7 +269,8 @@ rules! {
 
     // What was not read.
 
-    /// A document is of a cluster tool whose files zoneplan does not read. Nothing in it was checked.
+    /// A document was not read, so nothing in it was checked. It is a template or a patch, or is of
+    /// a cluster tool whose files zoneplan does not read.
     FormatNotRead("format-not-read") => Notice(Unchecked),
     /// A key is probably misspelt. It is nearly one that the check needs, or is spelt in a way that
     /// the file's own tool does not read.
@@ -289,10 +291,38 @@ rules! {
 }
 
 impl Rule {
+    /// Whether what it tells of fails, or is likely to.
+    pub(crate) fn may_fail(self) -> bool {
+        matches!(self.level(), Level::Problem(_))
+            || matches!(self, Self::MisspeltKey | Self::MisspeltLabel)
+    }
+
+    /// Whether it goes by what a region has.
+    pub(crate) fn rests_on_offerings(self) -> bool {
+        use ProblemKind::*;
+        match self.level() {
+            Level::Problem(
+                NotOfferedInRegion | NotOfferedInCurrentZone | UnsuitableMachineType,
+            ) => true,
+            Level::Problem(TooFewZones | UnknownZone | ZoneUnavailable) => true,
+            Level::Notice(NoticeTopic::OfferingWithdrawn | NoticeTopic::NonZonalFill) => true,
+            _ => matches!(
+                self,
+                Self::FewerZones
+                    | Self::EksctlSkipsZone
+                    | Self::EksctlPicksOtherZones
+                    | Self::MinValuesUnmet
+                    | Self::LimitBelowSmallestType
+                    | Self::MisspeltLabel
+            ),
+        }
+    }
+
     /// Whether it says that something was not read or not checked.
     pub fn is_unchecked(self) -> bool {
         use NoticeTopic::{Unchecked, ZoneNamesUnchecked};
         matches!(self.level(), Level::Notice(Unchecked | ZoneNamesUnchecked))
+            && self != Self::MisspeltKey
     }
 }
 

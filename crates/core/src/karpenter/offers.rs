@@ -28,6 +28,8 @@ pub struct KarpenterOffers {
     pub(super) zones: Vec<Zone>,
     pub(super) unavailable: ZoneSet,
     pub(super) types: Vec<Machine>,
+    /// One name of each series that the cloud no longer has.
+    pub(super) retired: &'static [&'static str],
     /// Each is worked out when a requirement first needs it.
     columns: BTreeMap<String, OnceLock<Column>>,
 }
@@ -78,11 +80,12 @@ impl KarpenterOffers {
             machine.listed = avoided.listed_for_names([&machine.name]).map(places);
         }
         let (region, source) = (Some(region.clone()), Some(facts.source));
-        Self { region, source, zones, unavailable: places(index.unavailable), ..offers }
+        let retired = settings.conventions.type_names.retired;
+        Self { region, source, zones, retired, unavailable: places(index.unavailable), ..offers }
     }
 
     /// The offers of all regions together, from a snapshot's catalogue, which describes them all.
-    pub fn anywhere(karpenter: Karpenter, facts: &Facts) -> Self {
+    pub fn anywhere(karpenter: Karpenter, facts: &Facts, settings: &ProviderSettings) -> Self {
         let known = match (&facts.catalogue, facts.source) {
             (Ok(all), FactSource::Snapshot) if !all.specifications.is_empty() => {
                 &all.specifications
@@ -90,7 +93,8 @@ impl KarpenterOffers {
             _ => return Self::unknown(karpenter),
         };
         let types = known.keys().map(|name| (name, ZoneSet::only(0)));
-        Self { source: Some(facts.source), ..Self::new(karpenter, types, known) }
+        let retired = settings.conventions.type_names.retired;
+        Self { source: Some(facts.source), retired, ..Self::new(karpenter, types, known) }
     }
 
     /// One type of which nothing is known, so that only what contradicts itself is found.
@@ -113,7 +117,16 @@ impl KarpenterOffers {
         }
         let columns = karpenter.type_keys().map(|key| (key, OnceLock::new())).collect();
         let (zones, unavailable) = (vec![Zone::new(ZoneName::NONE)], ZoneSet::EMPTY);
-        Self { karpenter, region: None, source: None, zones, unavailable, types, columns }
+        Self {
+            karpenter,
+            region: None,
+            source: None,
+            zones,
+            unavailable,
+            types,
+            retired: &[],
+            columns,
+        }
     }
 
     pub(super) fn all_zones(&self) -> ZoneSet {

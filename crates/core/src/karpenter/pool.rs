@@ -61,6 +61,10 @@ impl KarpenterPool {
         self.conditions.iter().find(|condition| condition.key() == key)
     }
 
+    pub(super) fn is_switched_off(&self) -> bool {
+        self.limits.iter().any(Limit::switches_off)
+    }
+
     pub(super) fn cpu_limit(&self) -> Option<&Limit> {
         self.limits.iter().find(|limit| limit.resource == "cpu")
     }

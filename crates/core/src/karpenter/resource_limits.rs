@@ -31,6 +31,10 @@ impl Limit {
         Some(Self { field, resource: resource.clone(), written: written.clone(), amount })
     }
 
+    pub(super) fn switches_off(&self) -> bool {
+        self.amount == 0.0 && ["cpu", "memory", "nodes"].contains(&self.resource.as_str())
+    }
+
     /// What one node takes of it, at the least.
     pub(super) fn taken_by(&self, specification: Option<&Specification>) -> f64 {
         let Some(known) = specification else {

@@ -3,8 +3,9 @@
 use super::offers::{Column, KarpenterOffers};
 use super::request::Karpenter;
 use super::requirement::{Requirement, Test};
-use crate::findings::{Finding, Rule};
+use crate::findings::{Finding, Remedy, Rule};
 use crate::near::edit_distance;
+use crate::series::Series;
 
 /// Labels of which only a running account knows the values.
 const DOMAINS: [&str; 3] =
@@ -28,6 +29,7 @@ pub(super) fn unknown_key(
     offers: &KarpenterOffers,
     name: &str,
     requirement: &Requirement,
+    would_narrow: impl Fn(&str) -> bool,
 ) -> Option<Finding> {
     let key = &requirement.key;
     let of_another = Karpenter::ALL.into_iter().find_map(|other| key.strip_prefix(other.prefix()));
@@ -39,14 +41,20 @@ pub(super) fn unknown_key(
         let is_well_known = domain.ends_with("kubernetes.io") || domain.starts_with("karpenter.");
         offers.keys().find(|known| is_well_known && known.rsplit('/').next() == Some(label))
     };
+    let is_reserved = DOMAINS.iter().any(|domain| key.starts_with(domain));
     let Some(meant) = nearest(&translated, offers.keys()).or_else(namesake) else {
-        let is_reserved = DOMAINS.iter().any(|domain| key.starts_with(domain));
         return is_reserved.then(|| unchecked(name, requirement));
+    };
+    let remedy = match would_narrow(meant) {
+        true => format!("The nearest spelling is {meant}").into(),
+        false if is_reserved => {
+            Remedy::remark(format!("Spelling it {meant} would leave no type, or the same ones"))
+        }
+        false => return None,
     };
     let cause =
         format!("NodePool {name} is not narrowed by {key}, which is no label of a machine type");
-    let notice = Finding::new(Rule::MisspeltLabel, requirement.field.clone(), cause);
-    Some(notice.remedy(format!("The nearest spelling is {meant}")))
+    Some(Finding::new(Rule::MisspeltLabel, requirement.field.clone(), cause).remedy(remedy))
 }
 
 pub(super) fn unchecked(name: &str, requirement: &Requirement) -> Finding {
@@ -60,10 +68,15 @@ pub(super) fn unchecked(name: &str, requirement: &Requirement) -> Finding {
 pub(super) struct Misspelt {
     pub(super) notice: Finding,
     /// What a problem says in place of the notice, if the value is part of its cause.
-    pub(super) remedy: String,
+    pub(super) remedy: Remedy,
 }
 
-pub(super) fn misspelt(name: &str, requirement: &Requirement, column: &Column) -> Vec<Misspelt> {
+pub(super) fn misspelt(
+    offers: &KarpenterOffers,
+    name: &str,
+    requirement: &Requirement,
+    column: &Column,
+) -> Vec<Misspelt> {
     let is_list = matches!(requirement.test, Test::In(_) | Test::NotIn(_));
     if !is_list || column.distinct.contains(&None) {
         return Vec::new();
@@ -73,12 +86,25 @@ pub(super) fn misspelt(name: &str, requirement: &Requirement, column: &Column) -
     let unknown = requirement.values.iter().enumerate().filter(|(_, value)| is_unknown(value));
     let misspelt = unknown.take(MOST_TRIED).filter_map(|(index, value)| {
         let synonym = SYNONYMS.iter().find(|(other, _)| other.eq_ignore_ascii_case(value));
-        let meant = nearest(synonym.map_or(value.as_str(), |&(_, name)| name), known())?;
         let (key, field) = (requirement.short_key(), requirement.field.key("values").index(index));
         let cause = format!("NodePool {name} lists the {key} {value}, which no known type has");
-        let notice = Finding::new(Rule::MisspeltLabel, field, cause)
-            .remedy(format!("The nearest spelling is {meant}"));
-        Some(Misspelt { notice, remedy: format!("The nearest spelling of {value} is {meant}") })
+        let (notice, series) =
+            (Finding::new(Rule::MisspeltLabel, field, cause), Series::parse(value));
+        if offers.retired.iter().any(|retired| Series::parse(retired) == series) {
+            let remedy = Remedy::remark(format!("The series of {value} has been retired"));
+            return Some(Misspelt { notice: notice.remedy(remedy.clone()), remedy });
+        }
+        // One other letter would turn a GPU type into a storage type.
+        let is_of_line =
+            |other: &&str| series.generation > 0 && Series::parse(other).line == series.line;
+        let has_line = synonym.is_none() && known().any(|other| is_of_line(&other));
+        let known = known().filter(|other| !has_line || is_of_line(other));
+        let meant = nearest(synonym.map_or(value.as_str(), |&(_, name)| name), known)?;
+        let notice = notice.remedy(format!("The nearest spelling is {meant}"));
+        Some(Misspelt {
+            notice,
+            remedy: format!("The nearest spelling of {value} is {meant}").into(),
+        })
     });
     misspelt.collect()
 }

@@ -29,8 +29,9 @@ impl<'a> ZoneLabels<'a> {
     pub(super) fn new(pool: &'a KarpenterPool, offers: &'a KarpenterOffers) -> Self {
         let mut labels = Self { pool, offers, names: Vec::new(), uncertain: ZoneSet::EMPTY };
         let Some(region) = &offers.region else { return labels };
+        let is_on_aks = offers.karpenter == Karpenter::Aks;
         let names_differ = match offers.source {
-            Some(FactSource::Snapshot) => region.maps_zones_by_account(),
+            Some(FactSource::Snapshot) => is_on_aks || region.maps_zones_by_account(),
             source => source == Some(FactSource::BorrowedAccount),
         };
         for (place, zone) in offers.zones.iter().enumerate() {
@@ -39,14 +40,14 @@ impl<'a> ZoneLabels<'a> {
             };
             labels.names.push(match pool.request.zone_ids.iter().find(has_id) {
                 Some((name, _)) => Some(name.clone()),
-                None if offers.karpenter == Karpenter::Aks && zone.name != ZoneName::NONE => {
-                    Some(format!("{region}-{}", zone.name))
-                }
+                None if zone.name == ZoneName::NONE => Some(zone.name.to_string()),
                 None => {
                     labels.uncertain |=
                         ZoneSet::only(place).filter(|_| names_differ && !zone.special);
-                    Some(zone.name.to_string())
-                        .filter(|name| !pool.request.zone_ids.contains_key(name))
+                    let prefix = if is_on_aks { format!("{region}-") } else { String::new() };
+                    let is_taken = |name: &String| pool.request.zone_ids.contains_key(name);
+                    Some(prefix + zone.name.as_str())
+                        .filter(|name| zone.id.is_none() || !is_taken(name))
                 }
             });
         }
@@ -98,8 +99,9 @@ impl<'a> ZoneLabels<'a> {
         })
     }
 
-    pub(super) fn meeting(&self, condition: &Condition) -> ZoneSet {
-        let value = |place| self.value(condition.key(), place).map(|value| vec![value.to_owned()]);
+    /// The zones whose label `key` meets a condition.
+    pub(super) fn meeting(&self, key: &str, condition: &Condition) -> ZoneSet {
+        let value = |place| self.value(key, place).map(|value| vec![value.to_owned()]);
         self.offers.all_zones().filter(|place| condition.is_met_by(&value(place)))
     }
 
@@ -118,7 +120,8 @@ impl<'a> ZoneLabels<'a> {
                 return None;
             }
         }
-        let (zones, uncertain) = (self.meeting(condition), self.uncertain.filter(|_| key == ZONE));
+        let (zones, uncertain) =
+            (self.meeting(key, condition), self.uncertain.filter(|_| key == ZONE));
         Some(Filter::of_zones(first.field.clone(), condition.to_string(), zones, uncertain))
     }
 
@@ -134,7 +137,7 @@ impl<'a> ZoneLabels<'a> {
         });
         if may_exist {
             let cause =
-                format!("NodePool {name} was not checked in {zone}, which only a live cloud knows");
+                format!("NodePool {name} was not checked in {zone}: only a live cloud knows it");
             return Finding::new(Rule::ZonesUnchecked, field, cause);
         }
         let known = self.offers.all_zones().iter().filter_map(|place| self.value(key, place));

@@ -200,13 +200,27 @@ impl Existing {
         self.subnets.iter().chain(&self.pod_subnet)
     }
 
+    /// Whether it has one type, and nodes of that are known to run.
+    pub(crate) fn has_launched_its_type(&self) -> bool {
+        let running = self.before().unwrap_or(self);
+        matches!(running.state, State::Running)
+            && running.running_nodes > Some(0)
+            && self.former_types.is_empty()
+            && self.nodes.machine_types.len() == 1
+            && self.nodes.machine_types == running.nodes.machine_types
+    }
+
+    /// Whether a change gives it more nodes, now or at its maximum.
+    pub(crate) fn grows(&self) -> bool {
+        let most = |node_pool: &Self| node_pool.counts().map(|counts| counts.max);
+        self.before().is_some_and(|old| self.size() > old.size() || most(self) > most(old))
+    }
+
     /// Whether it runs already, and a change gives it no more nodes and no others.
     pub(crate) fn launches_nothing(&self) -> bool {
-        let most = |node_pool: &Self| node_pool.counts().map(|counts| counts.max);
         self.before().is_some_and(|before| {
             self.traits.replacement.is_none()
-                && self.size() <= before.size()
-                && most(self) <= most(before)
+                && !self.grows()
                 && self.nodes.is_same_kind(&before.nodes)
                 && (self.nodes.purchase, &self.zones, &self.subnets, &self.pod_subnet)
                     == (before.nodes.purchase, &before.zones, &before.subnets, &before.pod_subnet)

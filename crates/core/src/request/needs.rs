@@ -101,7 +101,8 @@ impl List<'_> {
             self.needs.specifications.extend_from_slice(&existing.former_types);
             let launches = state.says_what_is_wanted() && existing.size().is_some();
             let surges = own.max_surge > 0 && !state.is_unsure();
-            if !cluster.request.ignore_quotas && (launches || surges) {
+            let has_minimum = state.is_unsure() && own.counts().is_some_and(|it| it.min > 0);
+            if !cluster.request.ignore_quotas && (launches || surges || has_minimum) {
                 self.quotas(nodes, own.spot);
                 if let Some(Purchase::Mixed { .. }) = own.purchase {
                     self.quotas(nodes, !own.spot);

@@ -1,6 +1,7 @@
 //! The zones that a tool picks for a cluster whose file gives it none.
 
 use super::region::RegionIndex;
+use crate::facts::FactSource;
 use crate::request::{Cluster, Existing};
 use crate::zone_set::ZoneSet;
 
@@ -19,7 +20,8 @@ pub(crate) struct Pick {
 
 impl Pick {
     pub(super) fn new(cluster: &Cluster, index: &RegionIndex<'_>) -> Option<Self> {
-        cluster.request.leaves_zones_to_its_tool().then(|| {
+        let knows_zones = index.facts.source != FactSource::Request;
+        (knows_zones && cluster.request.leaves_zones_to_its_tool()).then(|| {
             let suitable =
                 index.all - index.special - index.unavailable - index.refused_by(cluster.platform);
             let machines = Self::node_pools(cluster).flat_map(|one| &one.nodes.machine_types);

@@ -159,6 +159,7 @@ impl<'a> RegionIndex<'a> {
     pub(crate) fn subject(&self) -> String {
         match self.facts.source {
             FactSource::Snapshot => format!("the snapshot of region {}", self.region),
+            FactSource::Request if self.facts.recorded_at.is_some() => "the snapshot".to_owned(),
             _ => format!("region {}", self.region),
         }
     }

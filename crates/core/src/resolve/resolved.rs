@@ -124,7 +124,8 @@ fn uncertain_zones(cluster: &Cluster, index: &RegionIndex<'_>) -> ZoneSet {
     // Choosing a snapshot vouches for its names in a plan. Zones that a check is given come from elsewhere.
     let is_open = || {
         facts.has_unvouched_names(index.region)
-            || (!cluster.state.is_trusted() && index.region.maps_zones_by_account())
+            || (!cluster.state.is_trusted()
+                && cluster.conventions.maps_zones_by_account(index.region))
     };
     if !is_recorded || !is_open() {
         return ZoneSet::EMPTY;

@@ -14,6 +14,7 @@ mod owner;
 mod picked_zones;
 mod platform;
 pub(crate) mod quotas;
+pub(crate) mod recording;
 mod run;
 pub(crate) mod shortages;
 mod shrinking;

@@ -1,7 +1,8 @@
 //! Whether the region has a pool's machines at all, and what it no longer or only partly offers.
 
-use super::levels::Subject;
+use super::levels::{Role, Subject};
 use super::owner::Owner;
+use super::recording::{UNLESS_ARRIVED, may_have_arrived};
 use crate::constraints::{Constraints, Reason, ZoneRequest};
 use crate::facts::{Restriction, Unread};
 use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
@@ -18,10 +19,10 @@ pub(super) fn region_problems(
 ) -> Vec<Finding> {
     let (Subject { owner, nodes, .. }, mut problems) = (subject, Vec::new());
     let (index, conventions) = (owner.resolved.index, &owner.resolved.cluster.conventions);
-    let mut report = |rule, offers: &[&Offer<'_>], cause: String, remedies: Vec<Remedy>| {
+    let finding = |rule, offers: &[&Offer<'_>], cause: String, remedies: Vec<Remedy>| {
         let types = offers.iter().map(|offer| offer.machine.requested.clone()).collect();
         let added = nodes.accelerator.iter().filter(|_| rule == Rule::TypeTakesNoAccelerator);
-        problems.push(owner.about_types(rule, cause, types).with_values(added).remedies(remedies));
+        owner.about_types(rule, cause, types).with_values(added).remedies(remedies)
     };
     let describe =
         |offers: &[&Offer<'_>]| list(offers.iter().map(|offer| offer.machine.describe()));
@@ -39,12 +40,8 @@ pub(super) fn region_problems(
                 let allowed = if allowed.is_empty() { "no region" } else { &allowed };
                 let cause =
                     format!("{owner} cannot have {} in region {region}", offer.machine.requested);
-                report(
-                    Rule::TypeNotAllowed,
-                    &[offer],
-                    cause,
-                    vec![Remedy::remark(format!("It is allowed in {allowed}"))],
-                );
+                let remark = Remedy::remark(format!("It is allowed in {allowed}"));
+                problems.push(finding(Rule::TypeNotAllowed, &[offer], cause, vec![remark]));
             }
             None if offer.restriction == Some(&Restriction::Region) => restricted.push(offer),
             None => missing.push(offer),
@@ -54,19 +51,16 @@ pub(super) fn region_problems(
         let (names, place) = (describe(&missing), index.subject());
         let cause = format!("{owner} needs {names}, which {place} does not offer");
         let remedy = Remedy::another_type("Choose another machine type or region");
-        report(Rule::TypeNotInRegion, &missing, cause, vec![remedy]);
+        let problem = finding(Rule::TypeNotInRegion, &missing, cause, vec![remedy]);
+        problems.push(as_far_as_proved(problem, subject, &missing));
     }
     if !restricted.is_empty() {
         let names = describe(&restricted);
         let cause = format!(
             "{owner} needs {names}, which is restricted for this subscription in region {region}"
         );
-        report(
-            Rule::TypeRestricted,
-            &restricted,
-            cause,
-            constraints.remedies(Reason::Restricted, owner.entry),
-        );
+        let remedies = constraints.remedies(Reason::Restricted, owner.entry);
+        problems.push(finding(Rule::TypeRestricted, &restricted, cause, remedies));
     }
     if !unfit.is_empty() {
         let (names, added) = (describe(&unfit), list(&nodes.accelerator));
@@ -78,9 +72,33 @@ pub(super) fn region_problems(
             "Leave accelerator out, if the type has its own or needs none",
             [edit],
         );
-        report(Rule::TypeTakesNoAccelerator, &unfit, cause, vec![another, without]);
+        problems.push(finding(Rule::TypeTakesNoAccelerator, &unfit, cause, vec![another, without]));
     }
     problems
+}
+
+/// A snapshot cannot prove that a new type is `missing`, nor one that runs. A pool is refused all
+/// the same, since it has no zone to be given.
+fn as_far_as_proved(problem: Finding, subject: &Subject<'_>, missing: &[&Offer<'_>]) -> Finding {
+    let (Resolved { cluster, facts, .. }, owner) = (subject.owner.resolved, subject.owner);
+    let (Role::Written(existing), Some(_)) = (subject.role, facts.recorded_at) else {
+        return problem;
+    };
+    if existing.has_launched_its_type() {
+        let name = list(&problem.machine_types);
+        let cause =
+            format!("{owner} was not checked for {name}: it runs, and the snapshot lacks it");
+        return owner.about_types(Rule::OfferingsUnchecked, cause, problem.machine_types);
+    }
+    let known = facts.specifications.iter().flat_map(|all| all.keys());
+    let retired = cluster.conventions.type_names.retired;
+    let mut are_new =
+        missing.iter().map(|it| may_have_arrived(&it.machine.resolved, known.clone(), retired));
+    let may_launch = match existing.takes_any_type() {
+        true => are_new.any(|is_new| is_new),
+        false => are_new.all(|is_new| is_new),
+    };
+    if may_launch { problem.only_if(UNLESS_ARRIVED) } else { problem }
 }
 
 /// Says which types a node pool of several cannot launch in its zones, where it can launch some.
@@ -137,7 +155,7 @@ pub(super) fn note_withdrawn(subject: &Subject<'_>, verdict: &mut Verdict) {
         verdict.add(resolved.qualify_notice(notice.in_zones(lacking)));
     } else if !silent.is_empty() {
         let cause = format!(
-            "{owner} was not checked in {}, which did not answer",
+            "{owner} was not checked in {}: the cloud gave no answer there",
             constraints.names(silent)
         );
         verdict.add(unchecked(cause).in_zones(index.names(silent)));

@@ -160,8 +160,9 @@ fn report_unread(
         let description = format_args!("cannot be looked up, because {cause}: give zones instead");
         return Err(Violations::of(field, description));
     } else if !is_silent {
-        let cause = format!("The subnets were not checked: {cause}");
-        verdict.add(Finding::new(Rule::SubnetsUnchecked, field_of_all(resolved), cause));
+        let what = format!("The subnets were not checked: {cause}");
+        let notice = Finding::new(Rule::SubnetsUnchecked, field_of_all(resolved), what);
+        verdict.add(notice.for_want_of(cause));
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Machine types that cannot do what their pool asks of them.
 
 use super::levels::{Role, Subject};
+use crate::facts::Unread;
 use crate::findings::{Finding, Remedy, Rule, Verdict};
 use crate::requirements::{Asked, Requirement};
 use crate::settings::Machine;
@@ -108,11 +109,9 @@ fn unchecked(
     untold
         .dedup_by(|later, first| later.rule == first.rule || later.field.ends_with(&["disk_gib"]));
     let wanted = Vec::from_iter(untold.iter().map(|one| (one.wanted)(asked))).join(" and ");
-    let why = match owner.resolved.facts.specifications.as_ref() {
-        Err(cause) => cause.to_string(),
-        Ok(_) => "the specifications do not tell".to_owned(),
-    };
+    let untold = Unread::Failed("the specifications do not tell".to_owned());
+    let why = owner.resolved.facts.specifications.as_ref().err().unwrap_or(&untold);
     let cause =
         format!("{owner} asks for {wanted}, which was not checked for {}: {why}", list(&types));
-    Some(owner.about_types(Rule::SuitabilityUnchecked, cause, types))
+    Some(owner.about_types(Rule::SuitabilityUnchecked, cause, types).for_want_of(why))
 }

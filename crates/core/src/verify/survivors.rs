@@ -7,7 +7,7 @@ use crate::field_path::FieldPath;
 use crate::findings::{Finding, Rule};
 use crate::names::ZoneName;
 use crate::nodes::share;
-use crate::request::Existing;
+use crate::request::{Existing, Location};
 
 /// A cluster's nodes, by zone.
 #[derive(Default)]
@@ -18,15 +18,20 @@ pub(crate) struct Census<'a> {
     /// The same without each node pool's odd nodes, which its cloud may put in any of its zones.
     sure_by_zone: BTreeMap<&'a ZoneName, u64>,
     has_unlocated: bool,
+    /// Nodes with an Elastic Fabric Adapter must share a zone to use it.
+    has_efa: bool,
 }
 
 impl<'a> Census<'a> {
     pub(crate) fn new(placed: &'a [Placed<'a>]) -> Self {
         let mut census = Self::default();
-        for Placed { zones, existing, counts, .. } in placed {
+        for Placed { zones, existing, counts, nodes, .. } in placed {
+            census.has_efa |= nodes.config.efa;
             let nodes = existing.and_then(Existing::size).or(counts.map(|counts| counts.min));
             census.has_unlocated |= zones.is_empty()
-                || existing.is_some_and(|one| !one.location.unlocated().is_empty());
+                || existing.is_some_and(|Existing { location, .. }| {
+                    *location == Location::Picked || !location.unlocated().is_empty()
+                });
             let Some(nodes) = nodes else { continue };
             let seen =
                 existing.map(|one| &one.nodes_by_zone).filter(|seen| seen.len() == zones.len());
@@ -58,7 +63,7 @@ impl<'a> Census<'a> {
     /// Says so if one zone has most of the nodes, and a more even spread over the cluster's zones
     /// would keep more. So it says nothing of a cluster in one zone, or of three nodes in two.
     pub(crate) fn zone_loss(&self) -> Option<Finding> {
-        let total = self.total.filter(|_| !self.has_unlocated)?;
+        let total = self.total.filter(|_| !self.has_unlocated && !self.has_efa)?;
         let (&zone, &fullest) = self.sure_by_zone.iter().max_by_key(|(_, nodes)| **nodes)?;
         let even_share = total.div_ceil(self.by_zone.len() as u64);
         (fullest > total / 2 && fullest > even_share).then(|| {

@@ -24,14 +24,22 @@ pub(crate) fn qualify<'z>(problem: Finding, zones: impl Iterator<Item = &'z Zone
 }
 
 fn condition<'z>(zones: impl Iterator<Item = &'z Zone>) -> Remedy {
-    let same = zones.filter_map(|zone| zone.id.as_ref().map(|id| format!("{} is {id}", zone.name)));
-    let condition = match list(same) {
-        same if same.is_empty() => "your account names its zones as the snapshot does".into(),
-        same => format!("{same} in your account"),
+    let zones = Vec::from_iter(zones);
+    let (account, command) = match zones.iter().any(|zone| zone.name.is_number()) {
+        true => ("subscription", "az account list-locations"),
+        false => ("account", "aws ec2 describe-availability-zones"),
     };
-    Remedy::condition(format!(
-        "This holds if {condition}, which `aws ec2 describe-availability-zones` tells"
-    ))
+    let same =
+        zones.iter().filter_map(|zone| Some(format!("{} is {}", zone.name, zone.id.as_ref()?)));
+    Remedy::condition(match list(same) {
+        same if same.is_empty() && account == "subscription" => {
+            "This holds if your subscription numbers its zones as the snapshot does, which --live tells".into()
+        }
+        same if same.is_empty() => format!(
+            "This holds if your account names its zones as the snapshot does, which `{command}` tells"
+        ),
+        same => format!("This holds if {same} in your {account}, which `{command}` tells"),
+    })
 }
 
 /// Some zones, of which those that are given by name may be any of `free`.

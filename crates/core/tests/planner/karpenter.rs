@@ -256,7 +256,7 @@ fn a_snapshots_names_are_not_taken_for_the_accounts() {
 #[test]
 fn with_no_region_only_what_fails_in_every_region_is_a_problem() {
     let facts = facts(FactSource::Snapshot, "r-1", "", Err(Unread::NotAsked));
-    let anywhere = KarpenterOffers::anywhere(Karpenter::Aws, &facts);
+    let anywhere = KarpenterOffers::anywhere(Karpenter::Aws, &facts, &Default::default());
     let problems = |text, offers| verdict(request(text), offers, None).problems.len();
     assert_eq!(live("family In m8g").problems.len(), 1);
     assert_eq!(problems("family In m8g; zone-id In r-az9", &anywhere), 0);
@@ -268,7 +268,6 @@ fn with_no_region_only_what_fails_in_every_region_is_a_problem() {
         0
     );
     assert_eq!(problems("cpu Gt 8; cpu Lt 9", &unknown), 1);
-    assert!(found(&verdict(request(""), &unknown, None)).starts_with("notice offerings-unchecked"));
 }
 
 #[test]
@@ -277,17 +276,21 @@ fn auto_mode_has_its_own_labels_and_no_small_types() {
     let found = |text| found(&verdict(request(text), &offers, None));
     assert!(found("eks.amazonaws.com/instance-category In t").starts_with("launches-nothing"));
     assert!(
-        found("category In t")
+        found("category In m")
             .ends_with("The nearest spelling is eks.amazonaws.com/instance-category.")
     );
+    assert!(found("category In t").ends_with("would leave no type, or the same ones."));
 }
 
 #[test]
 fn a_problem_that_the_base_has_too_is_a_notice() {
     let offers = offers(Karpenter::Aws, FactSource::OwnAccount, "r-1");
-    for (before, problems) in
-        [("family In m8g; limit cpu 8", 0), ("family In m5", 1), ("family Near m8g", 1)]
-    {
+    for (before, problems) in [
+        ("family In m8g; limit cpu 8", 0),
+        ("family In m8g; limit cpu 0", 1),
+        ("family In m5", 1),
+        ("family Near m8g", 1),
+    ] {
         let mut changed = request("family In m8g; limit cpu 16");
         changed.before = Some(Box::new(request(before)));
         assert_eq!(verdict(changed, &offers, None).problems.len(), problems, "{before}");

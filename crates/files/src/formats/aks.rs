@@ -44,7 +44,7 @@ pub(super) fn read(document: Document<'_>) -> ClusterBuilder {
         let remedy = "Check what `az aks show` prints instead";
         location.error_with_remedy("is not in a list of node pools", remedy);
     }
-    let region = document.region(location);
+    let region = document.region("azure", location);
     let provider = Text::new("azure", region.position);
     let name = root.get("name").required();
     let mut cluster = ClusterBuilder::of(&FORMAT, document, [name, provider, region]);

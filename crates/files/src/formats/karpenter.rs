@@ -1,7 +1,8 @@
 //! Karpenter's NodePools, each with its class from the same file or another.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::mem::take;
+use std::path::{Path, PathBuf};
 
 use zoneplan_core::{
     FieldPath, Karpenter, KarpenterRequest, RequirementRequest, Rule, SubnetSelector, SubnetTags,
@@ -15,6 +16,7 @@ use crate::position::Text;
 use crate::request::Request;
 use crate::subject::{Found, ReadNotice, Subject};
 use crate::yaml::{Field, Spelling};
+use crate::{regions, source};
 
 const KIND: ObjectKind = ObjectKind {
     api_version: "karpenter.sh/v1",
@@ -29,11 +31,15 @@ const CLASSES: [(Karpenter, &str, &str, &str); 3] = [
     (Karpenter::Aks, "karpenter.azure.com", "AKSNodeClass", "azure"),
 ];
 
+/// Text without one of these has no NodePool and no class.
+pub const GROUPS: [&str; 4] =
+    ["karpenter.sh/v", "karpenter.k8s.aws/v", "karpenter.azure.com/v", "eks.amazonaws.com/v"];
+
 pub(super) static FORMAT: Format = Format {
     name: "karpenter",
     description: "Karpenter's NodePool",
     node_pool_noun: "NodePool",
-    telling_words: &["karpenter.sh/v1"],
+    telling_words: &["karpenter.sh/v1", "karpenter.k8s.aws/v1", "karpenter.azure.com/v1"],
     kind: Some(KIND),
     spelling: Spelling::Exact("Kubernetes"),
     claims: |document| KIND.matches(document.identity) || class_kind(document).is_some(),
@@ -44,9 +50,18 @@ type Pool = Subject<KarpenterRequest>;
 /// The NodePools and classes of a run.
 #[derive(Default)]
 pub(crate) struct Objects {
-    /// Each with the name of the class that it waits for.
-    pools: Vec<(Pool, Located)>,
+    pools: Vec<Waiting>,
     classes: HashMap<(Karpenter, String), Vec<Class>>,
+}
+
+/// A NodePool that waits for its class.
+struct Waiting {
+    pool: Pool,
+    class: Located,
+    /// The Karpenters that it may be for. Before v1, a class could be given by its name alone.
+    karpenters: Vec<Karpenter>,
+    /// Those of documents that name none.
+    regions: Vec<String>,
 }
 
 struct Class {
@@ -60,63 +75,94 @@ struct Class {
 }
 
 impl Objects {
-    /// Keeps a NodePool or a class, or else says why not.
-    pub(super) fn add(&mut self, document: Document<'_>) -> Option<ReadNotice> {
-        let (root, start) = (document.root, document.start);
-        let name = root.get("metadata").get("name").required();
+    pub(super) fn add(&mut self, document: Document<'_>) {
+        let (root, start) = (document.root.optional(), document.start);
+        let name = document.root.get("metadata").get("name").required_name();
         if let Some(karpenter) = class_kind(document) {
-            self.classes.entry((karpenter, name.value)).or_default().push(Class::read(document));
-            return None;
+            let class = Class::read(Document { root, ..document });
+            return self.classes.entry((karpenter, name.value)).or_default().push(class);
         }
-        let class = root.get("spec").get("template").get("spec").get("nodeClassRef");
-        // Before v1, the group was part of `apiVersion`.
-        let group = class.get("group").peek().or(class.get("apiVersion").peek());
-        let group = group.and_then(|group| group.split('/').next());
-        let found = CLASSES.iter().find(|(_, known, kind, _)| {
-            group.map_or_else(|| class.get("kind").is(kind), |group| group == *known)
-        });
-        let Some(&(karpenter, .., cloud)) = found else {
-            let cause = format!(
-                "NodePool {name} was not checked: its nodeClassRef is none of Karpenter on AWS, EKS Auto Mode and AKS"
-            );
-            return Some(ReadNotice::new(Rule::FormatNotRead, start.at(class.position), cause));
-        };
-        let provider = start.locate(Text::new(cloud, class.position));
+        let class = document.root.get("spec").get("template").get("spec").get("nodeClassRef");
+        let provider = start.locate(Text::new("", class.position));
         let mut pool = Pool::new(&FORMAT, start.clone(), start.locate(name), provider);
-        (pool.request.name, pool.request.karpenter) = (pool.name.value.clone(), karpenter);
-        let class = start.locate(class.get("name").required());
-        pool.read_spec(root.get("spec"));
-        if let (None, Some(value)) = (&pool.target.region, document.options.region.clone()) {
-            pool.set_region(Located { value, span: pool.name.span.clone() });
+        let karpenters = karpenters(class, root);
+        let mut class_name = Text::new("", class.position);
+        if !karpenters.is_empty() {
+            class_name = class.get("name").required_name();
+            pool.read_spec(root.get("spec"));
         }
         if !root.has_errors() {
-            self.pools.push((pool, class));
+            let (class, regions) = (start.locate(class_name), document.options.regions.clone());
+            self.pools.push(Waiting { pool, class, karpenters, regions });
         }
-        None
     }
 
-    pub(crate) fn finish(self) -> Vec<Found> {
-        if self.pools.is_empty() {
-            return self.classes.values().flatten().map(|_| Found::Skipped).collect();
-        }
-        let join = |(mut pool, class): (Pool, Located)| {
-            let karpenter = pool.request.karpenter;
-            let namesakes = self.classes.get(&(karpenter, class.value.clone()));
-            match nearest(&pool.document, namesakes.map_or(&[], Vec::as_slice)) {
+    pub(crate) fn finish(mut self) -> Vec<Found> {
+        let is_wanted = |document: &Span| !document.file().is_context;
+        let mut found = Vec::new();
+        for Waiting { mut pool, class: name, karpenters, regions } in take(&mut self.pools) {
+            let class_of = |karpenter: Karpenter| {
+                let namesakes = self.classes.get(&(karpenter, name.value.clone()));
+                nearest(&pool.document, namesakes.map_or(&[], Vec::as_slice))
+            };
+            let mut possible =
+                karpenters.iter().filter(|&&it| karpenters.len() == 1 || class_of(it).is_ok());
+            let karpenter = possible.next().filter(|_| possible.next().is_none()).copied();
+            let class = karpenter.map(class_of);
+            if !is_wanted(&pool.document)
+                && !matches!(class, Some(Ok(it)) if is_wanted(&it.document))
+            {
+                continue;
+            }
+            let Some((karpenter, class)) = karpenter.zip(class) else {
+                let cause = format!(
+                    "NodePool {} was not checked: its nodeClassRef tells none of Karpenter on AWS, EKS Auto Mode and AKS",
+                    pool.name
+                );
+                found.push(Found::Unread(ReadNotice::new(Rule::FormatNotRead, name.span, cause)));
+                continue;
+            };
+            pool.serve(karpenter, &regions);
+            match class {
                 Ok(class) => pool.take(class),
                 // EKS makes that class itself, and picks its image.
-                Err(_) if karpenter == Karpenter::AutoMode && class.value == "default" => {}
+                Err(_) if karpenter == Karpenter::AutoMode && name.value == "default" => {}
                 Err(why) => {
                     let cause = format!(
-                        "NodePool {} was not checked against its class's image and subnets: {class} {why}",
+                        "NodePool {} was not checked against the image and subnets of its class {name}: it {why}",
                         pool.name
                     );
-                    pool.notices.push(ReadNotice::new(Rule::ClassNotFound, class.span, cause));
+                    pool.notices.push(ReadNotice::new(Rule::ClassNotFound, name.span, cause));
                 }
             }
-            pool.found(Request::Karpenter)
-        };
-        self.pools.into_iter().map(join).collect()
+            found.push(pool.found(Request::Karpenter));
+        }
+        if found.is_empty() {
+            let classes = self.classes.values().flatten().filter(|it| is_wanted(&it.document));
+            found.extend(classes.map(|_| Found::Skipped));
+        }
+        found
+    }
+}
+
+/// The Karpenters that a NodePool may be for, by the reference to its class or else by its labels.
+fn karpenters(class: Field<'_>, root: Field<'_>) -> Vec<Karpenter> {
+    // Before v1, the group was part of `apiVersion`.
+    let group = class.get("group").peek().or(class.get("apiVersion").peek());
+    let (group, kind) = (group.and_then(|group| group.split('/').next()), class.get("kind"));
+    let requirements = root.get("spec").get("template").get("spec").get("requirements");
+    let keys = Vec::from_iter(requirements.as_list().filter_map(|it| it.get("key").peek()));
+    let is_bare = group.is_none() && !kind.is_present() && class.get("name").is_present();
+    let told = CLASSES.iter().filter(|(karpenter, known, known_kind, _)| match group {
+        Some(group) => group == *known,
+        None if is_bare => {
+            *karpenter != Karpenter::AutoMode && keys.iter().any(|key| key.starts_with(known))
+        }
+        None => kind.is(known_kind),
+    });
+    match Vec::from_iter(told.map(|(karpenter, ..)| *karpenter)) {
+        told if told.is_empty() && is_bare => vec![Karpenter::Aws, Karpenter::Aks],
+        told => told,
     }
 }
 
@@ -131,9 +177,10 @@ fn class_kind(document: Document<'_>) -> Option<Karpenter> {
 /// Many classes are called `default`. The one in the same file is meant, or else the one in the
 /// same folder, or else the only one.
 fn nearest<'c>(pool: &Span, namesakes: &'c [Class]) -> Result<&'c Class, &'static str> {
-    let own = Path::new(pool.file().name());
+    let path_of = |span: &Span| source::join(PathBuf::new(), Path::new(span.file().name()));
+    let own = path_of(pool);
     let distance = |class: &Class| {
-        let path = Path::new(class.document.file().name());
+        let path = path_of(&class.document);
         (path != own, path.parent() != own.parent())
     };
     let least = namesakes.iter().map(distance).min().ok_or("is in none of the files")?;
@@ -142,12 +189,25 @@ fn nearest<'c>(pool: &Span, namesakes: &'c [Class]) -> Result<&'c Class, &'stati
 }
 
 impl Pool {
+    /// A region that is given wins over the one that its requirements name.
+    fn serve(&mut self, karpenter: Karpenter, regions: &[String]) {
+        let cloud = CLASSES.iter().find(|(own, ..)| *own == karpenter).map_or("", |class| class.3);
+        (self.request.name, self.request.karpenter) = (self.name.value.clone(), karpenter);
+        self.target.provider.value = cloud.to_owned();
+        if let Some(value) = regions::of_cloud(regions, cloud).cloned() {
+            self.set_region(Located { value, span: self.name.span.clone() });
+        }
+    }
+
     fn read_spec(&mut self, spec: Field<'_>) {
         let template = spec.get("template");
         for entry in template.get("spec").get("requirements").items() {
-            let (key, values) = (entry.get("key").required(), entry.get("values"));
-            let items = values.items().collect();
-            let (operator, least) = (entry.get("operator"), entry.get("minValues"));
+            let [key, operator, values] = ["key", "operator", "values"].map(|key| entry.get(key));
+            if [entry, key, operator, values].into_iter().any(Field::is_unfilled) {
+                continue;
+            }
+            let (key, items, least) =
+                (key.required(), values.items().collect(), entry.get("minValues"));
             if let Some(path) = self.require(key, operator.required().value, items, least.number())
             {
                 self.mark(path.key("operator"), operator.position);
@@ -159,7 +219,7 @@ impl Pool {
             self.require(key, "In".to_owned(), vec![value], None);
         }
         for (resource, amount) in spec.get("limits").entries() {
-            if let Some(amount) = amount.optional().text() {
+            if let Some(amount) = amount.text() {
                 let path = FieldPath::new("limits").index(self.request.limits.len());
                 let amount = self.text(path, amount);
                 self.request.limits.push((resource.value, amount));
@@ -178,7 +238,7 @@ impl Pool {
         // Bare metal has the empty string as its hypervisor.
         let read = |value: Field<'_>| match value.peek() {
             Some("") => Some(Text::new("", value.position)),
-            _ => value.optional().text(),
+            _ => value.text(),
         };
         let values: Vec<Text> = values.into_iter().map(read).collect::<Option<_>>()?;
         if operator.eq_ignore_ascii_case("In")
@@ -253,13 +313,15 @@ impl Class {
 
 /// Unset if it holds a placeholder, as most examples do. Only a live cloud would need it.
 fn selector(term: Field<'_>) -> Option<SubnetSelector> {
-    let plain = |field: Field<'_>| {
-        field.peek().filter(|text| !text.contains(['$', '{', '<'])).map(str::to_owned)
-    };
+    let plain =
+        |field: Field<'_>| field.peek().filter(|_| !field.is_placeholder()).map(str::to_owned);
     if term.get("id").is_present() {
         return Some(SubnetSelector::Id(plain(term.get("id"))?.parse().ok()?));
     }
-    let entries = term.get("tags").optional().entries();
+    let entries = term.get("tags").entries();
+    if entries.len() < term.get("tags").node.entries().count() {
+        return None;
+    }
     let tags = entries.into_iter().map(|(key, value)| Some((key.value, plain(value)?)));
     SubnetTags::new(tags.collect::<Option<_>>()?).ok().map(SubnetSelector::Tags)
 }

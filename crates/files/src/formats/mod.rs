@@ -11,6 +11,8 @@ pub(crate) mod terraform;
 pub(crate) mod unread;
 mod zoneplan;
 
+pub use karpenter::GROUPS as KARPENTER_GROUPS;
+
 use crate::format::{Document, Format};
 use crate::subject::Found;
 
@@ -29,7 +31,8 @@ pub(crate) static FORMATS: &[(&Format, Read)] = &[
     }),
     (&terraform::FORMAT, |_, _| Vec::new()),
     (&karpenter::FORMAT, |document, pending| {
-        Vec::from_iter(pending.karpenter.add(document).map(Found::Notice))
+        pending.karpenter.add(document);
+        Vec::new()
     }),
     (&zoneplan::CLUSTER, |document, _| zoneplan::read(&zoneplan::CLUSTER, document, |root| root)),
     (&zoneplan::REQUEST, |document, _| {

@@ -99,14 +99,15 @@ impl NodeList {
         if label(node, &TYPE_LABELS).is_some_and(|name| name.value.starts_with("ml.")) {
             return leave_out(&mut self.of_hyperpod);
         }
-        let default = || Some(Text::new(document.options.region.as_ref()?, node.position));
         let id = node.get("spec").get("providerID").text();
-        let Some((id, region)) = id.zip(label(node, &REGION_LABELS).or_else(default)) else {
-            return leave_out(&mut self.on_no_cloud);
-        };
+        let Some(id) = id else { return leave_out(&mut self.on_no_cloud) };
         let provider = match id.value.split(':').next().unwrap_or_default().to_ascii_lowercase() {
             scheme if scheme == "gce" => "gcp".to_owned(),
             scheme => scheme,
+        };
+        let default = || Some(Text::new(document.options.region(&provider)?, node.position));
+        let Some(region) = label(node, &REGION_LABELS).or_else(default) else {
+            return leave_out(&mut self.on_no_cloud);
         };
         let key = (provider.clone(), region.value.to_ascii_lowercase());
         let nodes = self.clusters.entry(key).or_insert_with(|| {
@@ -123,7 +124,11 @@ impl NodeList {
 
     pub(crate) fn finish(self) -> Vec<Found> {
         let Self { clusters, on_no_cloud, of_hyperpod } = self;
-        if let Some((span, _)) = on_no_cloud.clone().filter(|_| clusters.is_empty()) {
+        // A folder may have any Node, such as one for a simulator.
+        if let Some((span, _)) = on_no_cloud.clone()
+            && clusters.is_empty()
+            && !span.file().is_in_folder
+        {
             let cause = format!("no node has {CLOUD_FIELDS}");
             return vec![Found::Error(ReadError { cause, remedy: None, span })];
         }

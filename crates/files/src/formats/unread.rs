@@ -1,5 +1,13 @@
 //! The documents of cluster tools that are not read, so that none passes for checked.
 
+use std::path::Path;
+
+use zoneplan_core::Rule;
+
+use crate::file::Span;
+use crate::kind::ObjectKind;
+use crate::renderer::{Renderer, patch_of_a_pool};
+use crate::subject::ReadNotice;
 use crate::yaml::{Field, Identity};
 
 /// Each tool, with an API group in which it describes clusters. Subgroups count too.
@@ -51,4 +59,44 @@ pub(crate) fn describe(root: Field<'_>, identity: &Identity) -> Option<String> {
         return None;
     };
     Some(description.to_owned())
+}
+
+/// The notice for a document that patches a pool, or has one inside for some tool to take out.
+pub(crate) fn indirect(root: Field<'_>, identity: &Identity, start: &Span) -> Option<ReadNotice> {
+    let path = Path::new(start.file().name());
+    let notice = |field: Field<'_>, cause| {
+        ReadNotice::new(Rule::FormatNotRead, start.at(field.position), cause)
+    };
+    if path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("kustomization"))
+        || identity.kind == "Kustomization"
+    {
+        let own = patch_of_a_pool(root).map(|patch| {
+            Renderer::Kustomize(path.parent().unwrap_or(path).into())
+                .notice(start.at(patch.position))
+        });
+        let of_flux = || {
+            Some(notice(
+                patch_of_a_pool(root.get("spec"))?,
+                "A patch that Flux applies is not read",
+            ))
+        };
+        return own.or_else(of_flux);
+    }
+    let text = start.file().text().get(start.document_bytes()?)?;
+    let inner = super::mentions_a_cluster(text).then(|| inner_cluster(root)).flatten()?;
+    Some(
+        notice(inner, "A manifest inside another document is not read")
+            .remedy("Check what is made of it"),
+    )
+}
+
+fn inner_cluster(field: Field<'_>) -> Option<Field<'_>> {
+    let is_it =
+        |kind: ObjectKind| field.get("kind").peek() == Some(kind.kind) && (kind.has_body)(field);
+    match field.node.items() {
+        Some(_) => field.as_list().find_map(inner_cluster),
+        None if !field.node.is_map() => None,
+        None if super::formats().flat_map(|format| format.kind).any(is_it) => Some(field),
+        None => field.entries_by(str::to_owned).into_iter().find_map(inner_cluster),
+    }
 }

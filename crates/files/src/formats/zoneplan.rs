@@ -5,6 +5,7 @@ use zoneplan_core::FieldPath;
 
 use crate::builder::ClusterBuilder;
 use crate::format::{Document, Format};
+use crate::position::Position;
 use crate::subject::Found;
 use crate::yaml::{Diagnostics, Field, Node, Spelling, is_near};
 
@@ -50,10 +51,16 @@ pub(super) fn read(
     // The schema's parser reports what is wrong with the fields.
     let unrecorded = Diagnostics::default();
     let fields = find(Field::root(node, &unrecorded));
-    let [name, provider] = ["id", "provider"].map(|key| fields.get(key).required());
-    let region = document.region(fields.get("region"));
+    let [name, provider] = ["id", "provider"].map(|key| fields.get(key).required_name());
+    let region = document.region(&provider.value, fields.get("region"));
+    let pools = ["pools", "existing"].into_iter().flat_map(|key| fields.get(key).one_or_many());
+    let lists = pools.flat_map(|pool| [pool.get("machineTypes"), pool.get("zones")]);
+    lists.for_each(|list| _ = list.is_unfilled());
+    if unrecorded.unfilled.get().is_some() {
+        document.root.note_placeholder();
+    }
     let mut cluster = ClusterBuilder::of(format, document, [name, provider, region]);
-    cluster.set_account(fields.get("account").text());
+    cluster.set_account(fields.get("account").name());
     mark_cluster(fields, &mut cluster);
 
     match document.options.parse_request.map(|parse| parse(node)) {
@@ -74,7 +81,7 @@ pub(super) fn read(
 
 /// Marks every field of the cluster. A pool is taken to be where its name is.
 fn mark_cluster(fields: Field<'_>, cluster: &mut ClusterBuilder) {
-    mark(fields.node, &FieldPath::default(), cluster);
+    mark(fields.node, fields.position, &FieldPath::default(), cluster);
     for list in ["existing", "pools"] {
         for (index, pool) in fields.get(list).one_or_many().enumerate() {
             cluster.mark(FieldPath::new(list).index(index), pool.get("name").position);
@@ -83,19 +90,21 @@ fn mark_cluster(fields: Field<'_>, cluster: &mut ClusterBuilder) {
 }
 
 /// A field's path is the one in the document, with its keys as the API spells them.
-fn mark(node: &Node<'_>, path: &FieldPath, cluster: &mut ClusterBuilder) {
+fn mark(node: &Node<'_>, outer: Position, path: &FieldPath, cluster: &mut ClusterBuilder) {
     if path.steps().len() >= DEEPEST_FIELD {
         return;
     }
     for (index, item) in node.items().into_iter().flatten().enumerate() {
-        cluster.mark(path.index(index), item.position());
-        mark(item, &path.index(index), cluster);
+        let place = item.position().through(outer);
+        cluster.mark(path.index(index), place);
+        mark(item, place, &path.index(index), cluster);
     }
     for (key, value) in node.entries() {
         let Some(name) = FIELDS.iter().find(|name| key.is_key(name)) else { continue };
-        let place = value.text().map_or(key, |_| value);
-        cluster.mark(path.key(name), place.position());
-        mark(value, &path.key(name), cluster);
+        let place = value.text().map_or(key, |_| value).position();
+        let place = place.through(value.position()).through(outer);
+        cluster.mark(path.key(name), place);
+        mark(value, place, &path.key(name), cluster);
     }
 }
 

@@ -36,7 +36,7 @@ impl TextFile {
         let before = self.file.text().get(self.line_starts[line as usize - 1]..offset);
         let (column, start) =
             (before.unwrap_or_default().chars().count() as u32 + 1, offset as u32);
-        Span::of_file(&self.file).at(Position { line, column, start, end: start })
+        Span::of_file(&self.file).at(Position { line, column, start, end: start, alias_line: 0 })
     }
 }
 

@@ -1,6 +1,6 @@
 //! What reading the fields of another tool's document found wrong with them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 
 use zoneplan_core::{Rule, edit_distance};
@@ -39,6 +39,8 @@ pub(crate) struct Diagnostics {
     errors: RefCell<Vec<Error>>,
     warnings: RefCell<Vec<Warning>>,
     asked: RefCell<Vec<&'static str>>,
+    /// The first placeholder without which the document cannot be checked.
+    pub(crate) unfilled: Cell<Option<Position>>,
 }
 
 impl Diagnostics {
@@ -49,7 +51,7 @@ impl Diagnostics {
     /// Keeps one warning for each place: the likeliest.
     fn add(&self, warning: Warning) {
         let mut warnings = self.warnings.borrow_mut();
-        match warnings.iter().position(|old| old.position == warning.position) {
+        match warnings.iter().position(|old| old.position.bytes() == warning.position.bytes()) {
             _ if self.is_known_key(&warning) => {}
             Some(index) if warning.near_miss < warnings[index].near_miss => {
                 warnings[index] = warning
@@ -74,7 +76,7 @@ impl Diagnostics {
 
 impl Recorder for Diagnostics {
     fn error(&self, field: Field<'_>, cause: &dyn Display, remedy: Option<&str>) {
-        let (mut errors, position) = (self.errors.borrow_mut(), field.position);
+        let (mut errors, position) = (self.errors.borrow_mut(), field.position.as_written());
         if errors.len() < limits::ERRORS && errors.iter().all(|old| old.position != position) {
             let (cause, remedy) = (describe(field, cause), remedy.map(str::to_owned));
             errors.push(Error { cause, remedy, position });
@@ -85,6 +87,11 @@ impl Recorder for Diagnostics {
         let (cause, remedy) = (describe(field, cause), remedy.unwrap_or_default().to_owned());
         let (rule, position) = (Rule::ValueUnchecked, field.position);
         self.add(Warning { rule, cause, remedy, position, near_miss: None });
+    }
+
+    fn unfilled(&self, field: Field<'_>) {
+        self.unfilled.set(self.unfilled.get().or(Some(field.position)));
+        self.error(field, &"holds a placeholder", None);
     }
 
     fn has_errors(&self) -> bool {

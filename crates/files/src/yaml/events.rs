@@ -55,5 +55,5 @@ fn explain(error: &ScanError) -> Error {
 fn locate(start: &Marker, end: &Marker) -> Position {
     let byte = |marker: &Marker| marker.byte_offset().unwrap_or(0) as u32;
     let (line, column) = (start.line() as u32, start.col() as u32 + 1);
-    Position { line, column, start: byte(start), end: byte(end) }
+    Position { line, column, start: byte(start), end: byte(end), alias_line: 0 }
 }

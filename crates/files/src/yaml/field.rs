@@ -17,6 +17,11 @@ pub trait Recorder {
     /// The document can be used without the field.
     fn warn(&self, field: Field<'_>, cause: &dyn Display, remedy: Option<&str>);
 
+    /// The document cannot be used until the placeholder in this field is filled in.
+    fn unfilled(&self, field: Field<'_>) {
+        self.error(field, &"holds a placeholder", None);
+    }
+
     /// Whether any error has been recorded.
     fn has_errors(&self) -> bool;
 
@@ -164,6 +169,6 @@ impl<'t> Field<'t> {
             Value::List(..) | Value::Map(_) if !self.is_item => key,
             _ => node.position,
         };
-        Self { node, position, ..self }
+        Self { node, position: position.through(node.position).through(self.position), ..self }
     }
 }

@@ -37,8 +37,13 @@ impl<'a> JsonTokens<'a> {
         };
         let (written, start) = (&rest[..length], self.at as u32);
         // The limit on a file's size keeps each of these within 32 bits.
-        let position =
-            Position { line: self.line, column: self.column, start, end: start + length as u32 };
+        let position = Position {
+            line: self.line,
+            column: self.column,
+            start,
+            end: start + length as u32,
+            alias_line: 0,
+        };
         self.at += length;
         self.column += if written.is_ascii() { length } else { written.chars().count() } as u32;
         let token = self.token(written).map_err(|cause| Error::unreadable(&cause, position))?;

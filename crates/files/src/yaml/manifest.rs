@@ -7,8 +7,8 @@ use ipnet::Ipv4Net;
 
 use super::{Field, Value};
 use crate::edit::ZoneList;
-use crate::limits;
 use crate::position::Text;
+use crate::{limits, template};
 
 /// The most text that a document within a value may have.
 const EMBEDDED_BYTES: usize = 1 << 16;
@@ -69,8 +69,9 @@ impl<'t> Field<'t> {
         }
     }
 
+    /// None of them if one is a placeholder, since a part of a list may mislead.
     pub(crate) fn texts(self) -> Vec<Text> {
-        let items: Vec<Self> = self.items().collect();
+        let items = if self.is_unfilled() { Vec::new() } else { self.items().collect() };
         self.at_most(&items).iter().filter_map(|item| item.text()).collect()
     }
 
@@ -106,6 +107,23 @@ impl<'t> Field<'t> {
             return None;
         }
         (!text.is_empty()).then(|| Text::new(text, self.position))
+    }
+
+    /// A name that only reports and other documents use, so that a placeholder in it does no harm.
+    pub(crate) fn name(self) -> Option<Text> {
+        let mut name = String::new();
+        match self.peek() {
+            _ if !self.is_placeholder() => return self.text(),
+            // As it was written, if its file had to be masked.
+            Some(text) => name += &text.replace("$(", "${").replace(')', "}"),
+            None => self.node.visit_texts(&mut |text| name += &format!("{{{{ {text} }}}}")),
+        }
+        name.truncate(name.floor_char_boundary(zoneplan_core::limits::NAME_BYTES));
+        Some(Text::new(name, self.position))
+    }
+
+    pub(crate) fn required_name(self) -> Text {
+        self.name().unwrap_or_else(|| self.required())
     }
 
     pub(crate) fn required(self) -> Text {
@@ -158,25 +176,36 @@ impl<'t> Field<'t> {
     }
 
     /// Unquoted, `{{ zone }}` is a map whose key is a map.
-    fn is_placeholder(self) -> bool {
+    pub(crate) fn is_placeholder(self) -> bool {
         match &self.node.value {
             Value::Map(entries) => matches!(&entries[..], [only] if only.key.is_map()),
-            _ => self.peek().is_some_and(|text| text.contains('$') || text.contains("{{")),
+            _ => self.peek().is_some_and(template::has_placeholder),
+        }
+    }
+
+    /// Whether it or one of its items is a placeholder, which is then recorded.
+    pub(crate) fn is_unfilled(self) -> bool {
+        let mut all = [self].into_iter().chain(self.as_list());
+        all.find(|field| field.is_placeholder()).inspect(|field| field.note_placeholder()).is_some()
+    }
+
+    pub(crate) fn note_placeholder(self) {
+        match self.is_optional {
+            true => self.recorder.warn(
+                self,
+                &"was not checked: it holds a placeholder",
+                Some(template::FILL_IN),
+            ),
+            false => self.recorder.unfilled(self),
         }
     }
 
     /// Records that it is not what is `expected`, unless it is absent.
     pub(crate) fn mistyped<T>(self, expected: &str) -> Option<T> {
-        const REMEDY: &str = "Render the template before it is checked";
-        if !self.is_present() {
-            return None;
-        } else if !self.is_placeholder() {
+        if self.is_placeholder() {
+            self.note_placeholder();
+        } else if self.is_present() {
             self.error(format_args!("must be {expected}"));
-        } else if self.is_optional {
-            let cause = "holds a placeholder, so what depends on it was not checked";
-            self.recorder.warn(self, &cause, Some(REMEDY));
-        } else {
-            self.error_with_remedy("holds a placeholder", REMEDY);
         }
         None
     }

@@ -183,11 +183,12 @@ impl<'a> Stream<'a> {
     /// An anchor that was too large to keep, or that holds its own alias, makes the object too large.
     fn alias(&mut self, anchor: usize, position: Position) -> Node<'a> {
         let unknown = (Node { position, value: Value::Null }, limits::CLUSTER_VALUES);
-        let (node, values) = self.anchors.get(&anchor).cloned().unwrap_or(unknown);
+        let (mut node, values) = self.anchors.get(&anchor).cloned().unwrap_or(unknown);
         if !self.is_too_large() {
             self.values += values;
             self.aliased_values += values;
         }
+        node.position.alias_line = position.line;
         node
     }
 
@@ -282,7 +283,16 @@ fn list_identities(text: &str) -> HashMap<Position, Identity> {
 fn merge<'a>(source: &Node<'a>, merged: &mut Vec<Entry<'a>>) -> Result<(), Error> {
     match &source.value {
         Value::Map(entries) => {
-            merged.extend(entries.iter().map(|entry| Entry { is_merged: true, ..entry.clone() }));
+            let used = |node: &Node<'a>| Node {
+                position: node.position.through(source.position),
+                ..node.clone()
+            };
+            let entry = |Entry { key, value, .. }: &Entry<'a>| Entry {
+                key: used(key),
+                value: used(value),
+                is_merged: true,
+            };
+            merged.extend(entries.iter().map(entry));
         }
         Value::List(sources, _) => sources.iter().try_for_each(|source| merge(source, merged))?,
         Value::Null => {}

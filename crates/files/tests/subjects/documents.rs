@@ -75,7 +75,7 @@ fn a_document_that_is_nearly_a_cluster_is_an_error_in_a_folder_too() {
             "1:47: this looks like a Node, but its `kind` is another",
         ),
     ] {
-        let found = read_with(Options::default(), File::new("file", text).found_in_folder());
+        let found = read_with(Options::default(), in_folder(text));
         assert_eq!(describe(found), [format!("file:{error}")]);
     }
     for other in [
@@ -91,9 +91,7 @@ fn a_document_that_is_nearly_a_cluster_is_an_error_in_a_folder_too() {
 
 #[test]
 fn broken_syntax_in_a_folder_is_an_error_only_if_a_cluster_is_mentioned() {
-    let in_folder = |text: &str| {
-        describe(read_with(Options::default(), File::new("file", text).found_in_folder()))
-    };
+    let in_folder = |text: &str| describe(read_with(Options::default(), in_folder(text)));
     assert_eq!(in_folder("a: [1"), ["skipped"]);
     assert!(in_folder(&eksctl("a: [1"))[0].contains("cannot be read as YAML"));
     assert!(outline("a: [1")[0].contains("cannot be read as YAML"));
@@ -172,7 +170,8 @@ fn a_key_that_is_nearly_a_needed_one_gets_a_notice() {
 
 #[test]
 fn a_region_from_the_options_is_for_documents_that_have_none() {
-    let options = Options { region: Some("south".into()), ..Options::default() };
+    let options =
+        Options { regions: vec!["uksouth".into(), "eu-south-1".into()], ..Options::default() };
     let text = format!("{0}---\n{1}", eksctl(""), eksctl("").replace(", region: us-east-1", ""));
     let region = |found| match found {
         Found::Subject(subject) => subject.cluster().unwrap().request.region.clone(),
@@ -180,7 +179,7 @@ fn a_region_from_the_options_is_for_documents_that_have_none() {
     };
     assert_eq!(
         Vec::from_iter(read_with(options, File::new("file", text)).into_iter().map(region)),
-        ["us-east-1", "south"]
+        ["us-east-1", "eu-south-1"]
     );
 }
 
@@ -191,4 +190,10 @@ fn zoneplans_own_clusters_may_share_pools_through_an_alias() {
     let Some(Found::Subject(second)) = read(text).pop() else { panic!() };
     assert_eq!(written(&second, &FieldPath::pool(0).key("machine_types").index(0)), "big");
     assert_eq!(written(&second, &FieldPath::new("allowed_zones").index(1)), "y");
+}
+
+fn in_folder(text: impl Into<String>) -> File {
+    let mut file = File::new("file", text);
+    file.is_in_folder = true;
+    file
 }

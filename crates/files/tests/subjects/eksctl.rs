@@ -189,7 +189,7 @@ fn a_placeholder_in_a_detail_costs_only_its_own_check() {
         outline(&eksctl("nodeGroups:\n- efaEnabled: ${EFA}")),
         [
             "shop",
-            "file:5:15: value-unchecked: `efaEnabled` holds a placeholder, so what depends on it was not checked"
+            "file:5:15: value-unchecked: `efaEnabled` was not checked: it holds a placeholder"
         ]
     );
 }

@@ -24,7 +24,7 @@ fn class(alias: &str, rest: &str) -> String {
 }
 
 fn read(files: &[(&str, &str)]) -> Vec<Found> {
-    let options = Options { region: Some("eu-north-1".into()), ..Options::default() };
+    let options = Options { regions: vec!["eu-north-1".into()], ..Options::default() };
     let (mut readers, mut found) = (Readers::new(options), Vec::new());
     for (name, text) in files {
         found.extend(readers.read(&Arc::new(File::new(*name, *text))));
@@ -83,7 +83,7 @@ fn the_nearest_class_of_its_name_is_meant() {
 }
 
 #[test]
-fn the_region_is_the_files_own_before_it_is_the_flags() {
+fn the_region_is_a_running_class_s_or_else_the_flags_or_else_a_requirements() {
     let named = |key: &str, value: &str| {
         format!(
             "      requirements: [{{key: topology.kubernetes.io/{key}, operator: In, values: [{value}]}}]"
@@ -92,12 +92,12 @@ fn the_region_is_the_files_own_before_it_is_the_flags() {
     let running = class("al2023", "status: {subnets: [{zone: us-west-2b, zoneID: usw2-az1}]}");
     let cases = [
         (on_aws(""), Karpenter::Aws, "eu-north-1"),
-        (on_aws(&named("zone", "us-east-2a")), Karpenter::Aws, "us-east-2"),
+        (on_aws(&named("zone", "us-east-2a")), Karpenter::Aws, "eu-north-1"),
         (on_aws(&named("zone", "us-east-2a")) + &running, Karpenter::Aws, "us-west-2"),
         (
             pool("eks.amazonaws.com", &named("region", "ca-central-1")),
             Karpenter::AutoMode,
-            "ca-central-1",
+            "eu-north-1",
         ),
         (pool("karpenter.azure.com", &named("zone", "eastus-1, '0'")), Karpenter::Aks, "eastus"),
     ];
@@ -127,5 +127,5 @@ fn a_selector_with_a_placeholder_selects_nothing_for_certain() {
 fn a_node_pool_that_cannot_be_read_is_not_checked_in_part() {
     let broken = on_aws("      requirements: [{key: a, operator: In, values: b}]");
     assert!(matches!(read(&[("a.yaml", &broken)])[..], [Found::Error(_)]));
-    assert!(matches!(read(&[("a.yaml", &pool("karpenter.k8s.gcp", ""))])[..], [Found::Notice(_)]));
+    assert!(matches!(read(&[("a.yaml", &pool("karpenter.k8s.gcp", ""))])[..], [Found::Unread(_)]));
 }

@@ -44,7 +44,7 @@ fn describe(found: Vec<Found>) -> Vec<String> {
             .into_iter()
             .chain(subject.notices.iter().map(notice))
             .collect(),
-        Found::Notice(alone) => vec![notice(&alone)],
+        Found::Notice(alone) | Found::Unread(alone) => vec![notice(&alone)],
         Found::Error(error) => vec![error.to_string()],
         _ => vec!["skipped".to_owned()],
     };

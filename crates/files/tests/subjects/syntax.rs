@@ -48,9 +48,6 @@ fn a_field_of_the_wrong_type_is_an_error_with_its_position() {
         ("spot: maybe", "5:9: `spot` must be true or false"),
         ("...and so on", "5:3: each entry of `nodeGroups` must be a map of keys to values"),
         ("name: a\n  name: b", "6:3: `name` is given twice: it is also on line 5"),
-        ("instanceType: ${TYPE}", "5:17: `instanceType` holds a placeholder"),
-        ("availabilityZones: $ZONES", "5:22: `availabilityZones` holds a placeholder"),
-        ("minSize: {{ .size }}", "5:3: `minSize` holds a placeholder"),
     ] {
         let found = items(&eksctl(&format!("nodeGroups:\n- {group}\n")));
         assert!(matches!(&found[..], [only] if only.starts_with(error)), "{group}: {found:?}");

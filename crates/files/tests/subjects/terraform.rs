@@ -117,7 +117,8 @@ fn read(text: &str, region: Option<&str>) -> Vec<Found> {
 }
 
 fn read_all(texts: &[&str], region: Option<&str>) -> Vec<Found> {
-    let options = Options { region: region.map(str::to_owned), ..Options::default() };
+    let options =
+        Options { regions: Vec::from_iter(region.map(str::to_owned)), ..Options::default() };
     let (mut readers, mut found) = (Readers::new(options), Vec::new());
     for text in texts {
         found.extend(readers.read(&Arc::new(File::new("plan.json", *text))));
@@ -297,7 +298,7 @@ fn an_unknown_value_is_the_default_only_if_it_is_left_out() {
     assert_eq!(
         computed.notices(),
         [
-            "hidden-in-plan: Node pool web was checked without its ami_type, which is known only after apply"
+            "hidden-in-plan: Node pool web was checked only in part: its ami_type is known only after apply"
         ]
     );
 }
@@ -312,7 +313,7 @@ fn nothing_sensitive_is_read() {
     assert!(!format!("{:?}", plan.subject()).contains("secret"));
     assert_eq!(
         plan.notices(),
-        ["hidden-in-plan: Node pool web was checked without its ami_type, which is sensitive"]
+        ["hidden-in-plan: Node pool web was checked only in part: its ami_type is sensitive"]
     );
 }
 

@@ -72,6 +72,7 @@ impl Snapshot {
         offered.extend(TypeFilter::Only(&needs.optional_offerings).select(machine_types));
         let (zones, offered) = (zones.clone(), Availability::from(offered));
         let mut facts = Facts::new(FactSource::Snapshot, zones, offered, Unread::NoLiveCloud);
+        facts.recorded_at = Some(self.recorded_at);
         facts.account_names = Some(self.account_names.clone());
         facts.accelerators =
             self.accelerators.get(&needs.region).cloned().ok_or(Unread::NoLiveCloud);

@@ -13,6 +13,7 @@ use zoneplan_provider::CacheOptions;
 use super::check::Checking;
 use super::messages::Json;
 use crate::config::Sources;
+use crate::config::settings::SettingsFlag;
 use crate::transport::TlsPaths;
 
 /// Decides which availability zones a cluster's worker pools go into.
@@ -48,8 +49,8 @@ pub(super) enum Command {
     Types(super::types::Search),
     /// Print the rules for one PlanSpreadRequest as YAML, for a pod template
     Spread(Spreading),
-    /// Load the files as `serve` would, print the warnings and every error, and exit
-    CheckConfig,
+    /// Load the files as `serve` would and the settings as `check` would, print the warnings and every error, and exit
+    CheckConfig(SettingsFlag),
     /// Ask a cloud for its offerings, with your credentials, and record them to a file
     Snapshot(Recording),
     /// Print the script with which a shell completes commands and flags
@@ -178,7 +179,8 @@ fn duration(text: &str) -> Result<Duration, String> {
 
 impl Cli {
     pub(super) fn sources(&self) -> Sources {
-        let is_server = matches!(self.command, None | Some(Command::Serve | Command::CheckConfig));
+        let is_server =
+            matches!(self.command, None | Some(Command::Serve | Command::CheckConfig(_)));
         Sources { uses_own_login: self.sources.live && !is_server, ..self.sources.clone() }
     }
 

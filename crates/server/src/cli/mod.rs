@@ -73,9 +73,14 @@ async fn dispatch(cli: &Cli, plugins: Plugins, report: &Report) -> Option<Answer
         Some(Command::Snapshot(recording)) => {
             snapshot::run(recording, loader(plugins), report).await
         }
-        Some(Command::CheckConfig) => {
+        Some(Command::CheckConfig(flag)) => {
+            let settings = check::try_settings(flag, plugins.clone(), report);
             let (providers, _) = serve::load(cli, &mut loader(plugins), report).await?;
-            let text = format!("The configuration is valid. Providers: {}.", providers.names());
+            let text = format!(
+                "The configuration is valid. Providers: {}.{}",
+                providers.names(),
+                settings?
+            );
             Answer::Yes.print(text, report)
         }
         Some(Command::Completions { shell }) => {

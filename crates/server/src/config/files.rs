@@ -80,6 +80,6 @@ pub(crate) fn read_bounded(source: impl Read, expected: u64, limit: u64) -> io::
     Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)))
 }
 
-pub(super) fn digest(value: impl Hash) -> u64 {
+pub(crate) fn digest(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }

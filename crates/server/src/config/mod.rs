@@ -6,10 +6,12 @@ mod document;
 mod files;
 mod gardener;
 mod live;
+mod patterns;
 mod providers;
 mod reload_guard;
 mod report;
-mod snapshot;
+pub(crate) mod settings;
+pub(crate) mod snapshot;
 pub(crate) mod zone_ids;
 mod zone_lists;
 
@@ -21,8 +23,9 @@ use accounts::AccountsFile;
 use clap::Args;
 use clap::builder::BoolishValueParser;
 pub(crate) use document::Document;
-pub(crate) use files::{Files, read_bounded};
+pub(crate) use files::{Files, digest, read_bounded};
 use gardener::KeptGardener;
+pub(crate) use patterns::{Patterns, absolute};
 use providers::{ProviderSpec, ZoneSource};
 use reload_guard::ReloadGuard;
 pub(crate) use report::Report;
@@ -44,10 +47,10 @@ pub(crate) struct Sources {
     /// The accounts file. Without it, each provider has one account, `default`
     #[arg(long, env = "ZONEPLAN_ACCOUNTS", value_name = "FILE")]
     pub(crate) accounts: Option<PathBuf>,
-    /// Recorded offerings, or `builtin`
+    /// Recorded offerings, or `builtin`. Repeat it for each provider
     #[arg(long, env = "ZONEPLAN_SNAPSHOT", value_name = "FILE")]
-    pub(crate) snapshot: Option<PathBuf>,
-    /// The output of `aws ec2 describe-availability-zones`, so that a snapshot answers in your zone names
+    pub(crate) snapshot: Vec<PathBuf>,
+    /// The output of `aws ec2 describe-availability-zones` or `az account list-locations`, so that a snapshot answers in your zone names
     #[arg(long, env = "ZONEPLAN_ZONE_IDS", value_name = "FILE")]
     pub(crate) zone_ids: Vec<PathBuf>,
     /// Ask the clouds with the default credentials. It needs no providers file
@@ -61,7 +64,7 @@ pub(crate) struct Sources {
 impl Sources {
     /// With no other source of offerings, the built-in snapshot answers.
     pub(crate) fn name_no_source(&self) -> bool {
-        self.providers.is_none() && self.snapshot.is_none() && !self.live
+        self.providers.is_none() && self.snapshot.is_empty() && !self.live
     }
 }
 
@@ -93,13 +96,10 @@ impl Loader {
         report: &Report,
         check: impl FnOnce(&Providers),
     ) -> Option<Providers> {
-        let mut specs = self.read_providers(report);
-        if self.sources.live && self.sources.snapshot.is_some() {
+        if self.sources.live && !self.sources.snapshot.is_empty() {
             report.error("--live and --snapshot are two sources of offerings: keep one");
-        } else if self.sources.live {
-            live::add_clouds(&mut specs, &self.plugins, report);
         }
-        let mut providers = self.assemble(specs, report).await;
+        let mut providers = self.load_unrecorded(report).await;
         snapshot::add(&self.sources, &mut providers, &mut self.files, report);
         if report.is_clean() {
             check(&providers);
@@ -108,6 +108,15 @@ impl Loader {
             self.guard.accept();
             providers
         })
+    }
+
+    /// The providers that are no snapshots.
+    pub(crate) async fn load_unrecorded(&mut self, report: &Report) -> Providers {
+        let mut specs = self.read_providers(report);
+        if self.sources.live {
+            live::add_clouds(&mut specs, &self.plugins, report);
+        }
+        self.assemble(specs, report).await
     }
 
     /// One provider, which asks its cloud whatever the providers file says.

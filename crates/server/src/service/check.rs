@@ -1,15 +1,21 @@
 //! CheckCluster, and the same way for any document in a file.
 
+use std::sync::Arc;
+
 use zoneplan_core::{
-    Availability, Budget, Call, CheckReport, Cluster, FactSource, Facts, FieldPath, Needs,
-    PlanError, Replacements, Unread, Violations, Zones,
+    Budget, Call, CheckReport, Cluster, FactSource, Facts, FieldPath, Finding, Needs, PlanError,
+    ProviderSettings, Replacements, Rule, Violations, day_of,
 };
 use zoneplan_files::AnyCheck;
 use zoneplan_provider::{AccountSelector, Backend};
 
+use super::cost::Work;
 use super::validated::{ValidatedRequest, log_cluster};
-use super::{Address, CpuCost, Deadline, Failure, Providers, requests, responses};
+use super::{Address, CpuCost, Deadline, Failure, Providers, region_names, requests, responses};
 use crate::api;
+
+type Checked = Result<(CheckReport, Heading), Failure>;
+type Run = fn(&AnyCheck, &Facts, &Budget) -> Result<CheckReport, PlanError>;
 
 /// What a response has besides the report.
 pub(crate) struct Heading {
@@ -19,8 +25,8 @@ pub(crate) struct Heading {
 }
 
 impl Heading {
-    fn new(check: &AnyCheck, facts: &Facts, source: api::Source) -> Self {
-        Self { id: check.id().unwrap_or_default().to_owned(), source, facts: facts.source }
+    fn new(check: &AnyCheck, facts: FactSource, source: api::Source) -> Self {
+        Self { id: check.id().unwrap_or_default().to_owned(), source, facts }
     }
 
     pub(crate) fn response(self, report: CheckReport) -> api::CheckClusterResponse {
@@ -44,16 +50,16 @@ impl Providers {
         let cost = CpuCost::of_cluster(&wanted);
         let validate = |settings: &_| {
             replacements.apply(&mut wanted);
-            with_needs(AnyCheck::Cluster(Cluster::new(wanted, Call::Check, settings)?.into()))
+            Ok(AnyCheck::Cluster(Cluster::new(wanted, Call::Check, settings)?.into()))
         };
-        let valid = self.look_up(address, cost, violations, validate, deadline).await;
-        let valid = valid.map_err(in_request)?;
         let run = |check: &AnyCheck, facts: &Facts, budget: &Budget| {
             let mut report = check.run(facts, budget)?;
             report.verdict.shorten();
             Ok(report)
         };
-        let (report, heading) = judge(valid, run).await.map_err(in_request)?;
+        let checked = self.check(address, cost, violations, validate, run, deadline).await;
+        let (mut report, heading) = checked.map_err(in_request)?;
+        report.verdict.shorten();
         Ok(cost.finish(|| heading.response(report)).await)
     }
 
@@ -64,33 +70,74 @@ impl Providers {
         address: Address<'_>,
         cost: CpuCost,
         validated: Result<AnyCheck, Violations>,
-    ) -> Result<(CheckReport, Heading), Failure> {
-        let (validate, deadline) = (|_: &_| with_needs(validated?), Deadline::default());
-        let valid = self.look_up(address, cost, Violations::default(), validate, deadline).await?;
-        judge(valid, AnyCheck::run).await
+    ) -> Checked {
+        let (violations, deadline) = Default::default();
+        self.check(address, cost, violations, |_| validated, AnyCheck::run, deadline).await
     }
 
-    /// For a document that names no region. Any region of a snapshot describes the types of all.
-    /// A cloud would have to be asked about each, which takes minutes, so then there are no facts.
+    async fn check(
+        &self,
+        address: Address<'_>,
+        cost: CpuCost,
+        violations: Violations,
+        validate: impl FnOnce(&Arc<ProviderSettings>) -> Result<AnyCheck, Violations>,
+        run: Run,
+        deadline: Deadline,
+    ) -> Checked {
+        let (provider, region) = (address.provider, address.region);
+        if let Some(Backend::Snapshot(snapshot)) = self.get(provider).map(|it| &it.backend)
+            && let Ok(region) = region.parse()
+            && region_names::is_unrecorded(snapshot, &region)
+        {
+            // A bad field is then not said to be a bad region too.
+            let address = Address { region: "", ..address };
+            let (.., check) = cost.run(|| self.admit(address, violations, validate)).await?;
+            let why =
+                format!("the snapshot of {} has no region {region}", day_of(snapshot.recorded_at));
+            let notice = unchecked_offerings(&why, "Pass --live, or a --snapshot that has it");
+            return self.check_anywhere(provider, cost, check, Some(notice)).await;
+        }
+        let validate = |settings: &_| with_needs(validate(settings)?);
+        judge(self.look_up(address, cost, violations, validate, deadline).await?, run).await
+    }
+
+    /// For a document whose region is not given, or is one that nothing tells of, as `notice` says.
+    /// Any region of a snapshot describes the types of all. A cloud would have to be asked about
+    /// each, which takes minutes.
     pub(crate) async fn check_anywhere(
         &self,
         provider: &str,
-        check: &AnyCheck,
-    ) -> Result<(CheckReport, Heading), Failure> {
-        let (source, facts) = if let Some(provider) = self.get(provider)
+        cost: CpuCost,
+        check: AnyCheck,
+        notice: Option<Finding>,
+    ) -> Checked {
+        let (mut source, mut facts) = (api::Source::default(), None);
+        if let Some(provider) = self.get(provider)
             && let Backend::Snapshot(snapshot) = &provider.backend
-            && let Some(needs) = snapshot.regions.keys().next().map(|any| check.needs(any))
+            && let Some(any) = snapshot.regions.keys().next()
         {
             let mut account = provider.backend.account(&AccountSelector::Any, None).await?;
+            let needs = Needs { region: any.clone(), ..check.needs(any) };
             let gathered = account.facts(&needs).await?;
-            (responses::source(account.origin(), &gathered), gathered.facts)
-        } else {
-            let (zones, availability) = (Zones::default(), Availability::default());
-            let none = Facts::new(FactSource::Static, zones, availability, Unread::NotAsked);
-            (api::Source::default(), none)
-        };
-        Ok((check.run(&facts, &Budget::default())?, Heading::new(check, &facts, source)))
+            (source, facts) =
+                (responses::source(account.origin(), &gathered), Some(gathered.facts));
+        }
+        let (heading, recorded_at) = (
+            Heading::new(&check, FactSource::Request, source),
+            facts.as_ref().and_then(|it| it.recorded_at),
+        );
+        let run = move |budget: &Budget| check.run_anywhere(facts.clone(), budget);
+        let mut report = Work::new(cost).run(run).await?;
+        report.verdict.extend(notice);
+        report.verdict.add_dates(recorded_at);
+        Ok((report, heading))
     }
+}
+
+/// Says `why` it is not known what a region offers, and what would tell.
+pub(crate) fn unchecked_offerings(why: &str, remedy: &str) -> Finding {
+    let cause = format!("It was not checked what the region offers: {why}");
+    Finding::new(Rule::OfferingsUnchecked, FieldPath::new("region"), cause).remedy(remedy)
 }
 
 /// The core names fields from the cluster, but the request has `before` beside `cluster`.
@@ -110,10 +157,7 @@ fn with_needs(check: AnyCheck) -> Result<(Needs, AnyCheck), Violations> {
 }
 
 /// Completes the facts, has the core judge, and tries the remedies.
-async fn judge(
-    mut request: ValidatedRequest<'_, AnyCheck>,
-    run: fn(&AnyCheck, &Facts, &Budget) -> Result<CheckReport, PlanError>,
-) -> Result<(CheckReport, Heading), Failure> {
+async fn judge(mut request: ValidatedRequest<'_, AnyCheck>, run: Run) -> Checked {
     let check = &*request.valid.clone();
     // A cloud must list its types. Static zones cannot, which the findings then say.
     if let Some(error) = &request.gathered.catalogue_error
@@ -129,7 +173,8 @@ async fn judge(
     if let AnyCheck::Cluster(cluster) = check {
         report.verdict = request.advise(cluster, report.verdict).await;
     }
-    let heading = Heading::new(check, request.facts(), request.source());
+    report.verdict.add_dates(request.facts().recorded_at);
+    let heading = Heading::new(check, request.facts().source, request.source());
     log_cluster!(
         check.id(),
         request,

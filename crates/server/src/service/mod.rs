@@ -21,7 +21,7 @@ mod validated;
 use std::time::Duration;
 
 pub(crate) use access::{AccountPattern, Callers, Grant};
-pub(crate) use check::Heading;
+pub(crate) use check::{Heading, unchecked_offerings};
 pub(crate) use cost::CpuCost;
 pub(crate) use failure::Failure;
 pub(crate) use providers::{Address, Configured, Providers};

@@ -58,6 +58,14 @@ impl Providers {
         exact.or_else(|| self.providers.get(&clouds::key(provider))).map(Arc::as_ref)
     }
 
+    /// A provider's settings. One that is not configured has only its cloud's conventions.
+    pub(crate) fn settings(&self, provider: &str) -> Arc<ProviderSettings> {
+        self.get(provider).map(|known| known.settings.clone()).unwrap_or_else(|| {
+            let conventions = self.plugins.conventions(provider).unwrap_or_default();
+            ProviderSettings::new(conventions, Vec::new(), Vec::new()).into()
+        })
+    }
+
     pub(crate) fn backends(&self) -> impl Iterator<Item = &Backend> {
         self.providers.values().map(|provider| &provider.backend)
     }

@@ -1,6 +1,8 @@
-//! Regions as the clouds' consoles show them.
+//! Regions as the clouds' consoles show them, and as people misspell them.
 
-use zoneplan_provider::clouds;
+use zoneplan_core::{Region, edit_distance};
+use zoneplan_files::cloud_of_region;
+use zoneplan_provider::{Snapshot, clouds};
 
 /// Each region by the place that ends its display name, as in `US East (N. Virginia)`.
 const AWS: [(&str, &str); 39] = [
@@ -70,6 +72,20 @@ pub(crate) fn real(provider: &str, region: String) -> String {
         _ => None,
     };
     real.unwrap_or(region)
+}
+
+/// Whether a snapshot lacks a region that its cloud may well have. A slip of one letter is no such region.
+pub(super) fn is_unrecorded(snapshot: &Snapshot, region: &Region) -> bool {
+    if snapshot.regions.contains_key(region) {
+        return false;
+    }
+    let (name, cloud) = (region.as_str(), clouds::key(&snapshot.provider));
+    let listed = AWS.iter().map(|(_, name)| *name).filter(|_| cloud == "aws");
+    let mut known = snapshot.regions.keys().map(Region::as_str).chain(listed);
+    let area = |name: &str| squeezed(name.split('-').next().unwrap_or_default());
+    let has_known_area = known.clone().any(|other| area(other) == area(name));
+    cloud_of_region(name) == Some(&cloud)
+        && (has_known_area || known.all(|other| edit_distance(name, other, 1).is_none()))
 }
 
 /// The letters in lower case, without those that people write in several ways, as in `São`.

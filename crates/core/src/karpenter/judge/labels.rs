@@ -39,7 +39,7 @@ impl Judge<'_> {
             && condition.named().next().is_some()
         {
             let cause = format!(
-                "NodePool {name} was not checked against the families that EKS Auto Mode supports, which change often"
+                "NodePool {name} was not checked against the families that EKS Auto Mode supports: they change often"
             );
             self.verdict.add(Finding::new(Rule::LabelUnchecked, first.field.clone(), cause));
         }

@@ -13,7 +13,7 @@ impl Judge<'_> {
     pub(super) fn check_limits(&self, choice: &Choice<'_>) -> Option<Finding> {
         let (name, mut types) = (self.pool.name(), choice.types.clone());
         for limit @ Limit { field, resource, amount, .. } in &self.pool.limits {
-            if *amount == 0.0 && ["cpu", "memory", "nodes"].contains(&resource.as_str()) {
+            if limit.switches_off() {
                 let cause =
                     format!("NodePool {name} is switched off by its limit of 0 on {resource}");
                 return Some(Finding::new(Rule::SwitchedOff, field.clone(), cause));

@@ -1,5 +1,6 @@
 //! Holds one NodePool to what its Karpenter can launch.
 
+mod arrivals;
 mod labels;
 mod limits;
 mod zone_states;
@@ -18,6 +19,7 @@ use crate::facts::{FactSource, Facts, Needs};
 use crate::field_path::FieldPath;
 use crate::findings::{Finding, Rule, Verdict};
 use crate::outcome::CheckReport;
+use crate::verify::recording::UNLESS_ARRIVED;
 use crate::verify::zone_names;
 use crate::zone_set::ZoneSet;
 
@@ -41,15 +43,9 @@ impl KarpenterPool {
     pub fn check(&self, offers: &KarpenterOffers, facts: Option<&Facts>) -> CheckReport {
         let judge = |pool: &Self| Judge::new(pool, offers, facts).finish(facts);
         let mut verdict = judge(self);
-        if offers.source.is_none() {
-            let cause = format!(
-                "NodePool {} was checked only for contradictions: the machine types of its region are not known",
-                self.name()
-            );
-            let notice = Finding::new(Rule::OfferingsUnchecked, FieldPath::WHOLE, cause);
-            verdict.add(notice.remedy("Pass --region with --live"));
-        }
         let before = self.before.as_deref().filter(|_| !verdict.problems.is_empty());
+        // A problem has grown if no node was wanted before.
+        let before = before.filter(|before| self.is_switched_off() || !before.is_switched_off());
         if let Some(before) = before.map(judge) {
             verdict.excuse(|new| before.problems.iter().any(|old| new.is_within(old)));
         }
@@ -70,26 +66,57 @@ impl<'a> Judge<'a> {
     fn new(pool: &'a KarpenterPool, offers: &'a KarpenterOffers, facts: Option<&Facts>) -> Self {
         let (zones, name) = (ZoneLabels::new(pool, offers), pool.name());
         let (mut filters, mut misspelt, mut verdict) = (Vec::new(), Vec::new(), Verdict::default());
+        let mut unknown = Vec::new();
         for condition @ Condition(all) in &pool.conditions {
             if let Some(column) = offers.column(condition.key()) {
                 let (field, types) = (all[0].field.clone(), column.meeting(condition));
                 filters.push(Filter::of_types(field, condition.to_string(), types));
-                misspelt.extend(all.iter().flat_map(|one| spelling::misspelt(name, one, column)));
+                misspelt.extend(
+                    all.iter().flat_map(|one| spelling::misspelt(offers, name, one, column)),
+                );
             } else if offers.karpenter.place_keys().contains(&condition.key()) {
                 filters.extend(zones.filter(condition, &mut verdict));
             } else {
-                verdict.extend(spelling::unknown_key(offers, name, &all[0]));
+                unknown.push(condition);
             }
         }
         filters.extend(image(pool, offers));
         filters.extend(zones.subnets(facts, &mut verdict));
-        Self { pool, offers, zones, filters, misspelt, verdict }
+        let mut judge = Self { pool, offers, zones, filters, misspelt, verdict };
+        for condition in unknown {
+            let would_narrow = |meant: &str| judge.would_narrow(condition, meant);
+            let notice = spelling::unknown_key(offers, name, &condition.0[0], would_narrow);
+            judge.verdict.extend(notice);
+        }
+        judge
+    }
+
+    /// Whether a condition under the label `meant` would leave it fewer types or zones, but some.
+    /// If not, respelling the label would do nothing or do harm.
+    fn would_narrow(&self, condition: &Condition, meant: &str) -> bool {
+        let (field, description) = (FieldPath::WHOLE, String::new());
+        let filter = match self.offers.column(meant) {
+            Some(column) => Filter::of_types(field, description, column.meeting(condition)),
+            None => Filter::of_zones(
+                field,
+                description,
+                self.zones.meeting(meant, condition),
+                ZoneSet::EMPTY,
+            ),
+        };
+        let all = self.offers.choice(&self.filters);
+        let left = self.offers.choice(self.filters.iter().chain([&filter]));
+        let is_new = self.pool.condition(meant).is_none();
+        !left.types.is_empty()
+            && (is_new || left.types.len() < all.types.len() || left.zones != all.zones)
     }
 
     fn finish(mut self, facts: Option<&Facts>) -> Verdict {
         let choice = self.offers.choice(&self.filters);
         if choice.types.is_empty() {
-            self.verdict.add(self.empty_problem(Rule::LaunchesNothing, "can launch nothing", None));
+            let problem = self.empty_problem(Rule::LaunchesNothing, "can launch nothing", None);
+            let may_launch = self.may_gain_a_type();
+            self.verdict.add(if may_launch { problem.only_if(UNLESS_ARRIVED) } else { problem });
             // Its remedies have those spellings that are part of the cause.
             return self.verdict;
         }
@@ -123,7 +150,7 @@ impl<'a> Judge<'a> {
         let is_in_conflict = |field| conflict.iter().any(|filter| filter.field == field);
         let misspelt =
             self.misspelt.iter().filter(|one| one.notice.field.ancestors().any(is_in_conflict));
-        problem = problem.remedies(misspelt.map(|misspelt| &*misspelt.remedy));
+        problem = problem.remedies(misspelt.map(|misspelt| misspelt.remedy.clone()));
         if problem.remedies.is_empty() {
             let mut others = conflict.clone();
             others.retain(|filter| zone.is_none_or(|zone| zone.field != filter.field));

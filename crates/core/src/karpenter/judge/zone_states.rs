@@ -16,7 +16,8 @@ impl Judge<'_> {
         // A requirement that also names a zone which the facts lack has no filter.
         let keys = offers.karpenter.place_keys().iter();
         let conditions = keys.filter_map(|key| self.pool.condition(key));
-        let all = conditions.fold(choice.zones, |all, one| all & self.zones.meeting(one));
+        let all =
+            conditions.fold(choice.zones, |all, one| all & self.zones.meeting(one.key(), one));
         // Of zones that it has by names which may mean others here, nothing can be said.
         let is_by_name = self.pool.condition(ZONE).is_some()
             || self.filters.iter().any(|filter| !filter.by_name.is_empty());

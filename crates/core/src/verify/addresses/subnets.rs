@@ -110,7 +110,7 @@ fn note_unseen_growth(resolved: &Resolved<'_>, (workload, sites): &Located<'_>) 
     (!zones.is_empty()).then(|| {
         let (name, place) = (&node_pool.name, zone_list(&zones));
         let cause = format!(
-            "Node pool {name} grows in {place}, where none of its subnets is known to be, so its addresses were not checked"
+            "Node pool {name} grows in {place}, and its addresses were not checked: none of its subnets is known to be there"
         );
         workload.in_zones(resolved, Rule::SubnetsUnchecked, cause, zones)
     })

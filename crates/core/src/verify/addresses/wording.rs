@@ -112,6 +112,8 @@ impl<'a> Shortfall<'a> {
         };
         finding.related.splice(..0, self.planned_range());
         let figures = [self.sum(|one| one.demand.addresses()), self.free()];
+        let subnets = self.positions().map(|at| self.resolved.network.known[at].id.clone());
+        finding.subnets = subnets.collect();
         Finding { node_pool: Some(self.subject().0.clone()), ..finding.with_values(figures) }
     }
 

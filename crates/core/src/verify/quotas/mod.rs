@@ -5,6 +5,7 @@ mod claims;
 mod draws;
 mod ledger;
 mod proof;
+mod whole_limits;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,8 +16,7 @@ use ledger::{Booking, Ledger};
 
 use crate::capacity::Workload;
 use crate::facts::{Quota, Quotas, Unread};
-use crate::field_path::FieldPath;
-use crate::findings::{Finding, QuotaNeed, Rule, Verdict};
+use crate::findings::{QuotaNeed, Rule, Verdict};
 use crate::resolve::Resolved;
 use crate::words::list;
 
@@ -26,6 +26,7 @@ type Unchecked<'a> = Vec<(&'a Workload<'a>, String)>;
 pub(super) fn check(resolved: &Resolved<'_>, workloads: &[Workload<'_>], verdict: &mut Verdict) {
     if !resolved.cluster.request.ignore_quotas {
         check_new_nodes(resolved, workloads, verdict);
+        whole_limits::check(resolved, workloads, verdict);
     }
     note_unknown_growth(resolved, workloads, verdict);
 }
@@ -70,10 +71,7 @@ fn check_new_nodes(resolved: &Resolved<'_>, workloads: &[Workload<'_>], verdict:
         Ok(quotas) => quotas,
         // Every running cluster has a surge, and offline that is not worth a notice for each.
         Err(Unread::NoLiveCloud) if cluster.launches_nothing() => return,
-        Err(cause) => {
-            let cause = format!("Quotas were not checked: {cause}");
-            return verdict.add(Finding::new(Rule::QuotaUnchecked, FieldPath::WHOLE, cause));
-        }
+        Err(cause) => return verdict.add(wording::unread(cause)),
     };
 
     let mut table = DrawTable::new(resolved, quotas);
@@ -119,22 +117,13 @@ fn ledger<'a>(free: &'a [u64], claims: &'a [Claim<'a>], notes: &mut Unchecked<'a
 }
 
 fn report(resolved: &Resolved<'_>, quotas: &Quotas, at_min: &Ledger<'_>, verdict: &mut Verdict) {
-    let (at_max, table) = (at_min.at_max(), Vec::from_iter(quotas.table.iter()));
+    let at_max = at_min.at_max();
     let claims = at_min.bookings.iter().map(|booking| booking.claim);
     let choices = claims.clone().flat_map(|claim| &claim.draws.choices);
     let drawn_on: BTreeSet<usize> = choices.flat_map(Amounts::quotas).collect();
     let mut needs = BTreeMap::new();
     for position in drawn_on {
-        let ((id, quota), needed) = (table[position], at_min.totals.needed[position]);
-        let need = QuotaNeed {
-            id: id.clone(),
-            name: quota.name.clone(),
-            unit: quotas.rules.unit(id),
-            limit: quota.limit.unwrap_or(0),
-            used: quota.used,
-            needed,
-            needed_at_max: at_max.totals.needed[position].max(needed),
-        };
+        let need = need(quotas, position, [at_min, &at_max]);
         verdict.extend(wording::exceeded(resolved, [at_min, &at_max], position, &need));
         needs.insert(position, need);
     }
@@ -154,4 +143,18 @@ fn report(resolved: &Resolved<'_>, quotas: &Quotas, at_min: &Ledger<'_>, verdict
         }
     }
     verdict.quotas.extend(needs.into_values());
+}
+
+fn need(quotas: &Quotas, position: usize, ledgers: [&Ledger<'_>; 2]) -> QuotaNeed {
+    let (id, quota) = quotas.table.iter().nth(position).expect("a ledger has the table's quotas");
+    let [needed, at_max] = ledgers.map(|ledger| ledger.totals.needed[position]);
+    QuotaNeed {
+        id: id.clone(),
+        name: quota.name.clone(),
+        unit: quotas.rules.unit(id),
+        limit: quota.limit.unwrap_or(0),
+        used: quota.used,
+        needed,
+        needed_at_max: at_max.max(needed),
+    }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::ledger::Ledger;
 use crate::capacity::Workload;
-use crate::facts::QuotaUnit;
+use crate::facts::{QuotaUnit, Unread};
+use crate::field_path::FieldPath;
 use crate::findings::{Finding, QuotaNeed, Remedy, Rule};
 use crate::names::Name;
 use crate::resolve::Resolved;
@@ -36,6 +37,23 @@ pub(super) fn exceeded(
     } else {
         None
     }
+}
+
+/// The problem of nodes that would not fit even if nothing else were in use.
+pub(super) fn over_limit(
+    resolved: &Resolved<'_>,
+    ledger: &Ledger<'_>,
+    position: usize,
+    quota @ QuotaNeed { needed, limit, .. }: &QuotaNeed,
+) -> Option<Finding> {
+    let ((largest, subject), called) = (who_needs(ledger, position)?, called(resolved, quota));
+    let cause = format!("{subject} {needed} of {called}, whose whole limit is {limit}");
+    Some(largest.finding(resolved, Rule::QuotaExceeded, cause).about_quota(quota, *needed))
+}
+
+pub(super) fn unread(cause: &Unread) -> Finding {
+    let what = format!("Quotas were not checked: {cause}");
+    Finding::new(Rule::QuotaUnchecked, FieldPath::WHOLE, what).for_want_of(cause)
 }
 
 /// `needed` is what the whole request adds during the upgrade.
@@ -75,10 +93,13 @@ fn who_needs<'a>(ledger: &Ledger<'a>, quota: usize) -> Option<(&'a Workload<'a>,
 }
 
 fn shortfall(resolved: &Resolved<'_>, quota: &QuotaNeed, needed: u64) -> String {
-    let QuotaNeed { id, name, limit, used, .. } = quota;
-    let called = if name == id { id.clone() } else { format!("\"{name}\" ({id})") };
-    let region = resolved.index.region;
-    format!("{needed} more of the quota {called} in {region}, where {used} of {limit} are in use")
+    let (QuotaNeed { limit, used, .. }, called) = (quota, called(resolved, quota));
+    format!("{needed} more of {called}, where {used} of {limit} are in use")
+}
+
+fn called(resolved: &Resolved<'_>, QuotaNeed { id, name, .. }: &QuotaNeed) -> String {
+    let name = if name == id { id.clone() } else { format!("\"{name}\" ({id})") };
+    format!("the quota {name} in {}", resolved.index.region)
 }
 
 impl Finding {

@@ -5,7 +5,7 @@ mod pods;
 
 use network::Network;
 use zoneplan_core::{
-    FieldPath, NodeConfig, NodePoolRequest, Nodes, Platform, Purchase, State, Tool,
+    Cluster, FieldPath, NodeConfig, NodePoolRequest, Nodes, Platform, Purchase, State, Tool,
 };
 
 use super::{defaults, pins};
@@ -14,6 +14,7 @@ use crate::edit::Pin;
 use crate::format::{Document, Format};
 use crate::kind::ObjectKind;
 use crate::position::{Position, Text};
+use crate::regions::cloud_of_region;
 use crate::yaml::{Field, Spelling};
 
 const DEFAULT_TYPE: &str = "m5.large";
@@ -47,19 +48,25 @@ struct Group<'t> {
 
 pub(super) fn read(document: Document<'_>) -> ClusterBuilder {
     let (root, metadata) = (document.root, document.root.get("metadata"));
-    let region = document.region(metadata.get("region"));
+    let mut region = document.region("aws", metadata.get("region"));
+    let mut zones = root.optional().get("availabilityZones").zones();
+    if region.is(Cluster::UNKNOWN_REGION)
+        && let Some(own) = zones.entries.first().and_then(|it| defaults::aws_region_of(&it.value))
+        && cloud_of_region(own).is_some()
+    {
+        region.value = own.to_owned();
+    }
     let provider = Text::new("aws", region.position);
-    let name = metadata.get("name").required();
+    let name = metadata.get("name").required_name();
     let mut cluster = ClusterBuilder::of(&FORMAT, document, [name, provider, region]);
     cluster.request.platform = Some(Platform::Eks);
     cluster.request.tool = Some(&Tool::EKSCTL);
     cluster.request.state = State::MaybeNew;
 
-    let mut zones = root.get("availabilityZones").zones();
-    let network = Network::read(root, &zones.entries, &mut cluster);
+    let network = Network::read(root.optional(), &zones.entries, &mut cluster);
     cluster.request.pod_network = pods::network(root, &mut cluster);
     for (key, is_managed) in [("nodeGroups", false), ("managedNodeGroups", true)] {
-        for fields in root.get(key).items() {
+        for fields in root.optional().get(key).items().filter(|it| !it.is_unfilled()) {
             let is_on_outpost = network.is_on_outpost || fields.get("outpostARN").is_present();
             let group = Group { fields, is_managed, is_on_outpost };
             let node_pool = group.read(&network, &mut cluster);
@@ -82,14 +89,14 @@ impl Group<'_> {
     fn read(self, network: &Network, cluster: &mut ClusterBuilder) -> NodePoolRequest {
         let fields = self.fields;
         // eksctl makes up a name where there is none.
-        let name = fields.get("name").text();
+        let name = fields.get("name").name();
         let has_made_up_name = name.is_none();
         let number = cluster.request.existing.len() + 1;
         let name = name.unwrap_or_else(|| Text::new(format!("unnamed-{number}"), fields.position));
         let types = self.machine_types(name.position);
 
         let (path, mut node_pool) = cluster.node_pool(name);
-        node_pool.traits.has_made_up_name = has_made_up_name;
+        node_pool.traits.has_made_up_name |= has_made_up_name;
         node_pool.traits.needs_every_type = true;
         node_pool.traits.self_managed = !self.is_managed;
         node_pool.nodes.machine_types = cluster.texts(path.key("machine_types"), types);
@@ -106,11 +113,13 @@ impl Group<'_> {
     /// Empty if the file does not tell. `name` is where the default is reported.
     fn machine_types(self, name: Position) -> Vec<Text> {
         let group = self.fields;
-        let mut types = group.get("instanceTypes").texts();
-        types.extend(group.get("instancesDistribution").get("instanceTypes").texts());
-        let is_chosen_elsewhere =
-            group.get("instanceSelector").has_entries() | group.get("launchTemplate").has_entries();
-        match group.get("instanceType").text() {
+        let (only, mixed) = (group.get("instanceType"), group.get("instancesDistribution"));
+        let lists = [group.get("instanceTypes"), mixed.get("instanceTypes")];
+        let types = lists.map(Field::texts).concat();
+        let is_chosen_elsewhere = group.get("instanceSelector").has_entries()
+            | group.get("launchTemplate").has_entries()
+            | [only, mixed].into_iter().chain(lists).any(Field::is_unfilled);
+        match only.text() {
             // An Outpost has the types that were ordered with it, whatever its region offers.
             _ if self.is_on_outpost => Vec::new(),
             _ if !types.is_empty() => types,
@@ -129,7 +138,13 @@ impl Group<'_> {
         let min = cluster.field(path, "min_nodes", group.get("minSize")).number();
         let max = cluster.field(path, "max_nodes", group.get("maxSize")).number();
         let desired = cluster.field(path, "nodes", group.get("desiredCapacity")).number();
-        let running = desired.or(min).unwrap_or(DEFAULT_NODES.min(max.unwrap_or(DEFAULT_NODES)));
+        // A count that is a placeholder is taken to be as low as it can be.
+        let least = |key, nodes| group.get(key).is_placeholder().then_some(nodes);
+        let min = min.or(least("minSize", 0));
+        let running = desired.or(min).or(least("desiredCapacity", 0));
+        let running = running.unwrap_or(DEFAULT_NODES.min(max.unwrap_or(DEFAULT_NODES)));
+        let max =
+            max.or(least("maxSize", 1.max(running))).or(least("desiredCapacity", 1.max(running)));
         (nodes.min_nodes, nodes.max_nodes) = (min.unwrap_or(running), max.unwrap_or(running));
         running
     }
@@ -137,7 +152,7 @@ impl Group<'_> {
     fn read_purchase(self, path: &FieldPath, nodes: &mut Nodes, cluster: &mut ClusterBuilder) {
         let (group, distribution) = (self.fields, self.fields.get("instancesDistribution"));
         nodes.spot = cluster.field(path, "spot", group.get("spot")).is_true();
-        let base = distribution.optional().get("onDemandBaseCapacity").number().unwrap_or(0);
+        let base = distribution.get("onDemandBaseCapacity").number().unwrap_or(0);
         let percent = distribution.get("onDemandPercentageAboveBaseCapacity");
         match (base, cluster.field(path, "spot", percent).number().unwrap_or(100)) {
             (_, 100) => {}
@@ -147,13 +162,16 @@ impl Group<'_> {
                 nodes.purchase = Some(Purchase::Mixed { on_demand_base, on_demand_percent });
             }
         }
-        if group.optional().get("instanceMarketOptions").get("marketType").is("capacity-block") {
+        // Neither is known to draw on a quota.
+        if group.get("instanceMarketOptions").get("marketType").is("capacity-block")
+            || [group.get("spot"), percent].into_iter().any(Field::is_placeholder)
+        {
             nodes.purchase = Some(Purchase::Reserved);
         }
     }
 
     fn node_config(self, path: &FieldPath, cluster: &mut ClusterBuilder) -> NodeConfig {
-        let (group, mut config) = (self.fields.optional(), NodeConfig::default());
+        let (group, mut config) = (self.fields, NodeConfig::default());
         let mut flag = |name, key| {
             let field = cluster.field(path, name, group.get(key));
             if field.is_present() { field.flag() } else { Some(false) }
@@ -171,7 +189,7 @@ impl Group<'_> {
     }
 
     fn pins(self) -> impl Iterator<Item = Pin> {
-        let group = self.fields.optional();
+        let group = self.fields;
         let reservation = group.get("capacityReservation").get("capacityReservationTarget");
         let placement = pins::on_any_zone(group.get("placement"), "placement group");
         pins::on_any_zone(reservation, "capacity reservation").into_iter().chain(placement)

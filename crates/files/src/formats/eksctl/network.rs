@@ -40,8 +40,11 @@ impl Side {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Network {
     pub(super) is_on_outpost: bool,
+    /// Its zones or subnets are placeholders.
+    is_unknown: bool,
     is_existing_vpc: bool,
     has_zones: bool,
     has_local_zones: bool,
@@ -53,12 +56,18 @@ impl Network {
     /// Gives the cluster its subnets and its control plane. `zones` are its `availabilityZones`.
     pub(super) fn read(root: Field<'_>, zones: &[Text], cluster: &mut ClusterBuilder) -> Self {
         let (vpc, local_zones) = (root.get("vpc"), root.get("localZones").texts());
+        let is_on_outpost = root.get("outpost").has_entries();
+        if has_placeholders(root) {
+            cluster.request.control_plane = ControlPlane::Unknown;
+            return Self { is_on_outpost, is_unknown: true, ..Self::default() };
+        }
         add_listed(vpc.get("subnets"), cluster);
         let is_existing_vpc = !cluster.request.planned_subnets.is_empty();
         // The default range is too large to be worth describing where eksctl picks the zones.
-        let picks = !is_existing_vpc && zones.is_empty() && vpc.optional().get("cidr").is_present();
+        let picks = !is_existing_vpc && zones.is_empty() && vpc.get("cidr").is_present();
         let network = Self {
-            is_on_outpost: root.get("outpost").has_entries(),
+            is_on_outpost,
+            is_unknown: false,
             is_existing_vpc,
             has_zones: !zones.is_empty(),
             has_local_zones: !local_zones.is_empty(),
@@ -71,7 +80,7 @@ impl Network {
     }
 
     fn control_plane(&self, vpc: Field<'_>, cluster: &mut ClusterBuilder) -> ControlPlane {
-        let is_private = vpc.optional().get("controlPlaneOnPrivateSubnets").is_true();
+        let is_private = vpc.get("controlPlaneOnPrivateSubnets").is_true();
         let mut subnets = vpc.get("controlPlaneSubnetIDs").texts();
         if subnets.is_empty() {
             // Both sides of a new VPC are in the same zones, so one stands for both.
@@ -84,7 +93,8 @@ impl Network {
                 Text::new(&subnet.name, zone.position().unwrap_or_default())
             }));
         }
-        if self.is_on_outpost {
+        let is_unfilled = |key| vpc.get(key).is_unfilled();
+        if self.is_on_outpost || is_unfilled("controlPlaneSubnetIDs") {
             ControlPlane::Unknown
         } else if subnets.is_empty() {
             ControlPlane::AnySubnets
@@ -105,12 +115,22 @@ impl Network {
         let (zones, local_zones) =
             (fields.get("availabilityZones").zones(), fields.get("localZones").zones());
         let mut named = fields.get("subnets").texts();
-        let private = if named.is_empty() { fields } else { fields.optional() };
-        let is_private = private.get("privateNetworking").is_true();
-        let side = if is_private { &PRIVATE } else { &PUBLIC };
+        let private = fields.get("privateNetworking");
+        let side = if private.is_true() { &PRIVATE } else { &PUBLIC };
         // Only a managed group leaves public addresses to its subnets, unless it has a template.
-        let may_need_address =
-            group.is_managed && !is_private && !fields.get("launchTemplate").is_present();
+        let may_need_address = group.is_managed
+            && !(private.is_true() || private.is_placeholder())
+            && !fields.get("launchTemplate").is_present();
+
+        let lists = ["availabilityZones", "localZones", "subnets"];
+        let is_unfilled = lists.into_iter().any(|key| fields.get(key).is_unfilled());
+        if is_unfilled || self.is_unknown || (private.is_placeholder() && named.is_empty()) {
+            if is_unfilled || zones.entries.is_empty() {
+                node_pool.zone_source = ZoneSource::Unknown;
+            }
+            // The cluster may have no subnet in another zone.
+            return ZoneList { style: None, ..zones };
+        }
 
         if !named.is_empty() {
             let mut are_public = true;
@@ -151,6 +171,18 @@ impl Network {
     }
 }
 
+/// Whether a placeholder stands where the file says which zones the cluster has.
+fn has_placeholders(root: Field<'_>) -> bool {
+    let (vpc, subnets) = (root.get("vpc"), root.get("vpc").get("subnets"));
+    let sides = [subnets.get(PUBLIC.key), subnets.get(PRIVATE.key)];
+    let listed = sides.map(Field::entries);
+    let lacks_a_key =
+        sides.iter().zip(&listed).any(|(side, read)| side.node.entries().count() > read.len());
+    let zones = listed.iter().flatten().flat_map(|&(_, subnet)| [subnet, subnet.get("az")]);
+    let others = [root.get("availabilityZones"), root.get("localZones"), vpc, subnets];
+    lacks_a_key || others.into_iter().chain(sides).chain(zones).any(Field::is_unfilled)
+}
+
 /// The subnet that a node group names by its key or its ID. Both sides may have the same key.
 fn find<'c>(cluster: &'c ClusterBuilder, side: &Side, name: &Text) -> Option<&'c PlannedSubnet> {
     let groups = [Some(PRIVATE.listed), Some(PUBLIC.listed)];
@@ -170,7 +202,7 @@ fn add_listed(subnets: Field<'_>, cluster: &mut ClusterBuilder) {
                 cluster.request.planned_subnets.iter().any(|subnet| key.is(&subnet.name));
             let name =
                 if is_taken { Text::new(format!("{}/{key}", side.key), key.position) } else { key };
-            let (id, range) = (fields.get("id").text(), fields.optional().get("cidr").text());
+            let (id, range) = (fields.get("id").text(), fields.get("cidr").text());
             cluster.add_subnet(Subnet { name, zone, id, range, group: Some(side.listed) });
         }
     }
@@ -184,7 +216,7 @@ fn add_created(
     picked: usize,
     cluster: &mut ClusterBuilder,
 ) {
-    let cidr = root.get("vpc").optional().get("cidr");
+    let cidr = root.get("vpc").get("cidr");
     let range = if cidr.is_present() { cidr.range() } else { DEFAULT_RANGE.parse().ok() };
     // For IPv6, eksctl divides the range in another way.
     let range = range.filter(|_| !pods::is_ipv6(root));

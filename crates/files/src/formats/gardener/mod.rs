@@ -2,7 +2,9 @@
 
 mod network;
 
-use zoneplan_core::{Accelerator, Architecture, FieldPath, NodeConfig, Platform, State, Tool};
+use zoneplan_core::{
+    Accelerator, Architecture, FieldPath, NodeConfig, Platform, State, Tool, ZoneSource,
+};
 
 use super::{defaults, pins};
 use crate::builder::ClusterBuilder;
@@ -48,7 +50,7 @@ pub(super) fn read_shoot(document: Document<'_>) -> ClusterBuilder {
     let mut cluster = read_spec(&SHOOT, document, name, spec);
     let infrastructure = spec.get("provider").get("infrastructureConfig");
     if infrastructure.is_present() {
-        network::read_infrastructure(infrastructure, &mut cluster);
+        network::read_infrastructure(infrastructure.optional(), &mut cluster);
     }
     cluster
 }
@@ -69,55 +71,61 @@ fn read_spec(
     spec: Field<'_>,
 ) -> ClusterBuilder {
     let provider = spec.get("provider");
-    let (cloud, region) = (provider.get("type").required(), document.region(spec.get("region")));
-    let mut cluster = ClusterBuilder::of(format, document, [name.required(), cloud, region]);
+    let cloud = provider.get("type").required();
+    let region = document.region(&cloud.value, spec.get("region"));
+    let mut cluster = ClusterBuilder::of(format, document, [name.required_name(), cloud, region]);
     cluster.request.platform = Some(Platform::Gardener);
     cluster.set_account(
-        spec.get("credentialsBindingName").text().or_else(|| spec.get("secretBindingName").text()),
+        spec.get("credentialsBindingName").name().or_else(|| spec.get("secretBindingName").name()),
     );
     // Generators write `status: {}` into manifests that were never applied.
     if !document.root.get("status").has_entries() {
         cluster.request.state = State::MaybeNew;
     }
     for worker in provider.get("workers").items().chain(provider.get("additionalWorkers").items()) {
-        read_worker(worker, spec, &mut cluster);
+        if !worker.optional().is_unfilled() {
+            read_worker(worker.optional(), spec, &mut cluster);
+        }
     }
     network::read_pods(spec, &mut cluster);
     cluster
 }
 
 fn read_worker(worker: Field<'_>, spec: Field<'_>, cluster: &mut ClusterBuilder) {
-    let (path, mut node_pool) = cluster.node_pool(worker.get("name").required());
+    let (path, mut node_pool) = cluster.node_pool(worker.get("name").required_name());
     let machine_type = Vec::from_iter(worker.get("machine").get("type").text());
     let (nodes, traits) = (&mut node_pool.nodes, &mut node_pool.traits);
     nodes.machine_types = cluster.texts(path.key("machine_types"), machine_type);
     worker.require_order(["minimum", "maximum"]);
     nodes.min_nodes =
         cluster.field(&path, "min_nodes", worker.get("minimum")).number().unwrap_or(0);
-    nodes.max_nodes =
-        cluster.field(&path, "max_nodes", worker.get("maximum")).number().unwrap_or(0);
+    let maximum = cluster.field(&path, "max_nodes", worker.get("maximum"));
+    // A placeholder is taken to be as low as it can be.
+    let least = nodes.min_nodes.max(worker.get("zones").one_or_many().count() as u32);
+    nodes.max_nodes = maximum.number().unwrap_or(if maximum.is_placeholder() { least } else { 0 });
     nodes.config = node_config(worker, spec, &path.key("node_config"), cluster);
 
-    let details = worker.optional();
-    traits.no_system_components =
-        details.get("systemComponents").get("allow").flag() == Some(false);
-    let strategy = details.get("updateStrategy").peek().unwrap_or_default();
+    traits.no_system_components = worker.get("systemComponents").get("allow").flag() == Some(false);
+    let strategy = worker.get("updateStrategy").peek().unwrap_or_default();
     traits.updates_in_place = strategy.ends_with("InPlaceUpdate");
-    let surge = cluster.field(&path, "max_surge", details.get("maxSurge"));
+    let surge = cluster.field(&path, "max_surge", worker.get("maxSurge"));
     if !traits.updates_in_place {
         nodes.max_surge = defaults::max_surge(surge, nodes.min_nodes);
     }
     if cluster.is_on("gcp")
         && nodes.machine_types.iter().any(|name| defaults::takes_accelerators(name))
     {
-        let gpu = cluster.field(&path, "accelerator", details.get("providerConfig").get("gpu"));
+        let gpu = cluster.field(&path, "accelerator", worker.get("providerConfig").get("gpu"));
         let accelerator = gpu.get("acceleratorType").text().zip(gpu.get("count").number());
         nodes.accelerator = accelerator.map(|(model, count)| Accelerator::new(&model.value, count));
     }
 
     let mut zones = worker.get("zones").zones();
+    if worker.get("zones").is_unfilled() {
+        node_pool.zone_source = ZoneSource::Unknown;
+    }
     zones.pins = pins::by_name(worker, &zones, &cluster.request.region);
-    let reservation = details.get("providerConfig").get("capacityReservation");
+    let reservation = worker.get("providerConfig").get("capacityReservation");
     zones.pins.extend(pins::on_any_zone(reservation, "capacity reservation"));
     node_pool.zones = cluster.zones(&path, zones);
     cluster.request.existing.push(node_pool);
@@ -139,7 +147,7 @@ fn node_config(
     });
     // Only on these clouds does a machine type limit its boot disk.
     if cluster.is_on("gcp") || cluster.is_on("azure") {
-        let volume = worker.optional().get("volume");
+        let volume = worker.get("volume");
         config.disk_type =
             cluster.field(path, "disk_type", volume.get("type")).text().unwrap_or_default().value;
         config.disk_gib =

@@ -35,6 +35,11 @@ pub(super) fn read_pods(spec: Field<'_>, cluster: &mut ClusterBuilder) {
 pub(super) fn read_infrastructure(infrastructure: Field<'_>, cluster: &mut ClusterBuilder) {
     let networks = infrastructure.get("networks");
     let zones: Vec<Field<'_>> = networks.get("zones").items().collect();
+    let names = zones.iter().map(|network| network.get("name"));
+    let mut all = [infrastructure, networks, networks.get("zones")].into_iter().chain(names);
+    if all.any(Field::is_unfilled) {
+        return;
+    }
     for network in networks.get("zones").at_most(&zones) {
         let name = network.get("name").required();
         let (zone, range) = (Some(name.clone()), workers_range(*network, ["workers", "cidr"]));
@@ -50,7 +55,7 @@ pub(super) fn read_infrastructure(infrastructure: Field<'_>, cluster: &mut Clust
     }
     if cluster.is_on("azure") {
         let zoned = cluster.field(&FieldPath::default(), "zoned", infrastructure.get("zoned"));
-        cluster.request.zoned = Some(zoned.is_true());
+        cluster.request.zoned = (!zoned.is_unfilled()).then(|| zoned.is_true());
     }
 }
 

@@ -92,7 +92,7 @@ impl<'p> Clusters<'p> {
         let identity = Identity {
             cloud,
             name: name.unwrap_or_else(|| resource.short_name()),
-            region: region.or(self.options.region.clone()),
+            region: region.or(self.options.region(cloud).cloned()),
             address: if is_own {
                 resource.address
             } else {
@@ -227,7 +227,7 @@ impl<'p> Cluster<'p> {
             if !keys.is_empty() {
                 let verb = if keys.len() == 1 { "is" } else { "are" };
                 let cause = format!(
-                    "Node pool {node_pool} was checked without its {}, which {verb} {why}",
+                    "Node pool {node_pool} was checked only in part: its {} {verb} {why}",
                     keys.join(" and ")
                 );
                 self.note(Rule::HiddenInPlan, arguments.resource, cause);

@@ -10,6 +10,7 @@ use super::document::Expression;
 use super::plan::{Resource, Side};
 use super::value::parse;
 use crate::file::File;
+use crate::formats::karpenter::GROUPS;
 use crate::hcl::may_be_secret;
 use crate::subject::{Found, ReadNotice};
 
@@ -18,10 +19,6 @@ const KUBECTL: &str = "kubectl_manifest";
 const RELEASE: &str = "helm_release";
 
 pub(super) const KINDS: &[&str] = &[MANIFEST, KUBECTL, RELEASE];
-
-/// Text without one of these is none of Karpenter's, and is not parsed.
-const GROUPS: [&str; 4] =
-    ["karpenter.sh/v", "karpenter.k8s.aws/v", "karpenter.azure.com/v", "eks.amazonaws.com/v"];
 
 /// Each object as a file of its own, and notices on what could not be read.
 pub(super) fn read(context: Context<'_>) -> (Vec<Arc<File>>, Vec<Found>) {

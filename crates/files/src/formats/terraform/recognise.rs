@@ -2,7 +2,9 @@
 
 use serde_json::error::Category;
 
+use super::description::FORMAT;
 use super::document::{Document, TOO_DEEP, Versions};
+use crate::formats::karpenter::GROUPS;
 use crate::limits::MODULE_DEPTH;
 
 const SHOW_PLAN: &str = "Pass what `terraform show -json PLAN` or `tofu show -json PLAN` prints";
@@ -24,6 +26,16 @@ pub(super) fn parse(text: &str) -> Option<Result<Document<'_>, Refusal>> {
     if let Some((cause, remedy)) = lookalike(text) {
         return Some(Err(Refusal(cause.to_owned(), remedy)));
     }
+    parse_whole(text).or_else(|| {
+        let has = |word: &&str| text.contains(word);
+        let is_within = ["\"terraform_version", "\"format_version"].iter().all(has)
+            && (FORMAT.telling_words.iter().any(has) || GROUPS.iter().any(has));
+        let cause = "the plan is behind other text, or inside an array or another value";
+        is_within.then(|| Err(Refusal(cause.to_owned(), UNWRAP)))
+    })
+}
+
+fn parse_whole(text: &str) -> Option<Result<Document<'_>, Refusal>> {
     if !text.starts_with('{') || !text.contains("\"terraform_version\"") {
         return None;
     }

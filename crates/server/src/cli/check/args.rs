@@ -7,6 +7,7 @@ use zoneplan_check::Output;
 use zoneplan_core::{Name, Rule};
 
 use crate::cli::messages::Json;
+use crate::config::settings::SettingsFlag;
 
 #[derive(Args)]
 pub(in crate::cli) struct Checking {
@@ -34,18 +35,26 @@ pub(in crate::cli) struct Checking {
     /// Leave out this rule. `zoneplan rules` lists them
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     pub(super) ignore: Vec<Rule>,
+    /// Fail on this rule's notices too
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    pub(super) deny: Vec<Rule>,
     /// Leave out the files that match, by the rules of .gitignore
     #[arg(long, value_name = "GLOB")]
     pub(super) exclude: Vec<String>,
     /// Finding no cluster is no error
     #[arg(long)]
     pub(super) allow_empty: bool,
-    /// Count whatever was not read or not checked as a problem
+    /// Fail on what may be a problem, and on what a check that is on could not see
     #[arg(long)]
     pub(super) strict: bool,
-    /// The region of documents that name none
+    /// List all that was not checked, instead of counting it
+    #[arg(long, short)]
+    pub(super) verbose: bool,
+    /// The region of documents that name none. Repeat it for each cloud
     #[arg(long)]
-    pub(super) region: Option<String>,
+    pub(super) region: Vec<String>,
+    #[command(flatten)]
+    pub(super) settings: SettingsFlag,
     /// The account to ask with, whichever a file names
     #[arg(long, env = "ZONEPLAN_ACCOUNT")]
     pub(super) account: Option<Name>,

@@ -13,12 +13,22 @@ use super::terminal::Terminal;
 pub(super) async fn fix(judge: &Judge<'_>, input: &Input, terminal: &mut Terminal) {
     // The check that follows says why a file cannot be read.
     let Ok(file) = input.read() else { return };
+    if let Some(path) = input.path().filter(|_| !judge.flags.dry_run) {
+        rewrite::remove_draft(path);
+    }
     let report =
         async |subject: &Subject| Some(judge.judge(subject, Purpose::Trial).await.ok()?.0.report);
     let fix = Fix::find(&judge.checker, &file, report).await;
 
     let old = file.text();
     let save = |new| match (input.path(), judge.flags.dry_run) {
+        _ if !input.read_as_written().is_ok_and(|written| written.text() == old)
+            && !input.variables.is_empty() =>
+        {
+            Err(io::Error::other(
+                "it is checked with its variables filled in, so change its zones by hand",
+            ))
+        }
         (Some(path), false) => rewrite::rewrite(path, old, new),
         (None, false) => Err(io::Error::other("it is no file: save it as one, or pass --dry-run")),
         (path, true) => {

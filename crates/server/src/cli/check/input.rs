@@ -1,11 +1,12 @@
 //! One file of a run, and its text.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use zoneplan_files::{File, limits};
+use zoneplan_files::{File, Renderer, limits};
 
 use crate::cli::messages;
 use crate::config::read_bounded;
@@ -15,15 +16,20 @@ pub(super) struct Input {
     pub(super) name: String,
     /// In bytes.
     pub(super) size: u64,
+    /// As [`File`] has them.
+    pub(super) is_in_folder: bool,
+    pub(super) is_context: bool,
+    pub(super) renderer: Option<Renderer>,
+    pub(super) variables: Arc<BTreeMap<String, String>>,
     source: Source,
 }
 
 #[derive(Clone)]
 enum Source {
     /// With its links followed.
-    File { path: PathBuf, is_in_folder: bool },
-    /// What a pipe gave, which it gives only once.
-    Piped(Arc<File>),
+    File(PathBuf),
+    /// What a pipe gave, which it gives only once, or what git has.
+    Text(Arc<File>),
 }
 
 /// Says why a file cannot be had.
@@ -39,62 +45,76 @@ pub(super) fn unreadable(path: &Path, error: &io::Error) -> String {
 
 impl Input {
     pub(super) fn named(path: &Path) -> Result<Self, String> {
-        Self::open(path, false).map_err(|error| unreadable(path, &error))
+        Self::open(path).map_err(|error| unreadable(path, &error))
     }
 
     pub(super) fn in_folder(path: &Path) -> Result<Self, String> {
-        Self::open(path, true).map_err(|error| unreadable(path, &error))
+        Ok(Self { is_in_folder: true, ..Self::named(path)? })
     }
 
-    fn open(path: &Path, is_in_folder: bool) -> io::Result<Self> {
-        let name = messages::name(path);
-        let text = if path == "-" {
-            read_text(io::stdin(), 0)?
-        } else {
-            let metadata = path.metadata()?;
-            if metadata.is_file() {
-                let source = Source::File { path: path.canonicalize()?, is_in_folder };
-                return Ok(Self { name, size: metadata.len(), source });
-            }
-            read_text(fs::File::open(path)?, 0)?
-        };
+    pub(super) fn of_text(name: String, text: String) -> Self {
         let size = text.len() as u64;
-        let source = Source::Piped(Arc::new(File::new(name.clone(), text)));
-        Ok(Self { name, size, source })
+        Self::new(name.clone(), size, Source::Text(File::new(name, text).into()))
+    }
+
+    fn new(name: String, size: u64, source: Source) -> Self {
+        let (is_in_folder, is_context, renderer, variables) = Default::default();
+        Self { name, size, is_in_folder, is_context, renderer, variables, source }
+    }
+
+    fn open(path: &Path) -> io::Result<Self> {
+        let name = messages::name(path);
+        if path == "-" {
+            return Ok(Self::of_text(name, read_text(io::stdin(), 0)?));
+        }
+        Ok(match path.metadata()? {
+            file if file.is_file() => {
+                Self::new(name, file.len(), Source::File(path.canonicalize()?))
+            }
+            _ => Self::of_text(name, read_text(fs::File::open(path)?, 0)?),
+        })
+    }
+
+    pub(super) fn with_variables(&self, variables: &Arc<BTreeMap<String, String>>) -> Self {
+        Self { variables: variables.clone(), ..self.clone() }
     }
 
     /// Where it really is. A pipe is nowhere.
     pub(super) fn path(&self) -> Option<&Path> {
         match &self.source {
-            Source::File { path, .. } => Some(path),
-            Source::Piped(_) => None,
+            Source::File(path) => Some(path),
+            Source::Text(_) => None,
         }
     }
 
     /// A command that fails prints nothing, and that must not pass for a plan with no clusters.
     pub(super) fn read_to_check(&self) -> Result<Arc<File>, String> {
-        let is_printed = match self.source {
-            Source::File { is_in_folder, .. } => {
-                !is_in_folder && self.name.to_lowercase().ends_with(".json")
-            }
-            Source::Piped(_) => true,
-        };
+        let is_printed = !self.is_in_folder
+            && (self.path().is_none() || self.name.to_lowercase().ends_with(".json"));
         let file = Some(self.read()?).filter(|file| !is_printed || !file.text().trim().is_empty());
         file.ok_or_else(|| {
             format!("{}: it is empty, so the command that prints it may have failed", self.name)
         })
     }
 
+    /// With its variables filled in.
     pub(super) fn read(&self) -> Result<Arc<File>, String> {
-        match &self.source {
-            Source::File { path, is_in_folder } => {
-                let text = fs::File::open(path).and_then(|file| read_text(file, self.size));
-                let text = text.map_err(|error| unreadable(self.name.as_ref(), &error))?;
-                let file = File::new(self.name.clone(), text);
-                Ok(Arc::new(if *is_in_folder { file.found_in_folder() } else { file }))
-            }
-            Source::Piped(file) => Ok(file.clone()),
-        }
+        let is_plain = self.variables.is_empty() && self.renderer.is_none() && !self.is_in_folder;
+        let mut file = match &self.source {
+            Source::Text(file) if is_plain => return Ok(file.clone()),
+            _ => self.read_as_written()?.filled_in(&self.variables),
+        };
+        (file.is_in_folder, file.is_context) = (self.is_in_folder, self.is_context);
+        file.renderer.clone_from(&self.renderer);
+        Ok(file.into())
+    }
+
+    pub(super) fn read_as_written(&self) -> Result<File, String> {
+        let text = match &self.source {
+            Source::File(path) => fs::File::open(path).and_then(|file| read_text(file, self.size)),
+            Source::Text(file) => Ok(file.text().to_owned()),
+        };
+        Ok(File::new(&self.name, text.map_err(|error| unreadable(self.name.as_ref(), &error))?))
     }
 }
 

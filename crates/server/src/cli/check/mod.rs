@@ -8,42 +8,119 @@ mod input;
 mod judge;
 mod prefetch;
 mod reading;
+mod renderers;
 mod rewrite;
+mod scope;
 mod source;
 mod terminal;
 mod walk;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::pin::pin;
 use std::sync::Arc;
 
 pub(super) use args::Checking;
+use base::{Past, Present};
 use futures::{Stream, StreamExt};
-use judge::Judge;
+use judge::{Backends, Judge};
 use reading::Event;
+use scope::Scope;
 use terminal::Terminal;
-use walk::Excluded;
+use walk::Walk;
 use zoneplan_check::{Checker, Options, Outcome, Output, Printer, Purpose, Status};
-use zoneplan_core::Replacements;
+use zoneplan_core::{Replacements, Rule};
 use zoneplan_files::Found;
-use zoneplan_provider::Cache;
+use zoneplan_provider::{Backend, Cache};
 
 use super::answer::Answer;
 use super::messages;
-use crate::config::{Files, Loader, Report, Sources, zone_ids};
+use crate::config::settings::{Cluster, Settings, SettingsFlag};
+use crate::config::{Files, Loader, Patterns, Report, Sources, absolute, snapshot, zone_ids};
 use crate::invisible::escaped;
 use crate::plugins::Plugins;
+use crate::service::Providers;
 
 /// So many clusters may wait for a cloud side by side.
 const CLUSTERS_AT_ONCE: usize = 16;
 
 pub(super) async fn run(
     flags: &Checking,
-    sources: Sources,
+    mut sources: Sources,
     plugins: Plugins,
     cache: Cache,
     report: &Report,
 ) -> Option<Answer> {
+    let settings = flags.settings.load(report)?;
+    sources.snapshot.splice(..0, settings.snapshots.clone());
+    sources.zone_ids.splice(..0, settings.zone_ids.clone());
+    let options = options(flags, &settings, &sources, report)?;
+    let excluded =
+        Patterns::new(&absolute(Path::new("")), flags.exclude.iter().map(String::as_str));
+    let excluded = [Some(report.check("--exclude", excluded)?), settings.exclude.clone()];
+    let walk =
+        Walk { excluded: excluded.into_iter().flatten().collect(), clusters: &settings.clusters };
+
+    let asked = Loader::new(sources.clone(), plugins, cache).load_unrecorded(report).await;
+    let snapshots = snapshot::beside(&asked, &sources.snapshot, report);
+    let (is_live, knows_accounts) = (sources.live, sources.accounts.is_some());
+    let sources = &Backends { asked, snapshots, is_live, knows_accounts };
+    report.is_clean().then(|| report.print())?;
+
+    let scopes = Scope::all_of(walk.find(&flags.paths), &settings.clusters);
+    let inputs = Vec::from_iter(scopes.iter().flat_map(Scope::inputs));
+    let printer = Printer::new(flags.output, &options, escaped);
+    let mut terminal = Terminal::new(printer, inputs.iter().map(|input| input.size).sum());
+    let present =
+        Present { paths: &flags.paths, inputs, walk: &walk, settings: settings.path.as_deref() };
+    match flags.base.as_ref().map(|base| Past::read(base, &present)).transpose() {
+        Err(cause) => terminal.print(Outcome::error(format_args!("--base: {cause}"))),
+        Ok(past) => {
+            for mut scope in scopes {
+                let (cluster, options) =
+                    (scope.cluster, for_cluster(&options, scope.cluster, flags));
+                let base = past
+                    .as_ref()
+                    .map(|past| past.base_of(&mut scope, &settings.clusters, &options.reading));
+                let judge = Judge { checker: Checker::new(options, base), sources, flags, cluster };
+                check_scope(&judge, &scope, &mut terminal).await;
+            }
+        }
+    }
+    match report.check("standard output", terminal.finish())? {
+        Status::Passed => Some(Answer::Yes),
+        Status::Problems => Some(Answer::No),
+        Status::Errors => None,
+    }
+}
+
+/// Loads the settings and all that they name. It gives a sentence on them, if there are any.
+pub(super) fn try_settings(
+    flag: &SettingsFlag,
+    plugins: Plugins,
+    report: &Report,
+) -> Option<String> {
+    let settings = flag.load(report)?;
+    let Some(path) = &settings.path else { return Some(String::new()) };
+    snapshot::beside(&Providers::new(plugins), &settings.snapshots, report);
+    report.check("zoneIds", zone_ids::read(&settings.zone_ids, &mut Files::default()))?;
+    let walk =
+        Walk { excluded: Vec::from_iter(settings.exclude.clone()), clusters: &settings.clusters };
+    let scopes = Scope::all_of(walk.find(&[path.parent()?.to_owned()]), &settings.clusters);
+    for Cluster { name, .. } in &settings.clusters {
+        if !scopes.iter().flat_map(|scope| scope.cluster).any(|used| used.name == *name) {
+            report.warn(format_args!("The paths of cluster {name} have no YAML or JSON file."));
+        }
+    }
+    Some(format!(" Settings: {}.", escaped(&path.display().to_string())))
+}
+
+fn options(
+    flags: &Checking,
+    settings: &Settings,
+    sources: &Sources,
+    report: &Report,
+) -> Option<Options> {
     if flags.fix && sources.name_no_source() && sources.zone_ids.is_empty() {
         report.error(
             "--fix needs to know your account's zones, whose names may differ by account: \
@@ -54,68 +131,60 @@ pub(super) async fn run(
     if flags.dry_run && flags.output != Output::Text {
         return report.check("--dry-run", Err("prints a diff, so it takes no other --output"));
     }
-    let excluded = report.check("--exclude", Excluded::new(&flags.exclude))?;
-    let options = options(flags, &sources, report)?;
-    let (knows_accounts, may_be_live) =
-        (sources.accounts.is_some(), sources.live || sources.providers.is_some());
-    // The built-in snapshot's only warning is left to the summary, which says what it leaves out.
-    let (is_builtin, unshown) = (sources.name_no_source() && !knows_accounts, Report::default());
-    // The loader would give the zone IDs only to a snapshot. Here they join each document's own.
-    let mut loader = Loader::new(Sources { zone_ids: Vec::new(), ..sources }, plugins, cache);
-    let providers = loader.load(if is_builtin { &unshown } else { report }).await?;
-    report.print();
-
-    let found = walk::find(&flags.paths, &excluded);
-    let inputs = Vec::from_iter(found.iter().flatten());
-    let printer = Printer::new(flags.output, &options, escaped);
-    let mut terminal = Terminal::new(printer, inputs.iter().map(|input| input.size).sum());
-    let base = flags.base.as_ref();
-    match base.map(|base| base::read(base, &flags.paths, &inputs, &options.reading)).transpose() {
-        Err(cause) => terminal.print(Outcome::error(format_args!("--base: {cause}"))),
-        Ok(base) => {
-            let checker = Checker::new(options, base);
-            let (judge, bar) =
-                (Judge { checker, providers, flags, knows_accounts }, terminal.bar.clone());
-            let read = |found| {
-                let events = reading::start(found, judge.checker.options.reading.clone(), &bar);
-                match may_be_live {
-                    true => prefetch::offerings(&judge, events, &bar).left_stream(),
-                    false => events.right_stream(),
-                }
-            };
-            if flags.fix && may_be_live {
-                // A fix judges one cluster at a time, and so would ask the cloud once for each.
-                read(found.clone()).count().await;
-                bar.set_position(0);
-            }
-            // What is printed afterwards is the check of the files as they then are.
-            for input in inputs.iter().filter(|_| flags.fix) {
-                fix::fix(&judge, input, &mut terminal).await;
-            }
-            check_all(&judge, read(found), &mut terminal).await;
-        }
-    }
-    match report.check("standard output", terminal.finish())? {
-        Status::Passed => Some(Answer::Yes),
-        Status::Problems => Some(Answer::No),
-        Status::Errors => None,
-    }
-}
-
-fn options(flags: &Checking, sources: &Sources, report: &Report) -> Option<Options> {
-    let Checking { new, fix, dry_run, strict, allow_empty, .. } = *flags;
-    let mut options = Options { new, fix, dry_run, strict, allow_empty, ..Options::default() };
-    options.reading.region = flags.region.clone();
+    let Checking { new, fix, dry_run, strict, verbose, allow_empty, .. } = *flags;
+    let mut options =
+        Options { new, fix, dry_run, strict, verbose, allow_empty, ..Options::default() };
+    options.reading.regions.clone_from(&flags.region);
     options.reading.parse_request = Some(messages::parse_request);
     let places = report.check("--source", source::Places::new(&flags.source))?;
     options.reading.sources = Some(Arc::new(places));
-    options.ignore = flags.ignore.clone();
+    options.ignore =
+        flags.ignore.iter().copied().chain(undenied(&settings.ignore, flags)).collect();
+    options.deny = [&*flags.deny, &settings.deny].concat();
     options.replace = BTreeMap::from_iter(flags.replace.clone());
     let replacements = Replacements::new(&options.replace);
     report.check("--replace", replacements.map_err(|all| all.as_slice()[0].description.clone()))?;
     let zone_ids = zone_ids::read(&sources.zone_ids, &mut Files::default());
     options.zone_ids = report.check("--zone-ids", zone_ids)?;
     Some(options)
+}
+
+fn for_cluster(options: &Options, cluster: Option<&Cluster>, flags: &Checking) -> Options {
+    let mut options = options.clone();
+    if let Some(Cluster { name, region, ignore, .. }) = cluster {
+        options.cluster = Some(name.clone());
+        options.reading.regions.extend(region.clone());
+        options.ignore.extend(undenied(ignore, flags));
+    }
+    options
+}
+
+/// A flag overrides the settings.
+fn undenied<'a>(ignored: &'a [Rule], flags: &'a Checking) -> impl Iterator<Item = Rule> + 'a {
+    ignored.iter().copied().filter(|rule| !flags.deny.contains(rule))
+}
+
+async fn check_scope(judge: &Judge<'_>, scope: &Scope<'_>, terminal: &mut Terminal) {
+    let may_be_live = judge.sources.asked.backends().any(|it| matches!(it, Backend::Live(_)));
+    let (bar, done) = (terminal.bar.clone(), terminal.bar.position());
+    let read = || {
+        let events =
+            reading::start(scope.files.clone(), judge.checker.options.reading.clone(), &bar);
+        match may_be_live {
+            true => prefetch::offerings(judge, events, &bar).left_stream(),
+            false => events.right_stream(),
+        }
+    };
+    if judge.flags.fix && may_be_live {
+        // A fix judges one cluster at a time, and so would ask the cloud once for each.
+        read().count().await;
+        bar.set_position(done);
+    }
+    // What is printed afterwards is the check of the files as they then are.
+    for input in scope.inputs().filter(|input| judge.flags.fix && !input.is_context) {
+        fix::fix(judge, input, terminal).await;
+    }
+    check_all(judge, read(), terminal).await;
 }
 
 /// Checks what the reading thread finds, and prints each outcome in the order of the files.

@@ -48,7 +48,7 @@ async fn look_up(judge: &Judge<'_>, events: &[Event]) {
         if let Event::Found(found) = event
             && let Found::Subject(subject) = &**found
             && let Some(cluster) = subject.cluster()
-            && let Some(provider) = judge.providers.get(&subject.target.provider.value)
+            && let Some(provider) = judge.sources.asked.get(&subject.target.provider.value)
             && matches!(provider.backend, Backend::Live(_))
         {
             let mut types = Vec::from_iter(cluster.request.machine_types().map(str::to_owned));
@@ -67,6 +67,6 @@ async fn look_up(judge: &Judge<'_>, events: &[Event]) {
             .with_machine_types(types.into_iter().take(limits::MACHINE_TYPES))
     });
     let ask =
-        async |lookup| drop(judge.providers.discover_zones(lookup, Deadline::default()).await);
+        async |lookup| drop(judge.sources.asked.discover_zones(lookup, Deadline::default()).await);
     stream::iter(lookups).for_each_concurrent(LOOKUPS_AT_ONCE, ask).await;
 }

@@ -1,11 +1,13 @@
 //! Replaces a file's text in one step, and changes nothing else about the file.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use tempfile::Builder;
 use zoneplan_files::without_bom;
+
+use crate::config::digest;
 
 /// What stands before `text` in the file: a byte-order mark, or nothing.
 pub(super) fn prefix(path: &Path, text: &str) -> io::Result<String> {
@@ -15,6 +17,23 @@ pub(super) fn prefix(path: &Path, text: &str) -> io::Result<String> {
     mark.map(str::to_owned).ok_or_else(|| io::Error::other("it changed while it was being checked"))
 }
 
+/// A file's name may have no room for more, and a dot keeps the draft out of a check.
+fn draft_name(path: &Path) -> String {
+    format!(".zoneplan-{:x}.tmp", digest(path.file_name()))
+}
+
+/// Removes the draft that a run left when it was killed.
+pub(super) fn remove_draft(path: &Path) {
+    let draft = path.with_file_name(draft_name(path));
+    if draft.is_file()
+        && let Ok(original) = File::open(path)
+        && original.try_lock().is_ok()
+    {
+        // If it stays, writing the next draft says why.
+        let _ = fs::remove_file(draft);
+    }
+}
+
 /// Puts `new` in the place of `old`, which stays whole until `new` is.
 pub(super) fn rewrite(path: &Path, old: &str, new: &str) -> io::Result<()> {
     if path.metadata()?.permissions().readonly() {
@@ -22,8 +41,13 @@ pub(super) fn rewrite(path: &Path, old: &str, new: &str) -> io::Result<()> {
     }
     // Renaming needs only the folder's permission, so the file's own is tried here.
     let original = File::options().read(true).write(true).open(path)?;
-    let mut draft = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    write!(draft, "{}{new}", prefix(path, old)?)?;
+    // Every run has the same name for the draft, so only one at a time may write it.
+    if let Err(TryLockError::WouldBlock) = original.try_lock() {
+        return Err(io::Error::other("another program has locked it"));
+    }
+    let (mark, folder) = (prefix(path, old)?, path.parent().unwrap_or(path));
+    let mut draft = Builder::new().prefix(&draft_name(path)).rand_bytes(0).tempfile_in(folder)?;
+    write!(draft, "{mark}{new}")?;
     #[cfg(unix)]
     unix::copy_identity(&original, draft.as_file())?;
     draft.as_file().set_permissions(original.metadata()?.permissions())?;

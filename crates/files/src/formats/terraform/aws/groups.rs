@@ -112,7 +112,7 @@ pub(super) fn scaling_group(group: &Arguments<'_>, cluster: &mut Cluster<'_>) ->
     let weight = weights.max().unwrap_or(1).max(1);
     if weight > 1 && group.side == Side::After {
         let cause = format!(
-            "Node pool {} counts in units of weight, so its quotas and addresses were checked only for the fewest nodes that it can have",
+            "Node pool {} had its quotas and addresses checked only for the fewest nodes that it can have: it counts in units of weight",
             group.resource.short_name()
         );
         cluster.note(Rule::QuotaUnchecked, group.resource, cause);
