@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use crate::position::{Excerpt, Position, Text};
-use crate::renderer::Renderer;
 use crate::template::{self, Syntax};
 
 /// A file's name and text. It lives as long as any [`Span`] in it.
@@ -23,6 +23,15 @@ pub struct File {
     syntax: OnceLock<Syntax>,
     /// If it is a value in another file, the place that stands for all of its own.
     within: Option<Span>,
+}
+
+/// The tool that makes manifests of a file, with the folder to give it.
+#[derive(Debug, Clone)]
+pub enum Renderer {
+    /// The file is among a chart's `templates`.
+    Helm(PathBuf),
+    /// The file is a patch of a kustomization, or one that has patches.
+    Kustomize(PathBuf),
 }
 
 impl File {

@@ -46,14 +46,14 @@ mod template;
 pub mod yaml;
 
 pub use edit::{Edit, Editor, NotFixable, ZoneList};
-pub use file::{File, Located, Owner, Span, without_bom};
+pub use file::{File, Located, Owner, Renderer, Span, without_bom};
 pub use format::{Format, Options, ParseRequest};
 pub use formats::{KARPENTER_GROUPS, formats, mentions_a_cluster};
 pub use ignores::{Ignore, ignores};
 pub use position::{Excerpt, Position, Text};
 pub use readers::Readers;
 pub use regions::cloud_of_region;
-pub use renderer::{Renderer, patch_files};
+pub use renderer::patch_files;
 pub use request::{AnyCheck, ClusterCheck, KarpenterCheck, Request, Validator};
 pub use source::{ModuleFolder, Source, Sources, is_source_file, join};
 pub use subject::{Found, ReadError, ReadNotice, Subject, Target};

@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use zoneplan_core::Rule;
 
-use crate::file::{File, Span};
+use crate::file::{File, Renderer, Span};
 use crate::format::{Document, Options};
 use crate::formats::{self, FORMATS, Pending};
 use crate::limits::{ALIASED_VALUES, CLUSTER_VALUES, FILE_BYTES};
 use crate::position::Position;
-use crate::renderer::Renderer;
 use crate::subject::{Found, ReadNotice};
 use crate::template;
 use crate::yaml::{Diagnostics, Error, Field, Identity, Object, Piece, Stream};

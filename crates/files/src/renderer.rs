@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use zoneplan_core::Rule;
 
-use crate::file::Span;
+use crate::file::{Renderer, Span};
 use crate::source::join;
 use crate::subject::ReadNotice;
 use crate::yaml::{self, Diagnostics, Field};
@@ -13,15 +13,6 @@ const PATCH_LISTS: [&str; 3] = ["patches", "patchesStrategicMerge", "patchesJson
 /// The kinds that hold node pools or bear on them.
 const KINDS: [&str; 6] =
     ["NodePool", "EC2NodeClass", "AKSNodeClass", "NodeClass", "Shoot", "ClusterConfig"];
-
-/// The tool that makes manifests of a file, with the folder to give it.
-#[derive(Debug, Clone)]
-pub enum Renderer {
-    /// The file is among a chart's `templates`.
-    Helm(PathBuf),
-    /// The file is a patch of a kustomization, or one that has patches.
-    Kustomize(PathBuf),
-}
 
 impl Renderer {
     pub(crate) fn notice(&self, span: Span) -> ReadNotice {

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use zoneplan_core::Rule;
 
-use crate::file::Span;
+use crate::file::{Renderer, Span};
 use crate::kind::ObjectKind;
-use crate::renderer::{Renderer, patch_of_a_pool};
+use crate::renderer::patch_of_a_pool;
 use crate::subject::ReadNotice;
 use crate::yaml::{Field, Identity};
 

@@ -644,19 +644,16 @@ fn a_hidden_tag_or_accelerator_is_told() {
         assert!(notice.finding.cause.starts_with("Auto Scaling group g was not checked"));
     }
     for (accelerators, expected) in [
-        (json!([{"type": "!secret", "count": 1}]), "type, which is sensitive"),
-        (
-            json!([{"type": "nvidia-tesla-t4", "count": "?"}]),
-            "count, which is known only after apply",
-        ),
-        (json!("?"), "guest_accelerator, which is known only after apply"),
+        (json!([{"type": "!secret", "count": 1}]), "type is sensitive"),
+        (json!([{"type": "nvidia-tesla-t4", "count": "?"}]), "count is known only after apply"),
+        (json!("?"), "guest_accelerator is known only after apply"),
     ] {
         let config = json!([{"machine_type": "n1-standard-4", "guest_accelerator": accelerators}]);
         let pool = json!({"name": "gpu", "location": "us-central1", "node_config": config});
         let notices = Plan::default().create("google_container_node_pool.gpu", pool).notices();
         assert_eq!(
             notices,
-            [format!("hidden-in-plan: Node pool gpu was checked without its {expected}")]
+            [format!("hidden-in-plan: Node pool gpu was checked only in part: its {expected}")]
         );
     }
 }

@@ -117,13 +117,13 @@ impl<'p> Clusters<'p> {
     }
 
     /// Each cluster, or why it cannot be checked.
-    pub(super) fn finish(self) -> impl Iterator<Item = Result<ClusterBuilder, ReadError>> {
+    pub(super) fn finish(self) -> impl Iterator<Item = Result<ClusterBuilder, Box<ReadError>>> {
         self.all.into_iter().map(move |(Identity { name, region, .. }, cluster)| {
             let Cluster { mut builder, windows_group, running, is_created, .. } = cluster;
             if region.is_none() {
                 let cause = format!("the plan does not tell the region of cluster {name}");
                 let remedy = Some("Pass --region".to_owned());
-                return Err(ReadError { cause, remedy, span: builder.name.span });
+                return Err(ReadError { cause, remedy, span: builder.name.span }.into());
             }
             builder.request.tool = Some(&Tool::TERRAFORM);
             builder.request.state = if self.context.plan.document.values.is_some() {

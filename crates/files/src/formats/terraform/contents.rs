@@ -127,7 +127,7 @@ impl Contents {
         for cluster in all.finish() {
             match cluster {
                 Ok(cluster) => clusters.push(cluster),
-                Err(error) => found.push(Found::Error(error)),
+                Err(error) => found.push(Found::Error(*error)),
             }
         }
         let mut regions = clusters.iter().map(|cluster| &cluster.request.region);
