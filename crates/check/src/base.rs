@@ -10,7 +10,8 @@ use zoneplan_files::{File, Found, Options, Readers, Request, Subject};
 /// The clusters of the files as they were. It keeps none of their text.
 #[derive(Debug, Default)]
 pub struct Base {
-    clusters: HashMap<Identity, Vec<Former>>,
+    /// By the name of the file that has them now. Those that have left their file have none.
+    clusters: HashMap<Identity, HashMap<Option<String>, Vec<Former>>>,
     /// A document could not be read, so a cluster may be taken for new.
     pub(crate) has_errors: bool,
     /// The names of today's files of which it is not known how they were.
@@ -24,9 +25,9 @@ type Identity = (&'static str, String, String);
 struct Former {
     request: Request,
     account: Option<String>,
-    /// The name of the file that has it now, or else of the one that it has left.
+    region: Option<String>,
+    /// The name of the file that it was in.
     file: String,
-    has_moved: bool,
 }
 
 /// The file that has an old one's place today.
@@ -63,10 +64,11 @@ impl Base {
         let home = successors.get(old);
         let home =
             home.filter(|now| now.staying.as_ref().is_none_or(|all| all.contains(&identity)));
-        self.clusters.entry(identity).or_default().push(Former {
+        let namesakes = self.clusters.entry(identity).or_default();
+        namesakes.entry(home.map(|now| now.name.clone())).or_default().push(Former {
             account: account(&subject),
-            file: home.map_or(old, |now| &now.name).to_owned(),
-            has_moved: home.is_none(),
+            region: region(&subject),
+            file: old.to_owned(),
             request: subject.request,
         });
     }
@@ -94,18 +96,15 @@ impl Base {
     /// since a copy of a file describes a new cluster.
     pub(crate) fn find(&self, subject: &Subject) -> Option<&Request> {
         let (file, account) = (subject.document.file().name(), account(subject));
-        let namesakes = self.clusters.get(&identity(subject))?.iter();
-        let candidates = namesakes.filter(|former| former.has_moved || former.file == file);
+        let (namesakes, region) = (self.clusters.get(&identity(subject))?, region(subject));
+        let is_here =
+            |former: &&Former| former.region.iter().zip(&region).all(|(old, new)| old == new);
         let distance = |former: &&Former| {
             let same_name = Path::new(&former.file).file_name() == Path::new(file).file_name();
-            (
-                former.has_moved,
-                former.account != account,
-                former.request != subject.request,
-                !same_name,
-            )
+            (former.account != account, former.request != subject.request, !same_name)
         };
-        candidates.min_by_key(distance).map(|former| &former.request)
+        let nearest = |home| namesakes.get(&home)?.iter().filter(is_here).min_by_key(distance);
+        nearest(Some(file.to_owned())).or_else(|| nearest(None)).map(|former| &former.request)
     }
 }
 
@@ -121,9 +120,12 @@ fn identities(file: &Arc<File>, options: &Options) -> HashSet<Identity> {
 
 /// A NodePool's region is no part of it, since other files may be what tells that.
 fn identity(subject: &Subject) -> Identity {
-    let region = subject.cluster().map_or("", |cluster| &cluster.request.region);
-    let region = region.to_ascii_lowercase().replace(' ', "");
+    let region = subject.cluster().and_then(|_| region(subject)).unwrap_or_default();
     (subject.format.name, subject.name.value.clone(), region)
+}
+
+fn region(subject: &Subject) -> Option<String> {
+    Some(subject.target.region.as_ref()?.value.to_ascii_lowercase().replace(' ', ""))
 }
 
 fn account(subject: &Subject) -> Option<String> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use zoneplan_core::{
     ClusterRequest, Excuse, FieldPath, ProviderSettings, Rule, State, Step, Violation, Violations,
 };
-use zoneplan_files::{AnyCheck, File, Found, Request, Subject, Validator};
+use zoneplan_files::{AnyCheck, File, Found, ReadNotice, Request, Span, Subject, Validator};
 
 use crate::base::Base;
 use crate::finding::{Finding, Level};
@@ -22,9 +22,6 @@ const ALTERNATIVES: u32 = 3;
 
 const BROKEN_BASE: &str =
     "Some of the base could not be read, so a cluster that it has may have counted as new.";
-
-const UNCOMPARED: &str = "Files behind a changed link, or in a submodule that lacks the base's commit, \
-                          were not compared with the base.";
 
 /// What the user asks of a run.
 #[derive(Debug, Clone, Default)]
@@ -87,7 +84,7 @@ impl Checker {
         Outcome::new(About::Other, self.ignoring.borrow_mut().read_comments(file))
     }
 
-    /// The check of a subject in `region`, with a caveat for the summary if its base is of no use.
+    /// The check of a subject in `region`, with a caveat for the summary if its base is broken.
     pub fn validate(
         &self,
         subject: &Subject,
@@ -95,15 +92,13 @@ impl Checker {
         settings: &Arc<ProviderSettings>,
         purpose: Purpose,
     ) -> Result<(AnyCheck, Option<&'static str>), Violations> {
-        let uncompared =
-            (self.base.is_some() && self.base_for(subject).is_none()).then_some(UNCOMPARED);
         let Some(cluster) = subject.cluster() else {
             let is_unchanged = subject.document.owner().is_some_and(|owner| owner.is_unchanged);
             let before = is_unchanged.then_some(&subject.request);
             let before = before.or_else(|| self.base_for(subject)?.find(subject));
             let check =
                 self.validator.validate(subject.request.clone(), before, region, settings)?;
-            return Ok((check, uncompared));
+            return Ok((check, None));
         };
         let validate_at = |stage| {
             let mut cluster = cluster.clone();
@@ -122,7 +117,7 @@ impl Checker {
             Err(violations) if base.is_some() && violations.as_slice().iter().all(is_in_base) => {
                 Ok((validate_at(State::New)?, Some(BROKEN_BASE)))
             }
-            check => Ok((check?, may_be_unread.then_some(BROKEN_BASE).or(uncompared))),
+            check => Ok((check?, may_be_unread.then_some(BROKEN_BASE))),
         }
     }
 
@@ -137,6 +132,10 @@ impl Checker {
         };
         self.reasons.borrow().add_to(&mut findings, subject);
         findings.extend(subject.notices.iter().map(Finding::from));
+        if self.base.is_some() && self.base_for(subject).is_none() {
+            let why = "it is behind a changed link, or in a submodule that lacks the base's commit";
+            findings.push(uncompared(subject.name.span.clone(), why));
+        }
         let name = subject.cluster().map(|_| &subject.name.value).filter(|name| !name.is_empty());
         let name = name.or(self.options.cluster.as_ref());
         findings.iter_mut().for_each(|finding| finding.cluster = name.cloned());
@@ -155,6 +154,15 @@ impl Checker {
             Found::Remark(remark) => Outcome::new(About::Remark(remark.clone()), Vec::new()),
             Found::Subject(_) | Found::Skipped => Outcome::new(About::Skipped, Vec::new()),
         }
+    }
+
+    /// The outcome of a submodule that the working tree lacks.
+    pub fn absent_submodule(&self, name: &str) -> Outcome {
+        let span = Span::of_file(&File::new(name, "").into());
+        self.outcome(
+            About::Other,
+            vec![uncompared(span, "it is a submodule that is not checked out")],
+        )
     }
 
     /// Applies `--ignore`, its comments, `--deny` and `--strict`.
@@ -226,6 +234,11 @@ impl Checker {
             stage => stage.clone(),
         }
     }
+}
+
+fn uncompared(span: Span, why: &str) -> Finding {
+    let cause = format!("It was not compared with the base: {why}");
+    Finding::from(&ReadNotice::new(Rule::ValueUnchecked, span, cause))
 }
 
 fn is_in_base(violation: &Violation) -> bool {

@@ -38,8 +38,8 @@ fn name_others(mut finding: Finding, others: &[String]) -> Finding {
         let (named, rest) = others.split_at(others.len().min(MOST_NAMED));
         let more =
             if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        let remark = format!("There is no room either for {}{more}", named.join(", "));
-        notice.remedies.insert(0, Remedy::remark(remark));
+        let remark = format!("The same goes for {}{more}", named.join(", "));
+        notice.remedies.push(Remedy::remark(remark));
     }
     finding
 }

@@ -33,6 +33,10 @@ impl<'a> Series<'a> {
         }
     }
 
+    pub(crate) fn is_among(self, names: &[&str]) -> bool {
+        names.iter().any(|name| Series::parse(name) == self)
+    }
+
     /// The digits after the line are the generation.
     fn numbered(name: &'a str) -> Self {
         let mut words = name.split('-');

@@ -63,8 +63,7 @@ impl Document<'_> {
     /// The region in `field`, or else the one for documents that give none.
     pub(crate) fn region(self, cloud: &str, field: Field<'_>) -> Text {
         // Examples for AWS are copied with `AWS_REGION` or `region-code` in them.
-        let is_by_hand =
-            |text: &str| text.contains('_') || text.to_ascii_lowercase().contains("region");
+        let is_by_hand = |text: &str| text.to_ascii_lowercase().contains("region");
         let is_unfilled =
             field.is_placeholder() || (cloud == "aws" && field.peek().is_some_and(is_by_hand));
         let own = if is_unfilled { None } else { field.text() };

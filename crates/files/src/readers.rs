@@ -135,9 +135,7 @@ impl<'a> Reading<'a> {
             self.fail_if_meant(error.remedy("Save it as UTF-8"));
         } else if let Some(text) = yaml() {
             self.stream = Some(Stream::new(text));
-        } else if formats::mentions_a_cluster(text)
-            && !text.contains("kind: CustomResourceDefinition")
-        {
+        } else if formats::mentions_a_cluster(text) && !has_only_definitions(text) {
             let span = Span::of_file(file).at(Position::START);
             self.found.push_back(Found::Unread(match &file.renderer {
                 Some(renderer) => renderer.notice(span),
@@ -212,7 +210,9 @@ impl<'a> Reading<'a> {
             let cause = format!("{what} is not read, so nothing in it was checked");
             let notice = ReadNotice::new(Rule::FormatNotRead, start.clone(), cause);
             self.found.push_back(Found::Notice(notice));
-        } else if let Some(notice) = formats::unread::indirect(root, identity, start) {
+        } else if let Some(notice) =
+            formats::unread::indirect(root, identity, start, &mut self.pending.karpenter)
+        {
             self.found.push_back(Found::Unread(notice));
         } else {
             return false;
@@ -285,4 +285,10 @@ impl<'a> Reading<'a> {
     fn fail(&mut self, error: Error) {
         self.found.push_back(Found::error(&Span::of_file(self.file), error));
     }
+}
+
+/// A chart's CRDs mention their kinds, and hold no pool.
+fn has_only_definitions(text: &str) -> bool {
+    let mut kinds = text.lines().filter_map(|line| line.strip_prefix("kind:")).peekable();
+    kinds.peek().is_some() && kinds.all(|kind| kind.trim() == "CustomResourceDefinition")
 }

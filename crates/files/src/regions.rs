@@ -16,12 +16,21 @@ const DIRECTIONS: [&str; 9] = [
 pub fn cloud_of_region(region: &str) -> Option<&'static str> {
     let region = region.trim().to_ascii_lowercase();
     let stem = region.trim_end_matches(|letter: char| letter.is_ascii_digit());
-    let is_numbered = (1..=2).contains(&(region.len() - stem.len()));
+    let number = &region[stem.len()..];
+    let is_digit = matches!(number.as_bytes(), [b'1'..=b'9']);
+    let is_direction = |word: &str| DIRECTIONS.contains(&word);
     match Vec::from_iter(stem.split('-'))[..] {
         _ if !stem.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') => None,
-        [_, .., direction, ""] if is_numbered && DIRECTIONS.contains(&direction) => Some("aws"),
-        [_, direction] if is_numbered && DIRECTIONS.contains(&direction) => Some("gcp"),
-        [word] if DIRECTIONS.iter().any(|direction| word.contains(direction)) => Some("azure"),
+        [_, .., direction, ""] if is_digit && is_direction(direction) => Some("aws"),
+        // `eu-west3` and `euwest3` are AWS's with dashes missing.
+        [area, direction] if area.len() > 2 || ["us", "me"].contains(&area) => {
+            (matches!(number.as_bytes(), [b'1'..=b'9'] | [b'1'..=b'9', _])
+                && is_direction(direction))
+            .then_some("gcp")
+        }
+        [word] if number.is_empty() || (is_digit && !word.get(2..).is_some_and(is_direction)) => {
+            DIRECTIONS.iter().any(|direction| word.contains(direction)).then_some("azure")
+        }
         _ => None,
     }
 }

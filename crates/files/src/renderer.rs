@@ -51,6 +51,21 @@ pub fn patch_files(kustomization: &str) -> Vec<PathBuf> {
     paths.map(|path| join(PathBuf::new(), Path::new(path))).collect()
 }
 
+/// The patches whose targets may be of any kind, each with the one name that it asks for, if any.
+pub(crate) fn loose_patches(
+    kustomization: Field<'_>,
+) -> impl Iterator<Item = (Field<'_>, Option<&str>)> {
+    let is_plain = |text: &&str| !text.contains(['*', '+', '|', '(', '[']);
+    patches(kustomization).filter_map(move |patch| {
+        let target = patch.get("target");
+        let [kind, group, name] =
+            ["kind", "group", "name"].map(|key| target.get(key).peek().filter(is_plain));
+        let may_be_karpenters =
+            group.is_none_or(|group| group.contains("karpenter") || group.starts_with("eks."));
+        (target.is_present() && kind.is_none() && may_be_karpenters).then_some((patch, name))
+    })
+}
+
 /// The first patch or replacement by which a kustomization itself changes a pool.
 pub(crate) fn patch_of_a_pool(kustomization: Field<'_>) -> Option<Field<'_>> {
     let targets =

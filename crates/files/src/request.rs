@@ -207,7 +207,12 @@ impl AnyCheck {
             }
             Self::Karpenter(KarpenterCheck { pool, offers, settings, region, .. }) => {
                 let offers = offers.get_or_init(|| match &snapshot {
-                    Some(facts) => KarpenterOffers::anywhere(pool.karpenter(), facts, settings),
+                    Some(facts) => {
+                        let mut offers =
+                            KarpenterOffers::anywhere(pool.karpenter(), facts, settings);
+                        offers.is_for_unrecorded_region = region.is_some();
+                        offers
+                    }
                     None => KarpenterOffers::unknown(pool.karpenter()),
                 });
                 let mut report = pool.check(offers, None);

@@ -81,7 +81,8 @@ pub struct ReadNotice {
 }
 
 impl ReadNotice {
-    pub(crate) fn new(rule: Rule, span: Span, cause: impl ToString) -> Self {
+    /// One without a remedy.
+    pub fn new(rule: Rule, span: Span, cause: impl ToString) -> Self {
         Self { finding: Box::new(Finding::new(rule, FieldPath::WHOLE, cause.to_string())), span }
     }
 

@@ -9,11 +9,12 @@ pub(crate) const FILL_IN: &str =
 
 /// How the statements of Go's templates, Jinja and ERB start. They decide which lines there are.
 const STATEMENTS: [&str; 3] = ["{{", "{%", "<%"];
-/// The same for Terraform's templates and envsubst, though scripts have such lines too.
+/// The same for Terraform's templates and envsubst, unless they only stand for a key or a value.
 const INSERTIONS: [&str; 2] = ["%{", "${"];
 
 /// How values start that an overlay or a person is to replace.
-const BY_HAND: [&str; 5] = ["placeholder", "changeme", "change_me", "replaceme", "replace_"];
+const BY_HAND: [&str; 7] =
+    ["placeholder", "changeme", "change_me", "replaceme", "replace_", "your_", "your-"];
 
 /// Whether a value is meant to be replaced, by a tool or by hand.
 pub(crate) fn has_placeholder(text: &str) -> bool {
@@ -41,14 +42,10 @@ impl Syntax {
         if !STATEMENTS.iter().chain(&INSERTIONS).any(|mark| text.contains(mark)) || parses(text) {
             return Self::AsWritten;
         }
-        let lines = || text.split_inclusive('\n');
-        let masked = String::from_iter(lines().map(mask));
-        let uninserted =
-            || String::from_iter(lines().filter(|it| !starts(it, &INSERTIONS)).map(mask));
-        if has_statements(text) || (!parses(&masked) && parses(&uninserted())) {
-            Self::Template
-        } else {
-            Self::Masked(masked)
+        let masked = String::from_iter(text.split_inclusive('\n').map(mask));
+        match has_statements(text) || (starts_a_line(text, &INSERTIONS) && !parses(&masked)) {
+            true => Self::Template,
+            false => Self::Masked(masked),
         }
     }
 }
@@ -58,11 +55,21 @@ pub(crate) fn parses(text: &str) -> bool {
 }
 
 pub(crate) fn has_statements(text: &str) -> bool {
-    text.lines().any(|line| starts(line, &STATEMENTS))
+    starts_a_line(text, &STATEMENTS)
 }
 
-fn starts(line: &str, marks: &[&str]) -> bool {
-    marks.iter().any(|mark| line.trim_start().starts_with(mark))
+/// The lines of a block of text do not count, since a script or an alert's words may start so.
+fn starts_a_line(text: &str, marks: &[&str]) -> bool {
+    let mut block_within = None;
+    text.lines().filter(|line| !line.trim().is_empty()).any(|line| {
+        let indent = line.len() - line.trim_start().len();
+        if block_within.is_some_and(|outer| indent > outer) {
+            return false;
+        }
+        let opens_a_block = line.trim_end().trim_end_matches(['-', '+']).ends_with(['|', '>']);
+        block_within = opens_a_block.then_some(indent);
+        marks.iter().any(|mark| line[indent..].starts_with(mark))
+    })
 }
 
 fn mask(line: &str) -> String {

@@ -122,9 +122,11 @@ async fn submodules_and_links_are_compared_or_said_not_to_be() {
         team.assert_ends(
             &format!("zoneplan check --base HEAD {path}"),
             1,
-            "were not compared with the base",
+            "It was not compared with the base",
         );
     }
+    team.run("rm -rf inner && mkdir inner").success();
+    team.assert_ends("zoneplan check --base HEAD --strict clusters inner", 1, "is not checked out");
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -163,5 +165,50 @@ async fn the_manuals_recipes_fail_only_what_a_change_renders_anew() {
             assert!(script.contains(tool));
             team.assert_ends(&format!("export TMPDIR=$HOME\n{script}"), code, words);
         }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs git: tests/run"]
+async fn only_what_was_in_the_same_cluster_and_region_is_old() {
+    let team = Team::new().await;
+    let [ohio, paris] = ["us-east-2", "eu-west-3"].map(|region| format!("region: {region}"));
+    let cluster =
+        |name: &str, path: &str, more: &str| format!("{{name: {name}, paths: [{path}], {more}}}");
+    let (a, b) = (cluster("a", "a/", &ohio), cluster("b", "b/", &paris));
+    let in_paris = cluster("a", "a/", &paris);
+    let (p5, static_pool) =
+        (node_pool("${NAME}", "family=p5"), node_pool("web", "family=p5") + "  replicas: 0\n");
+    let cases = [
+        (&*a, &p5, format!("{a}, {}", cluster("b", "a/", &paris)), "true", 1),
+        (&a, &p5, cluster("b", "a/", &paris), "true", 1),
+        (&in_paris, &p5, cluster("b", "a/", &paris), "true", 0),
+        (&format!("{a}, {b}"), &p5, format!("{a}, {b}"), "git mv a b", 1),
+        ("", &p5, in_paris.clone(), "true", 0),
+        (
+            &in_paris,
+            &p5,
+            cluster("a", "a/", &format!("{paris}, variables: {{NAME: web}}")),
+            "true",
+            0,
+        ),
+        (
+            "",
+            &node_pool("web", "family=p5 zone=us-east-2a"),
+            String::new(),
+            "sed -i s/us-east-2/eu-west-3/ a/*",
+            1,
+        ),
+        (&in_paris, &static_pool, in_paris.clone(), "sed -i 's/replicas: 0/replicas: 50/' a/*", 1),
+        (&in_paris, &p5, in_paris.clone(), "git mv a .a && git commit -qm hide && git mv .a a", 1),
+    ];
+    for (old, pool, new, change, code) in cases {
+        team.run("rm -rf a b").success();
+        team.save(".zoneplan.yaml", &format!("clusters: [{old}]"));
+        team.save("a/pool.yaml", pool);
+        team.run(&format!("{COMMIT} --allow-empty && {change}")).success();
+        team.save(".zoneplan.yaml", &format!("clusters: [{new}]"));
+        let outcome = team.run("zoneplan check --base HEAD --deny launches-nothing .");
+        assert_eq!(outcome.code, code, "{old} to {new}, {change}: {}{}", outcome.out, outcome.err);
     }
 }

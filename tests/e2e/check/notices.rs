@@ -25,10 +25,10 @@ async fn a_subnet_gets_one_notice_which_names_its_node_pools() {
     let groups = String::from_iter([("a", "1a"), ("b", "1b"), ("c", "1a"), ("d", "1a")].map(group));
     let text = eksctl(&format!("availabilityZones: [1a, 1b]\nnodeGroups:\n{groups}"));
     assert_eq!(rules(&check("-o json", &text)), ["notice addresses-below-max"; 2]);
-    assert_says(&check("", &text).success(), "There is no room either for c, d\n");
+    assert_says(&check("", &text).success(), "The same goes for c, d\n");
 
     let ignored = text.replacen("2000}", "2000} # zoneplan: ignore[addresses-below-max]", 1);
-    assert_says(&check("", &ignored).success(), "There is no room either for d\n");
+    assert_says(&check("", &ignored).success(), "The same goes for d\n");
     assert_says(&check("--deny addresses-below-max", &text).out, "1 cluster: 2 problems");
 }
 

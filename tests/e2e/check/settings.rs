@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::samples::eksctl;
-use super::{assert_says, azure_snapshot, node_class, node_pool, on_azure, rules};
+use super::{answers, assert_says, azure_snapshot, node_class, node_pool, on_azure, rules};
 use crate::harness::{Outcome, Setup, repository};
 
 fn format_1() -> String {
@@ -40,6 +40,9 @@ async fn a_file_is_checked_in_each_of_its_clusters_from_any_folder() {
         assert_says(&outcome.out, "apps/pool.yaml:11:");
         assert_says(&outcome.out, "Checked 2 NodePools: 1 problem.");
     }
+    let names =
+        answers(&setup.run("check . -o json", "")).into_iter().map(|it| it["cluster"].clone());
+    assert_eq!(Vec::from_iter(names), ["prod", "dev"]);
     // Outside a repository, the folders above may be anybody's.
     fs::remove_dir_all(setup.path(".git")).unwrap();
     let mut command = setup.command();

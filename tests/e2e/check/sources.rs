@@ -87,12 +87,16 @@ async fn a_region_that_the_snapshot_lacks_is_not_checked_unless_it_is_misspelt()
         assert!(found.contains(&"notice offerings-unchecked".to_owned()), "{found:?}");
         assert_eq!(check("", &in_region(region, "m5.large")).code, 0);
         assert_eq!(check("", &in_region(region, "m5.lage")).code, 1);
+        check("", &in_region(region, "p3.2xlarge")).success();
+        check(&format!("--region {region}"), &with_class("family=p3")).success();
         assert_eq!(
             check(&format!("--region {region}"), &with_class("family=m6i arch=arm64")).code,
             1
         );
     }
-    for region in ["eu-wset-1", "ue-west-1", "us-east1", "us-east-1a", "frankfurt"] {
+    for region in
+        ["eu-wset-1", "ue-west-1", "us-east1", "us-east-1a", "frankfurt", "us_east_1", "us-east-01"]
+    {
         assert_eq!(check("", &in_region(region, "m5.large")).code, 2, "{region}");
     }
 }
@@ -184,6 +188,9 @@ async fn a_region_that_is_given_is_only_for_its_own_cloud() {
     assert_says(&outcome.out, "names the zone us-east-2a, which the snapshot of region us-east-1");
     assert_says(&outcome.out, "Checked 2 NodePools: 1 problem.");
     assert_says(&check("--region eastus", &with_class("")).success(), "spelt as another cloud's");
+    for misspelt in ["eu-west3", "euwest3"] {
+        assert_eq!(check(&format!("--region {misspelt}"), &with_class("")).code, 2);
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]

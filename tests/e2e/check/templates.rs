@@ -118,11 +118,16 @@ async fn templates_and_patches_are_not_read_and_say_what_renders_them() {
     );
     setup.write("dev/kustomization.yaml", "patches: [{target: {kind: NodePool}, patch: '[]'}]");
     setup.write("plain/kustomization.yaml", "patches: [{target: {kind: Deployment}, patch: '[]'}]");
+    setup.write("pool.yaml", node_pool("web", ""));
+    setup.write(
+        "loose/kustomization.yaml",
+        "patches: [{target: {name: web}, path: a}, {target: {name: db}, path: a}]",
+    );
     setup.write("jinja.yaml", format!("{{% if on %}}\n{empty}{{% endif %}}"));
     setup.write("values.yaml", format!("extra:\n- {}", empty.replace('\n', "\n  ")));
 
     let out = setup.run("check . --verbose", "").success();
-    assert_eq!(out.matches("notice[format-not-read]").count(), 5, "{out}");
+    assert_eq!(out.matches("notice[format-not-read]").count(), 6, "{out}");
     for advice in [
         "helm template './my chart' | zoneplan check -",
         "kustomize build ./prod |",
@@ -147,7 +152,7 @@ async fn a_file_that_mentions_a_cluster_and_cannot_be_read_is_an_error() {
     let utf16 = |text: String, bytes: fn(u16) -> [u8; 2]| {
         Vec::from_iter(text.encode_utf16().flat_map(bytes))
     };
-    let script = "userData: |\n  ${RUN} now\n";
+    let script = "userData: |\n  ${RUN} now\n  {{.Id}} x\n";
     for (content, cause) in [
         (format!("[command]tofu show\n{plan:#}").into_bytes(), "behind other text"),
         (format!("stdout: {plan}").into_bytes(), "behind other text"),
@@ -164,4 +169,26 @@ async fn a_file_that_mentions_a_cluster_and_cannot_be_read_is_an_error() {
         assert_says(&outcome.err, cause);
         assert_eq!(outcome.code, 2);
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_placeholder_in_a_list_hides_no_fault_of_its_neighbours() {
+    let text = |group: &str| {
+        let network =
+            "availabilityZones: [ap-northeast-2a, ap-northeast-2b]\nvpc: {cidr: 10.0.0.0/21}";
+        eksctl(&format!("{network}\nnodeGroups: [{{name: a, {group}}}]"))
+            .replace("us-east-1", "ap-northeast-2")
+    };
+    assert_eq!(problems(&text("instanceTypes: [m5.larg, $T]")), ["problem type-not-in-region"]);
+    assert_eq!(
+        problems(&text("instanceType: g5.xlarge, availabilityZones: [ap-northeast-2b, $Z]")),
+        ["problem type-not-in-zone"]
+    );
+    // The nodes may fit once they have both zones.
+    assert_eq!(problems(&text("minSize: 40, availabilityZones: [ap-northeast-2b, $Z]")), [""; 0]);
+    assert_eq!(
+        problems(&text("minSize: 40, availabilityZones: [ap-northeast-2b]")),
+        ["problem too-few-addresses"]
+    );
+    assert_eq!(problems(&text("instanceType: YOUR_TYPE, subnets: [YOUR_SUBNET_ID]")), [""; 0]);
 }

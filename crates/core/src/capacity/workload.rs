@@ -40,6 +40,9 @@ impl<'a> Workload<'a> {
     /// Unset if nothing tells how many nodes it has, or adds in an upgrade.
     pub(crate) fn of(placed: &'a Placed<'a>) -> Option<Self> {
         let Placed { pool, existing, .. } = *placed;
+        if existing.is_some_and(|existing| existing.traits.is_partly_known) {
+            return None;
+        }
         let max_surge = pool.map(|pool| pool.nodes.max_surge).filter(|surge| *surge > 0);
         let max_surge = max_surge.or(placed.written().map(|own| own.nodes.max_surge)).unwrap_or(0);
         let (kind, counts, is_sized) = match (placed.counts, existing) {

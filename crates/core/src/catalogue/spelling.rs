@@ -21,7 +21,7 @@ impl Catalogue {
         names: TypeNames,
     ) -> Option<(String, Vec<&MachineType>)> {
         let series = Series::of(name);
-        if names.retired.iter().any(|retired| Series::parse(retired) == series) {
+        if series.is_among(names.retired) {
             let later = list(self.successors(name, series));
             let retired = format!("The series of {name} has been retired");
             let hint = format!("{retired}; later ones of its line have other sizes, as in {later}");

@@ -280,7 +280,7 @@ rules! {
     /// Some nodes of a list were left out. They do not say what cloud they are on, or are not the
     /// account's own machines.
     NodesUnchecked("nodes-unchecked") => Notice(Unchecked),
-    /// A setting could not be read, so what depends on it was not checked. It may hold a template's
+    /// A setting or a base could not be read, so what depends on it was not checked. It may hold a template's
     /// placeholder.
     ValueUnchecked("value-unchecked") => Notice(Unchecked),
     /// Something was not checked, because a Terraform plan does not show it. It is known only after

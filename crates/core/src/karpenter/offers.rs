@@ -30,6 +30,8 @@ pub struct KarpenterOffers {
     pub(super) types: Vec<Machine>,
     /// One name of each series that the cloud no longer has.
     pub(super) retired: &'static [&'static str],
+    /// They are those of all regions, and stand in for one that the snapshot lacks.
+    pub is_for_unrecorded_region: bool,
     /// Each is worked out when a requirement first needs it.
     columns: BTreeMap<String, OnceLock<Column>>,
 }
@@ -125,6 +127,7 @@ impl KarpenterOffers {
             unavailable,
             types,
             retired: &[],
+            is_for_unrecorded_region: false,
             columns,
         }
     }

@@ -61,8 +61,10 @@ impl KarpenterPool {
         self.conditions.iter().find(|condition| condition.key() == key)
     }
 
-    pub(super) fn is_switched_off(&self) -> bool {
-        self.limits.iter().any(Limit::switches_off)
+    /// Whether it is switched on, or is to have more nodes than `before`.
+    pub(super) fn grows_from(&self, before: &Self) -> bool {
+        let is_off = |pool: &Self| pool.limits.iter().any(Limit::switches_off);
+        (is_off(before) && !is_off(self)) || self.request.replicas > before.request.replicas
     }
 
     pub(super) fn cpu_limit(&self) -> Option<&Limit> {

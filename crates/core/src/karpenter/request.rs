@@ -27,6 +27,8 @@ pub struct KarpenterRequest {
     pub requirements: Vec<RequirementRequest>,
     /// Each resource, with the most of it that all nodes together may have, as a Kubernetes quantity.
     pub limits: Vec<(String, String)>,
+    /// How many nodes it is to have, if it is static.
+    pub replicas: Option<u32>,
     /// Whether its class's image is Windows, if that is known. Its path is `image`.
     pub is_windows: Option<bool>,
     /// What selects its class's subnets. Empty if that is not known. Its path is `subnets`.

@@ -90,7 +90,7 @@ pub(super) fn misspelt(
         let cause = format!("NodePool {name} lists the {key} {value}, which no known type has");
         let (notice, series) =
             (Finding::new(Rule::MisspeltLabel, field, cause), Series::parse(value));
-        if offers.retired.iter().any(|retired| Series::parse(retired) == series) {
+        if series.is_among(offers.retired) {
             let remedy = Remedy::remark(format!("The series of {value} has been retired"));
             return Some(Misspelt { notice: notice.remedy(remedy.clone()), remedy });
         }

@@ -18,6 +18,9 @@ pub struct Traits {
     pub updates_in_place: bool,
     /// On EKS it is no managed node group, so it asks for public addresses itself.
     pub self_managed: bool,
+    /// A placeholder hides some of its zones or types, or how its nodes are bought. What it does
+    /// list is judged, but its nodes are not counted and its changes not judged.
+    pub is_partly_known: bool,
 }
 
 /// When a node pool is created, if it takes the place of the running one of its name.

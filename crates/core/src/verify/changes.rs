@@ -30,7 +30,10 @@ pub(super) fn check(subject: &Subject<'_>, verdict: &mut Verdict) {
         }
         _ => return,
     };
-    let Some(platform) = cluster.platform_that_judges_changes() else { return };
+    let is_known = !now.traits.is_partly_known && !before.traits.is_partly_known;
+    let Some(platform) = cluster.platform_that_judges_changes().filter(|_| is_known) else {
+        return;
+    };
     let refusal = |change: &str, field: FieldPath| {
         let cause =
             format!("{owner} needs {change}, which {platform} cannot give a running node pool");

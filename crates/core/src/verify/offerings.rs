@@ -4,11 +4,12 @@ use super::levels::{Role, Subject};
 use super::owner::Owner;
 use super::recording::{UNLESS_ARRIVED, may_have_arrived};
 use crate::constraints::{Constraints, Reason, ZoneRequest};
-use crate::facts::{Restriction, Unread};
+use crate::facts::{FactSource, Restriction, Unread};
 use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::limits;
 use crate::nodes::ValidNodes;
 use crate::resolve::{Offer, Resolved, Selection};
+use crate::series::Series;
 use crate::words::{list, zone_list};
 use crate::zone_set::ZoneSet;
 
@@ -92,8 +93,12 @@ fn as_far_as_proved(problem: Finding, subject: &Subject<'_>, missing: &[&Offer<'
     }
     let known = facts.specifications.iter().flat_map(|all| all.keys());
     let retired = cluster.conventions.type_names.retired;
+    // A region that was not recorded may have kept what the others have retired.
+    let may_be_kept =
+        |name| facts.source == FactSource::Request && Series::of(name).is_among(retired);
+    let names = missing.iter().map(|offer| &offer.machine.resolved);
     let mut are_new =
-        missing.iter().map(|it| may_have_arrived(&it.machine.resolved, known.clone(), retired));
+        names.map(|name| may_be_kept(name) || may_have_arrived(name, known.clone(), retired));
     let may_launch = match existing.takes_any_type() {
         true => are_new.any(|is_new| is_new),
         false => are_new.all(|is_new| is_new),

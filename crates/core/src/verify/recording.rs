@@ -9,7 +9,7 @@ use crate::series::Series;
 
 /// The condition of a problem that a newer snapshot may not have.
 pub(crate) const UNLESS_ARRIVED: &str =
-    "This holds unless such a type has arrived since, which --live tells";
+    "This holds unless the region has such a type by now, which --live tells";
 
 /// A name that is more generations ahead is a slip, as `c52.xlarge` is of `c5.2xlarge`.
 const MOST_AHEAD: u32 = 4;
@@ -38,7 +38,7 @@ pub(crate) fn may_have_arrived<'a>(
     // GCP makes custom types to order, so no snapshot lists them.
     name.folded().contains("custom-")
         || (is_recent
-            && retired.iter().all(|old| Series::parse(old) != series)
+            && !series.is_among(retired)
             && (has_name || (!has_series && series.generation > 0 && has_size())))
 }
 

@@ -29,8 +29,10 @@ impl<'a> Census<'a> {
             census.has_efa |= nodes.config.efa;
             let nodes = existing.and_then(Existing::size).or(counts.map(|counts| counts.min));
             census.has_unlocated |= zones.is_empty()
-                || existing.is_some_and(|Existing { location, .. }| {
-                    *location == Location::Picked || !location.unlocated().is_empty()
+                || existing.is_some_and(|Existing { location, traits, .. }| {
+                    traits.is_partly_known
+                        || *location == Location::Picked
+                        || !location.unlocated().is_empty()
                 });
             let Some(nodes) = nodes else { continue };
             let seen =

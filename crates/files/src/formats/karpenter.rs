@@ -1,6 +1,6 @@
 //! Karpenter's NodePools, each with its class from the same file or another.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::take;
 use std::path::{Path, PathBuf};
 
@@ -51,7 +51,11 @@ type Pool = Subject<KarpenterRequest>;
 #[derive(Default)]
 pub(crate) struct Objects {
     pools: Vec<Waiting>,
-    classes: HashMap<(Karpenter, String), Vec<Class>>,
+    classes: Vec<Class>,
+    /// The classes of each name: by their file, by their folder, and with no path all of them.
+    namesakes: HashMap<(Karpenter, String, Option<PathBuf>), Vec<usize>>,
+    /// Patches of any kind of object, each with the name that it asks for, if it asks for one.
+    pub(crate) loose_patches: Vec<(Option<String>, ReadNotice)>,
 }
 
 /// A NodePool that waits for its class.
@@ -80,7 +84,11 @@ impl Objects {
         let name = document.root.get("metadata").get("name").required_name();
         if let Some(karpenter) = class_kind(document) {
             let class = Class::read(Document { root, ..document });
-            return self.classes.entry((karpenter, name.value)).or_default().push(class);
+            for place in places(start) {
+                let key = (karpenter, name.value.clone(), place);
+                self.namesakes.entry(key).or_default().push(self.classes.len());
+            }
+            return self.classes.push(class);
         }
         let class = document.root.get("spec").get("template").get("spec").get("nodeClassRef");
         let provider = start.locate(Text::new("", class.position));
@@ -99,12 +107,14 @@ impl Objects {
 
     pub(crate) fn finish(mut self) -> Vec<Found> {
         let is_wanted = |document: &Span| !document.file().is_context;
-        let mut found = Vec::new();
+        let pools = self.pools.iter().map(|waiting| &waiting.pool.name.value);
+        let names = HashSet::<_>::from_iter(pools.chain(self.namesakes.keys().map(|key| &key.1)));
+        let patches = take(&mut self.loose_patches).into_iter();
+        let patches = patches
+            .filter(|(name, _)| name.as_ref().map_or(!names.is_empty(), |it| names.contains(it)));
+        let mut found = Vec::from_iter(patches.map(|(_, notice)| Found::Notice(notice)));
         for Waiting { mut pool, class: name, karpenters, regions } in take(&mut self.pools) {
-            let class_of = |karpenter: Karpenter| {
-                let namesakes = self.classes.get(&(karpenter, name.value.clone()));
-                nearest(&pool.document, namesakes.map_or(&[], Vec::as_slice))
-            };
+            let class_of = |karpenter| self.nearest(karpenter, &name);
             let mut possible =
                 karpenters.iter().filter(|&&it| karpenters.len() == 1 || class_of(it).is_ok());
             let karpenter = possible.next().filter(|_| possible.next().is_none()).copied();
@@ -138,11 +148,28 @@ impl Objects {
             found.push(pool.found(Request::Karpenter));
         }
         if found.is_empty() {
-            let classes = self.classes.values().flatten().filter(|it| is_wanted(&it.document));
+            let classes = self.classes.iter().filter(|it| is_wanted(&it.document));
             found.extend(classes.map(|_| Found::Skipped));
         }
         found
     }
+
+    /// Many classes are called `default`. The one in the same file is meant, or else the one in the
+    /// same folder, or else the only one.
+    fn nearest(&self, karpenter: Karpenter, name: &Located) -> Result<&Class, &'static str> {
+        let at = |place| self.namesakes.get(&(karpenter, name.value.clone(), place));
+        match places(&name.span).into_iter().find_map(at).map(Vec::as_slice) {
+            Some(&[only]) => Ok(&self.classes[only]),
+            Some(_) => Err("is one of several of that name"),
+            None => Err("is in none of the files"),
+        }
+    }
+}
+
+/// A document's file, its folder, and nothing for anywhere.
+fn places(span: &Span) -> [Option<PathBuf>; 3] {
+    let file = source::join(PathBuf::new(), Path::new(span.file().name()));
+    [Some(file.clone()), file.parent().map(Path::to_owned), None]
 }
 
 /// The Karpenters that a NodePool may be for, by the reference to its class or else by its labels.
@@ -174,20 +201,6 @@ fn class_kind(document: Document<'_>) -> Option<Karpenter> {
     found.map(|(karpenter, ..)| *karpenter)
 }
 
-/// Many classes are called `default`. The one in the same file is meant, or else the one in the
-/// same folder, or else the only one.
-fn nearest<'c>(pool: &Span, namesakes: &'c [Class]) -> Result<&'c Class, &'static str> {
-    let path_of = |span: &Span| source::join(PathBuf::new(), Path::new(span.file().name()));
-    let own = path_of(pool);
-    let distance = |class: &Class| {
-        let path = path_of(&class.document);
-        (path != own, path.parent() != own.parent())
-    };
-    let least = namesakes.iter().map(distance).min().ok_or("is in none of the files")?;
-    let mut nearest = namesakes.iter().filter(|class| distance(class) == least);
-    nearest.next().filter(|_| nearest.next().is_none()).ok_or("is one of several of that name")
-}
-
 impl Pool {
     /// A region that is given wins over the one that its requirements name.
     fn serve(&mut self, karpenter: Karpenter, regions: &[String]) {
@@ -201,6 +214,7 @@ impl Pool {
 
     fn read_spec(&mut self, spec: Field<'_>) {
         let template = spec.get("template");
+        self.request.replicas = spec.get("replicas").number();
         for entry in template.get("spec").get("requirements").items() {
             let [key, operator, values] = ["key", "operator", "values"].map(|key| entry.get(key));
             if [entry, key, operator, values].into_iter().any(Field::is_unfilled) {

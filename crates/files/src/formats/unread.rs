@@ -4,11 +4,14 @@ use std::path::Path;
 
 use zoneplan_core::Rule;
 
+use super::karpenter::Objects;
 use crate::file::{Renderer, Span};
 use crate::kind::ObjectKind;
-use crate::renderer::patch_of_a_pool;
+use crate::renderer::{loose_patches, patch_of_a_pool};
 use crate::subject::ReadNotice;
 use crate::yaml::{Field, Identity};
+
+const CHECK_THE_RESULT: &str = "Check what is made of it";
 
 /// Each tool, with an API group in which it describes clusters. Subgroups count too.
 const GROUPS: [(&str, &str); 14] = [
@@ -62,32 +65,35 @@ pub(crate) fn describe(root: Field<'_>, identity: &Identity) -> Option<String> {
 }
 
 /// The notice for a document that patches a pool, or has one inside for some tool to take out.
-pub(crate) fn indirect(root: Field<'_>, identity: &Identity, start: &Span) -> Option<ReadNotice> {
+/// A patch that only may be a pool's waits in `pending`.
+pub(crate) fn indirect(
+    root: Field<'_>,
+    identity: &Identity,
+    start: &Span,
+    pending: &mut Objects,
+) -> Option<ReadNotice> {
     let path = Path::new(start.file().name());
     let notice = |field: Field<'_>, cause| {
         ReadNotice::new(Rule::FormatNotRead, start.at(field.position), cause)
     };
-    if path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("kustomization"))
-        || identity.kind == "Kustomization"
-    {
-        let own = patch_of_a_pool(root).map(|patch| {
-            Renderer::Kustomize(path.parent().unwrap_or(path).into())
-                .notice(start.at(patch.position))
-        });
-        let of_flux = || {
-            Some(notice(
-                patch_of_a_pool(root.get("spec"))?,
-                "A patch that Flux applies is not read",
-            ))
+    let is_named_so =
+        path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("kustomization"));
+    if is_named_so || identity.kind == "Kustomization" {
+        let is_of_flux = identity.group.ends_with("fluxcd.io");
+        let root = if is_of_flux { root.get("spec") } else { root };
+        let notice = |patch: Field<'_>| match is_of_flux {
+            true => notice(patch, "A patch that Flux applies is not read").remedy(CHECK_THE_RESULT),
+            false => Renderer::Kustomize(path.parent().unwrap_or(path).into())
+                .notice(start.at(patch.position)),
         };
-        return own.or_else(of_flux);
+        let loose =
+            loose_patches(root).map(|(patch, name)| (name.map(str::to_owned), notice(patch)));
+        pending.loose_patches.extend(loose.filter(|_| !start.file().is_context));
+        return patch_of_a_pool(root).map(notice);
     }
     let text = start.file().text().get(start.document_bytes()?)?;
     let inner = super::mentions_a_cluster(text).then(|| inner_cluster(root)).flatten()?;
-    Some(
-        notice(inner, "A manifest inside another document is not read")
-            .remedy("Check what is made of it"),
-    )
+    Some(notice(inner, "A manifest inside another document is not read").remedy(CHECK_THE_RESULT))
 }
 
 fn inner_cluster(field: Field<'_>) -> Option<Field<'_>> {

@@ -69,9 +69,9 @@ impl<'t> Field<'t> {
         }
     }
 
-    /// None of them if one is a placeholder, since a part of a list may mislead.
+    /// Without those that are placeholders.
     pub(crate) fn texts(self) -> Vec<Text> {
-        let items = if self.is_unfilled() { Vec::new() } else { self.items().collect() };
+        let items: Vec<Self> = self.items().collect();
         self.at_most(&items).iter().filter_map(|item| item.text()).collect()
     }
 

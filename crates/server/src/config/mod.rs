@@ -25,7 +25,7 @@ use clap::builder::BoolishValueParser;
 pub(crate) use document::Document;
 pub(crate) use files::{Files, digest, read_bounded};
 use gardener::KeptGardener;
-pub(crate) use patterns::{Patterns, absolute};
+pub(crate) use patterns::{Patterns, absolute, shown};
 use providers::{ProviderSpec, ZoneSource};
 use reload_guard::ReloadGuard;
 pub(crate) use report::Report;

@@ -90,11 +90,11 @@ impl Settings {
         if let Some(version) = version.filter(|it| it.as_number().is_some_and(|it| it != FORMAT)) {
             version.error(format_args!("this release reads only version {FORMAT}"));
         }
-        let (beside, path) = (path.parent().unwrap_or(path), absolute(path));
-        let folder = path.parent().unwrap_or(&path);
+        let beside = Path::new(".").join(path.parent().unwrap_or(path));
+        let folder = &*report.check(beside.display(), beside.canonicalize())?;
         let files = |list| {
             let file = |name: &str| {
-                if name == BUILTIN { name.into() } else { Path::new(".").join(beside).join(name) }
+                if name == BUILTIN { name.into() } else { beside.join(name) }
             };
             texts(list).map(file).collect()
         };
@@ -105,7 +105,7 @@ impl Settings {
             snapshots: files(snapshots),
             zone_ids: files(zone_ids),
             clusters: clusters.map(|list| read_clusters(list, folder)).unwrap_or_default(),
-            path: Some(path.clone()),
+            path: path.file_name().map(|name| folder.join(name)),
         };
         if let Some((deny, rule)) =
             deny.zip(settings.deny.iter().find(|it| settings.ignore.contains(it)))

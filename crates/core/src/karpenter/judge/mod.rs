@@ -44,8 +44,7 @@ impl KarpenterPool {
         let judge = |pool: &Self| Judge::new(pool, offers, facts).finish(facts);
         let mut verdict = judge(self);
         let before = self.before.as_deref().filter(|_| !verdict.problems.is_empty());
-        // A problem has grown if no node was wanted before.
-        let before = before.filter(|before| self.is_switched_off() || !before.is_switched_off());
+        let before = before.filter(|before| !self.grows_from(before));
         if let Some(before) = before.map(judge) {
             verdict.excuse(|new| before.problems.iter().any(|old| new.is_within(old)));
         }

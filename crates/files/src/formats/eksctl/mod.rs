@@ -98,6 +98,7 @@ impl Group<'_> {
         let (path, mut node_pool) = cluster.node_pool(name);
         node_pool.traits.has_made_up_name |= has_made_up_name;
         node_pool.traits.needs_every_type = true;
+        node_pool.traits.is_partly_known = self.has_placeholders();
         node_pool.traits.self_managed = !self.is_managed;
         node_pool.nodes.machine_types = cluster.texts(path.key("machine_types"), types);
         node_pool.running_nodes = Some(self.read_sizes(&path, &mut node_pool.nodes, cluster));
@@ -108,6 +109,15 @@ impl Group<'_> {
         zones.pins = self.pins().chain(pins::by_name(fields, &zones, "")).collect();
         node_pool.zones = cluster.zones(&path, zones);
         node_pool
+    }
+
+    fn has_placeholders(self) -> bool {
+        let own = ["instanceTypes", "availabilityZones", "localZones", "spot"]
+            .map(|key| self.fields.get(key));
+        let mixed =
+            ["instanceTypes", "onDemandBaseCapacity", "onDemandPercentageAboveBaseCapacity"];
+        let mixed = mixed.map(|key| self.fields.get("instancesDistribution").get(key));
+        own.into_iter().chain(mixed).any(Field::is_unfilled)
     }
 
     /// Empty if the file does not tell. `name` is where the default is reported.
@@ -162,10 +172,7 @@ impl Group<'_> {
                 nodes.purchase = Some(Purchase::Mixed { on_demand_base, on_demand_percent });
             }
         }
-        // Neither is known to draw on a quota.
-        if group.get("instanceMarketOptions").get("marketType").is("capacity-block")
-            || [group.get("spot"), percent].into_iter().any(Field::is_placeholder)
-        {
+        if group.get("instanceMarketOptions").get("marketType").is("capacity-block") {
             nodes.purchase = Some(Purchase::Reserved);
         }
     }

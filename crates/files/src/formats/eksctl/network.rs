@@ -125,7 +125,7 @@ impl Network {
         let lists = ["availabilityZones", "localZones", "subnets"];
         let is_unfilled = lists.into_iter().any(|key| fields.get(key).is_unfilled());
         if is_unfilled || self.is_unknown || (private.is_placeholder() && named.is_empty()) {
-            if is_unfilled || zones.entries.is_empty() {
+            if zones.entries.is_empty() {
                 node_pool.zone_source = ZoneSource::Unknown;
             }
             // The cluster may have no subnet in another zone.

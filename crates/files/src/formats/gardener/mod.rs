@@ -121,7 +121,8 @@ fn read_worker(worker: Field<'_>, spec: Field<'_>, cluster: &mut ClusterBuilder)
     }
 
     let mut zones = worker.get("zones").zones();
-    if worker.get("zones").is_unfilled() {
+    node_pool.traits.is_partly_known = worker.get("zones").is_unfilled();
+    if node_pool.traits.is_partly_known && zones.entries.is_empty() {
         node_pool.zone_source = ZoneSource::Unknown;
     }
     zones.pins = pins::by_name(worker, &zones, &cluster.request.region);

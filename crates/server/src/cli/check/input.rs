@@ -79,6 +79,10 @@ impl Input {
         Self { variables: variables.clone(), ..self.clone() }
     }
 
+    pub(super) fn into_context(self) -> Self {
+        Self { is_context: true, ..self }
+    }
+
     /// Where it really is. A pipe is nowhere.
     pub(super) fn path(&self) -> Option<&Path> {
         match &self.source {

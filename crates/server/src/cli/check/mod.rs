@@ -6,6 +6,7 @@ mod fix;
 mod git;
 mod input;
 mod judge;
+mod past;
 mod prefetch;
 mod reading;
 mod renderers;
@@ -15,22 +16,23 @@ mod source;
 mod terminal;
 mod walk;
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::Arc;
 
 pub(super) use args::Checking;
-use base::{Past, Present};
+use base::Bases;
 use futures::{Stream, StreamExt};
 use judge::{Backends, Judge};
+use past::{Past, Present};
 use reading::Event;
 use scope::Scope;
 use terminal::Terminal;
 use walk::Walk;
 use zoneplan_check::{Checker, Options, Outcome, Output, Printer, Purpose, Status};
 use zoneplan_core::{Replacements, Rule};
-use zoneplan_files::Found;
+use zoneplan_files::{Found, cloud_of_region};
 use zoneplan_provider::{Backend, Cache};
 
 use super::answer::Answer;
@@ -76,14 +78,18 @@ pub(super) async fn run(
     match flags.base.as_ref().map(|base| Past::read(base, &present)).transpose() {
         Err(cause) => terminal.print(Outcome::error(format_args!("--base: {cause}"))),
         Ok(past) => {
+            for name in past.iter().flat_map(|past| &past.absent) {
+                let checker = Checker::new(options.clone(), None);
+                terminal.print(checker.absent_submodule(&name.to_string_lossy()));
+            }
+            let (bases, mut fixed) =
+                (past.as_ref().map(|it| Bases::new(it, &settings.clusters)), HashSet::new());
             for mut scope in scopes {
                 let (cluster, options) =
                     (scope.cluster, for_cluster(&options, scope.cluster, flags));
-                let base = past
-                    .as_ref()
-                    .map(|past| past.base_of(&mut scope, &settings.clusters, &options.reading));
+                let base = bases.as_ref().map(|bases| bases.of(&mut scope, &options.reading));
                 let judge = Judge { checker: Checker::new(options, base), sources, flags, cluster };
-                check_scope(&judge, &scope, &mut terminal).await;
+                check_scope(&judge, &scope, &mut fixed, &mut terminal).await;
             }
         }
     }
@@ -107,7 +113,10 @@ pub(super) fn try_settings(
     let walk =
         Walk { excluded: Vec::from_iter(settings.exclude.clone()), clusters: &settings.clusters };
     let scopes = Scope::all_of(walk.find(&[path.parent()?.to_owned()]), &settings.clusters);
-    for Cluster { name, .. } in &settings.clusters {
+    for Cluster { name, region, .. } in &settings.clusters {
+        if let Some(region) = region.as_ref().filter(|region| cloud_of_region(region).is_none()) {
+            report.warn(format_args!("{region} is spelt as no region of AWS, Azure or GCP."));
+        }
         if !scopes.iter().flat_map(|scope| scope.cluster).any(|used| used.name == *name) {
             report.warn(format_args!("The paths of cluster {name} have no YAML or JSON file."));
         }
@@ -164,7 +173,13 @@ fn undenied<'a>(ignored: &'a [Rule], flags: &'a Checking) -> impl Iterator<Item 
     ignored.iter().copied().filter(|rule| !flags.deny.contains(rule))
 }
 
-async fn check_scope(judge: &Judge<'_>, scope: &Scope<'_>, terminal: &mut Terminal) {
+/// `fixed` has the files that an earlier cluster has had its turn at.
+async fn check_scope(
+    judge: &Judge<'_>,
+    scope: &Scope<'_>,
+    fixed: &mut HashSet<PathBuf>,
+    terminal: &mut Terminal,
+) {
     let may_be_live = judge.sources.asked.backends().any(|it| matches!(it, Backend::Live(_)));
     let (bar, done) = (terminal.bar.clone(), terminal.bar.position());
     let read = || {
@@ -182,7 +197,9 @@ async fn check_scope(judge: &Judge<'_>, scope: &Scope<'_>, terminal: &mut Termin
     }
     // What is printed afterwards is the check of the files as they then are.
     for input in scope.inputs().filter(|input| judge.flags.fix && !input.is_context) {
-        fix::fix(judge, input, terminal).await;
+        if input.path().is_none_or(|path| fixed.insert(path.to_owned())) {
+            fix::fix(judge, input, terminal).await;
+        }
     }
     check_all(judge, read(), terminal).await;
 }
@@ -213,7 +230,13 @@ async fn check(judge: &Judge<'_>, found: &Found) -> Outcome {
     };
     let mut outcome = checker.place(subject, Ok(judgement));
     if flags.output == Output::Json {
-        outcome.respond(|report| flags.json.value(&heading.response(report)));
+        outcome.respond(|report| {
+            let mut response = flags.json.value(&heading.response(report));
+            if let Some(cluster) = judge.cluster {
+                response["cluster"] = cluster.name.as_str().into();
+            }
+            response
+        });
     }
     outcome
 }

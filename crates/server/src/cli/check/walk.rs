@@ -45,8 +45,7 @@ impl Walk<'_> {
 
     fn in_folder(&self, root: &Path) -> impl Iterator<Item = Result<Input, String>> {
         let is_wanted = move |path: &Path, is_folder| {
-            let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes()[0] == b'.');
-            (path == root || !is_hidden) && !self.excludes(path, is_folder)
+            (path == root || !is_hidden(path)) && !self.excludes(path, is_folder)
         };
         // Links can lead to one folder in very many ways, and only other clusters make one new.
         let mut folders = HashSet::new();
@@ -73,6 +72,15 @@ impl Walk<'_> {
             }
         })
     }
+}
+
+/// Whether a walk of `folder` would get to `path`, for all that their names tell.
+pub(super) fn leads_to(folder: &Path, path: &Path) -> bool {
+    path.strip_prefix(folder).is_ok_and(|inner| !inner.ancestors().any(is_hidden))
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes()[0] == b'.')
 }
 
 /// Whether a file of this name is read where a folder has it.
