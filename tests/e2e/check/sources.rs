@@ -17,6 +17,15 @@ fn in_region(region: &str, machine_type: &str) -> String {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_spelling_is_advised_only_if_no_other_is_as_near() {
+    let said = |name| check("", &in_region("us-east-2", name)).out;
+    assert_says(&said("m5.larg"), "help: Use m5.large");
+    let unclear = said("m5.3xlarge");
+    assert_says(&unclear, "The nearest spellings are");
+    assert!(!unclear.contains("help: Use"), "{unclear}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_type_that_may_have_arrived_is_a_notice_and_an_old_or_misspelt_one_a_problem() {
     let cases = [
         ("notice", "p6-b200.48xlarge m10i.large q1.xlarge m9zz.large"),

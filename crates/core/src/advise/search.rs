@@ -261,9 +261,8 @@ impl<'a> Search<'a> {
             problem.add_remedy(Remedy::remark(remark));
         }
         for (explanation, meant) in explanations {
-            let meant = meant.into_iter().filter(|_| problem.machine_types.len() == 1);
-            let mut machines = meant.filter_map(|name| self.on_offer(name));
-            let found = machines.find_map(|machine| {
+            let meant = meant.filter(|_| problem.machine_types.len() == 1);
+            let found = meant.and_then(|name| self.on_offer(name)).and_then(|machine| {
                 let edits = self.try_type(problem, target, &machine, &[], |_, _| true)?;
                 Some(tried(format!("Use {}", machine.requested), edits))
             });

@@ -14,26 +14,24 @@ const MOST_NAMES: usize = 3;
 
 impl Catalogue {
     /// A sentence that says that `name` is retired, or gives its nearest spellings, if any comes near.
-    /// With it come those spellings.
+    /// With it comes the spelling, if there is only one: several may differ much in size.
     pub(crate) fn explain_unknown(
         &self,
         name: &MachineType,
         names: TypeNames,
-    ) -> Option<(String, Vec<&MachineType>)> {
+    ) -> Option<(String, Option<&MachineType>)> {
         let series = Series::of(name);
         if series.is_among(names.retired) {
             let later = list(self.successors(name, series));
             let retired = format!("The series of {name} has been retired");
             let hint = format!("{retired}; later ones of its line have other sizes, as in {later}");
-            return Some((if later.is_empty() { retired } else { hint }, Vec::new()));
+            return Some((if later.is_empty() { retired } else { hint }, None));
         }
-        let nearest = self.nearest_spellings(name, series);
-        let sentence = match &nearest[..] {
-            [] => return None,
-            [only] => format!("The nearest spelling is {only}"),
-            several => format!("The nearest spellings are {}", list(several)),
-        };
-        Some((sentence, nearest))
+        match self.nearest_spellings(name, series)[..] {
+            [] => None,
+            [only] => Some((format!("The nearest spelling is {only}"), Some(only))),
+            ref several => Some((format!("The nearest spellings are {}", list(several)), None)),
+        }
     }
 
     /// One type of each of the next series in the line: the one that is spelt most like `name`.

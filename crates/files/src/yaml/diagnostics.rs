@@ -131,8 +131,8 @@ impl Recorder for Diagnostics {
 }
 
 fn describe(field: Field<'_>, cause: &dyn Display) -> String {
-    let each = if field.is_item { "each entry of " } else { "" };
-    format!("{each}`{}` {cause}", field.key)
+    let entry = if field.is_item { "an entry of " } else { "" };
+    format!("{entry}`{}` {cause}", field.key)
 }
 
 /// Whether `written` is one edit from `wanted`, or two if that is long.

@@ -44,9 +44,9 @@ fn a_field_of_the_wrong_type_is_an_error_with_its_position() {
     for (group, error) in [
         ("maxSize: many", "5:12: `maxSize` must be a whole number, zero or more"),
         ("availabilityZones: 1", "5:22: `availabilityZones` must be a list"),
-        ("subnets: [[a]]", "5:13: each entry of `subnets` must be a single value"),
+        ("subnets: [[a]]", "5:13: an entry of `subnets` must be a single value"),
         ("spot: maybe", "5:9: `spot` must be true or false"),
-        ("...and so on", "5:3: each entry of `nodeGroups` must be a map of keys to values"),
+        ("...and so on", "5:3: an entry of `nodeGroups` must be a map of keys to values"),
         ("name: a\n  name: b", "6:3: `name` is given twice: it is also on line 5"),
     ] {
         let found = items(&eksctl(&format!("nodeGroups:\n- {group}\n")));
