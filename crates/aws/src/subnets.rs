@@ -39,11 +39,14 @@ pub(crate) async fn select(
         (&subnet.id, (subnet, Vec::from_iter(tags)))
     }));
     let select = |selector: &SubnetSelector| {
-        let found = listed.values().filter(|(subnet, tags)| match selector {
-            SubnetSelector::Id(id) => subnet.id == *id,
-            SubnetSelector::Tags(wanted) => wanted.select(tags),
-        });
-        (selector.clone(), found.map(|&(subnet, _)| subnet.clone()).collect())
+        let found = match selector {
+            SubnetSelector::Id(id) => Vec::from_iter(listed.get(id)),
+            SubnetSelector::Tags(wanted) => {
+                let is_selected = wanted.test();
+                listed.values().filter(|(_, tags)| is_selected(tags)).collect()
+            }
+        };
+        (selector.clone(), found.into_iter().map(|&(subnet, _)| subnet.clone()).collect())
     };
     Ok(selectors.iter().map(select).collect())
 }

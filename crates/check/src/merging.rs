@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use zoneplan_core::{Remedy, Rule};
+use zoneplan_core::{Remedy, Rule, list_at_most};
 
 use crate::finding::Finding;
 
@@ -35,10 +35,7 @@ pub(crate) fn one_for_each_resource(findings: Vec<Finding>) -> Vec<Finding> {
 
 fn name_others(mut finding: Finding, others: &[String]) -> Finding {
     if let Some(notice) = finding.of_rule_mut().filter(|_| !others.is_empty()) {
-        let (named, rest) = others.split_at(others.len().min(MOST_NAMED));
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        let remark = format!("The same goes for {}{more}", named.join(", "));
+        let remark = format!("The same goes for {}", list_at_most(MOST_NAMED, others));
         notice.remedies.push(Remedy::remark(remark));
     }
     finding

@@ -108,4 +108,5 @@ pub use state::State;
 pub use tool::Tool;
 pub use verify::recording::day_of;
 pub use violation::{Violation, Violations};
+pub use words::list_at_most;
 pub use zone_entry::{TypePattern, ZoneEntry};

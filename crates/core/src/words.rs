@@ -17,8 +17,13 @@ pub(crate) fn list(names: impl IntoIterator<Item = impl Display>) -> String {
 /// A [`list`] that stays short however many names there are: `a, b, c, d, e, f and 2 more`.
 pub(crate) fn short_list(names: impl IntoIterator<Item = impl Display>) -> String {
     const MOST_SHOWN: usize = 6;
+    list_at_most(MOST_SHOWN, names)
+}
+
+/// The first `most` names with commas between them, and a count of the rest.
+pub fn list_at_most(most: usize, names: impl IntoIterator<Item = impl Display>) -> String {
     let mut names = names.into_iter();
-    let shown = list(names.by_ref().take(MOST_SHOWN));
+    let shown = list(names.by_ref().take(most));
     match names.count() {
         0 => shown,
         more => format!("{shown} and {more} more"),

@@ -1,5 +1,7 @@
 //! What a region's spelling tells.
 
+/// The clouds whose regions can be told by their spelling.
+pub const CLOUDS: [&str; 3] = ["aws", "azure", "gcp"];
 const DIRECTIONS: [&str; 9] = [
     "north",
     "south",
@@ -37,7 +39,7 @@ pub fn cloud_of_region(region: &str) -> Option<&'static str> {
 
 /// The first of `regions` that is not spelt as another cloud's than `cloud`.
 pub(crate) fn of_cloud<'a>(regions: &'a [String], cloud: &str) -> Option<&'a String> {
-    let own = ["aws", "azure", "gcp"].into_iter().find(|known| known.eq_ignore_ascii_case(cloud));
+    let own = CLOUDS.into_iter().find(|known| known.eq_ignore_ascii_case(cloud));
     regions
         .iter()
         .find(|region| own.zip(cloud_of_region(region)).is_none_or(|(own, its)| own == its))

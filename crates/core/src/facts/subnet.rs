@@ -81,12 +81,14 @@ impl SubnetTags {
         Ok(Self(tags))
     }
 
-    /// Whether a subnet with these tags is selected.
-    pub fn select(&self, tags: &[(&str, &str)]) -> bool {
-        let has = |(key, value): (&String, &String)| {
-            tags.iter().any(|(own, given)| own == key && matches(value, given))
-        };
-        self.0.iter().all(has)
+    /// The test of whether a subnet with the given tags is selected.
+    pub fn test(&self) -> impl Fn(&[(&str, &str)]) -> bool {
+        let wanted = Vec::from_iter(self.0.iter().map(|(key, value)| (key, matcher(value))));
+        move |tags| {
+            wanted
+                .iter()
+                .all(|(key, matches)| tags.iter().any(|(own, given)| own == key && matches(given)))
+        }
     }
 
     /// Its keys, of which there is at least one.
@@ -96,10 +98,13 @@ impl SubnetTags {
 }
 
 /// As in EC2's filters, `*` stands for any characters and `?` for at most one.
-fn matches(pattern: &str, value: &str) -> bool {
-    if !pattern.contains(['*', '?']) {
-        return pattern == value;
+fn matcher(pattern: &str) -> impl Fn(&str) -> bool {
+    let wild = pattern.contains(['*', '?']).then(|| {
+        let pattern = regex_lite::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".?");
+        regex_lite::Regex::new(&format!("^{pattern}$"))
+    });
+    move |value| match &wild {
+        Some(wild) => wild.as_ref().is_ok_and(|wild| wild.is_match(value)),
+        None => pattern == value,
     }
-    let pattern = regex_lite::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".?");
-    regex_lite::Regex::new(&format!("^{pattern}$")).is_ok_and(|pattern| pattern.is_match(value))
 }

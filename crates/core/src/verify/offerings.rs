@@ -9,7 +9,6 @@ use crate::findings::{Finding, Remedy, Rule, Value, Verdict};
 use crate::limits;
 use crate::nodes::ValidNodes;
 use crate::resolve::{Offer, Resolved, Selection};
-use crate::series::Series;
 use crate::words::{list, zone_list};
 use crate::zone_set::ZoneSet;
 
@@ -93,12 +92,10 @@ fn as_far_as_proved(problem: Finding, subject: &Subject<'_>, missing: &[&Offer<'
     }
     let known = facts.specifications.iter().flat_map(|all| all.keys());
     let retired = cluster.conventions.type_names.retired;
-    // A region that was not recorded may have kept what the others have retired.
-    let may_be_kept =
-        |name| facts.source == FactSource::Request && Series::of(name).is_among(retired);
+    let is_unrecorded = facts.source == FactSource::Request;
     let names = missing.iter().map(|offer| &offer.machine.resolved);
     let mut are_new =
-        names.map(|name| may_be_kept(name) || may_have_arrived(name, known.clone(), retired));
+        names.map(|name| may_have_arrived(name, known.clone(), retired, is_unrecorded));
     let may_launch = match existing.takes_any_type() {
         true => are_new.any(|is_new| is_new),
         false => are_new.all(|is_new| is_new),

@@ -20,8 +20,17 @@ pub(crate) fn may_have_arrived<'a>(
     name: &MachineType,
     known: impl Iterator<Item = &'a MachineType> + Clone,
     retired: &[&str],
+    is_unrecorded: bool,
 ) -> bool {
     let series = Series::of(name);
+    // GCP makes custom types to order, so no snapshot lists them.
+    if name.folded().contains("custom-") {
+        return true;
+    }
+    // A region that was not recorded may have kept what the others have retired.
+    if series.is_among(retired) {
+        return is_unrecorded;
+    }
     let (mut generations, mut has_series, mut has_name) = (BTreeSet::new(), false, false);
     for other in known.clone().filter(|other| other.folded().contains(series.line)) {
         let theirs = Series::of(other);
@@ -35,11 +44,7 @@ pub(crate) fn may_have_arrived<'a>(
             .contains(&series.generation)
     });
     let has_size = || known.map(size).any(|other| other.is_some() && other == size(name));
-    // GCP makes custom types to order, so no snapshot lists them.
-    name.folded().contains("custom-")
-        || (is_recent
-            && !series.is_among(retired)
-            && (has_name || (!has_series && series.generation > 0 && has_size())))
+    is_recent && (has_name || (!has_series && series.generation > 0 && has_size()))
 }
 
 /// `xlarge`, `standard-4`, or the `4` of `Standard_D4s_v5`.

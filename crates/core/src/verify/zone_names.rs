@@ -25,14 +25,15 @@ pub(crate) fn qualify<'z>(problem: Finding, zones: impl Iterator<Item = &'z Zone
 
 fn condition<'z>(zones: impl Iterator<Item = &'z Zone>) -> Remedy {
     let zones = Vec::from_iter(zones);
-    let (account, command) = match zones.iter().any(|zone| zone.name.is_number()) {
+    let are_numbered = zones.iter().any(|zone| zone.name.is_number());
+    let (account, command) = match are_numbered {
         true => ("subscription", "az account list-locations"),
         false => ("account", "aws ec2 describe-availability-zones"),
     };
     let same =
         zones.iter().filter_map(|zone| Some(format!("{} is {}", zone.name, zone.id.as_ref()?)));
     Remedy::condition(match list(same) {
-        same if same.is_empty() && account == "subscription" => {
+        same if same.is_empty() && are_numbered => {
             "This holds if your subscription numbers its zones as the snapshot does, which --live tells".into()
         }
         same if same.is_empty() => format!(

@@ -35,6 +35,11 @@ const CLASSES: [(Karpenter, &str, &str, &str); 3] = [
 pub const GROUPS: [&str; 4] =
     ["karpenter.sh/v", "karpenter.k8s.aws/v", "karpenter.azure.com/v", "eks.amazonaws.com/v"];
 
+/// Whether text may have a NodePool or a class.
+pub fn mentions_karpenter(text: &str) -> bool {
+    GROUPS.iter().any(|group| text.contains(group))
+}
+
 pub(super) static FORMAT: Format = Format {
     name: "karpenter",
     description: "Karpenter's NodePool",

@@ -11,7 +11,7 @@ pub(crate) mod terraform;
 pub(crate) mod unread;
 mod zoneplan;
 
-pub use karpenter::GROUPS as KARPENTER_GROUPS;
+pub use karpenter::{GROUPS as KARPENTER_GROUPS, mentions_karpenter};
 
 use crate::format::{Document, Format};
 use crate::subject::Found;

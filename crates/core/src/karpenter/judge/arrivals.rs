@@ -24,9 +24,7 @@ impl Judge<'_> {
         }
         let known = offers.types.iter().map(|machine| &machine.name);
         let is_new = |name: &MachineType| {
-            // A region that was not recorded may have kept what the others have retired.
-            (offers.is_for_unrecorded_region && Series::of(name).is_among(offers.retired))
-                || may_have_arrived(name, known.clone(), offers.retired)
+            may_have_arrived(name, known.clone(), offers.retired, offers.is_for_unrecorded_region)
         };
         let passes = |at: usize| filters.iter().flat_map(|one| &one.types).all(|types| types[at]);
         let mut elsewhere =

@@ -93,8 +93,7 @@ impl Network {
                 Text::new(&subnet.name, zone.position().unwrap_or_default())
             }));
         }
-        let is_unfilled = |key| vpc.get(key).is_unfilled();
-        if self.is_on_outpost || is_unfilled("controlPlaneSubnetIDs") {
+        if self.is_on_outpost || vpc.get("controlPlaneSubnetIDs").is_unfilled() {
             ControlPlane::Unknown
         } else if subnets.is_empty() {
             ControlPlane::AnySubnets

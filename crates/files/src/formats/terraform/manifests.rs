@@ -10,7 +10,7 @@ use super::document::Expression;
 use super::plan::{Resource, Side};
 use super::value::parse;
 use crate::file::File;
-use crate::formats::karpenter::GROUPS;
+use crate::formats::karpenter::mentions_karpenter;
 use crate::hcl::may_be_secret;
 use crate::subject::{Found, ReadNotice};
 
@@ -39,7 +39,7 @@ pub(super) fn read(context: Context<'_>) -> (Vec<Arc<File>>, Vec<Found>) {
         let block = (&resource.modules, &resource.name.name);
         let mut is_secret = || *answers.entry(block).or_insert_with(|| may_show_secret(resource));
         match text(resource, Side::After) {
-            Some(text) if !GROUPS.iter().any(|group| text.contains(group)) => {}
+            Some(text) if !mentions_karpenter(&text) => {}
             Some(text) if resource.kind != KUBECTL || !is_secret() => {
                 objects.push((resource, text))
             }

@@ -4,7 +4,7 @@ use serde_json::error::Category;
 
 use super::description::FORMAT;
 use super::document::{Document, TOO_DEEP, Versions};
-use crate::formats::karpenter::GROUPS;
+use crate::formats::karpenter::mentions_karpenter;
 use crate::limits::MODULE_DEPTH;
 
 const SHOW_PLAN: &str = "Pass what `terraform show -json PLAN` or `tofu show -json PLAN` prints";
@@ -29,7 +29,7 @@ pub(super) fn parse(text: &str) -> Option<Result<Document<'_>, Refusal>> {
     parse_whole(text).or_else(|| {
         let has = |word: &&str| text.contains(word);
         let is_within = ["\"terraform_version", "\"format_version"].iter().all(has)
-            && (FORMAT.telling_words.iter().any(has) || GROUPS.iter().any(has));
+            && (FORMAT.telling_words.iter().any(has) || mentions_karpenter(text));
         let cause = "the plan is behind other text, or inside an array or another value";
         is_within.then(|| Err(Refusal(cause.to_owned(), UNWRAP)))
     })

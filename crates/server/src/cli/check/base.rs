@@ -54,12 +54,13 @@ impl<'a> Bases<'a> {
             let is_here = now.map_or(have.is_empty(), |now| has(have, now));
             let real = old.now.as_ref().and_then(Input::path);
             let input = real.and_then(|real| checked.get(real).copied());
-            // A file that was in no cluster may have come from anywhere, and a link may reach any.
-            let was_here = was.is_some_and(|was| has(had, was))
-                || (had.is_empty() && (is_here || real.is_none()))
-                || input
-                    .is_some_and(|input| !is_here && was.is_some_and(|was| was.has_by_name(input)))
-                || (input.is_some() && had.is_empty() && was.is_none());
+            // A link may reach a file from a cluster whose paths do not have its real place.
+            let is_linked_from =
+                |was: &Cluster| !is_here && input.is_some_and(|it| was.has_by_name(it));
+            // A file that was in no cluster may have come from anywhere.
+            let may_have_come = is_here || real.is_none() || (input.is_some() && was.is_none());
+            let was_here = was.is_some_and(|was| has(had, was) || is_linked_from(was))
+                || (had.is_empty() && may_have_come);
             if !was_here && !is_here {
                 continue;
             }

@@ -22,8 +22,8 @@ pub(super) async fn fix(judge: &Judge<'_>, input: &Input, terminal: &mut Termina
 
     let old = file.text();
     let save = |new| match (input.path(), judge.flags.dry_run) {
-        _ if !input.read_as_written().is_ok_and(|written| written.text() == old)
-            && !input.variables.is_empty() =>
+        _ if !input.variables.is_empty()
+            && !input.read_as_written().is_ok_and(|written| written.text() == old) =>
         {
             Err(io::Error::other(
                 "it is checked with its variables filled in, so change its zones by hand",

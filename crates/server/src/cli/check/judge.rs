@@ -4,7 +4,7 @@ use zoneplan_check::{Checker, Judgement, Purpose, Unjudged};
 use zoneplan_core::{
     Cluster, FactSource, FieldPath, Finding, Name, Rule, Violations, edit_distance,
 };
-use zoneplan_files::{Subject, Target};
+use zoneplan_files::{CLOUDS, Subject, Target};
 use zoneplan_provider::{AccountSelector, Backend};
 
 use super::args::Checking;
@@ -17,7 +17,6 @@ const DEFAULT_CREDENTIALS: &str = "The default credentials answered, also where 
                                    its own account: pass --accounts to ask with others.";
 const OTHER_CLOUD: &str =
     "A region that was given is spelt as another cloud's, so some NodePools got none.";
-const CLOUDS: [&str; 3] = ["aws", "azure", "gcp"];
 
 /// All that can tell what a region offers.
 pub(super) struct Backends {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
-use zoneplan_files::KARPENTER_GROUPS;
+use zoneplan_files::{KARPENTER_GROUPS, mentions_karpenter};
 
 use super::git::{self, Entry, Kind, Revision};
 use super::input::Input;
@@ -88,7 +88,8 @@ impl Past {
 
     fn read_revision(&mut self, revision: &Revision, present: &Present<'_>) -> Result<(), Failure> {
         let is_inside = |path: &Path| path.starts_with(&revision.root);
-        let links = self.read_tree(revision, present)?;
+        let has_karpenter = present.inputs.iter().any(|input| is_karpenters(input));
+        let links = self.read_tree(revision, present, has_karpenter)?;
         for input @ Input { name, .. } in &present.inputs {
             let place = absolute(name.as_ref());
             let Some(real) = input.path().filter(|real| is_inside(real) || is_inside(&place))
@@ -109,9 +110,9 @@ impl Past {
         &mut self,
         revision: &Revision,
         present: &Present<'_>,
+        has_karpenter: bool,
     ) -> Result<HashSet<PathBuf>, Failure> {
         let checked = HashSet::<&Path>::from_iter(present.inputs.iter().filter_map(|it| it.path()));
-        let has_karpenter = present.inputs.iter().any(|input| is_karpenters(input));
         let karpenters =
             if has_karpenter { revision.search(&KARPENTER_GROUPS) } else { HashSet::new() };
         let folders = present.paths.iter().filter(|path| path.is_dir()).map(|path| absolute(path));
@@ -134,7 +135,9 @@ impl Past {
                     let is_missed = is_named(path) && !present.walk.excludes(path, true);
                     self.absent.extend(is_missed.then(|| shown(path).to_owned()));
                 }
-                Kind::Submodule => links.extend(self.read_submodule(&entry, present)),
+                Kind::Submodule => {
+                    links.extend(self.read_submodule(&entry, present, has_karpenter))
+                }
                 Kind::File | Kind::Link => {}
             }
         }
@@ -149,12 +152,18 @@ impl Past {
         Ok(links)
     }
 
-    fn read_submodule(&mut self, entry: &Entry, present: &Present<'_>) -> HashSet<PathBuf> {
+    fn read_submodule(
+        &mut self,
+        entry: &Entry,
+        present: &Present<'_>,
+        has_karpenter: bool,
+    ) -> HashSet<PathBuf> {
         let is_inside =
             |input: &&&Input| input.path().is_some_and(|it| it.starts_with(&entry.path));
         let inside =
             Vec::from_iter(present.inputs.iter().filter(is_inside).map(|it| it.name.clone()));
-        let links = (!inside.is_empty()).then(|| self.read_tree(&entry.submodule(), present).ok());
+        let links = (!inside.is_empty())
+            .then(|| self.read_tree(&entry.submodule(), present, has_karpenter).ok());
         links.flatten().unwrap_or_else(|| {
             self.uncompared.extend(inside);
             HashSet::new()
@@ -176,5 +185,5 @@ impl Past {
 }
 
 pub(super) fn is_karpenters(input: &Input) -> bool {
-    input.read().is_ok_and(|file| KARPENTER_GROUPS.iter().any(|group| file.text().contains(group)))
+    input.read().is_ok_and(|file| mentions_karpenter(file.text()))
 }

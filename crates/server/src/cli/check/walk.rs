@@ -50,7 +50,8 @@ impl Walk<'_> {
         // Links can lead to one folder in very many ways, and only other clusters make one new.
         let mut folders = HashSet::new();
         let mut is_first_visit = move |folder: &Path| {
-            let holds = |cluster: &Cluster| cluster.paths.select(&absolute(folder), true);
+            let place = absolute(folder);
+            let holds = |cluster: &Cluster| cluster.paths.select(&place, true);
             let clusters = Vec::from_iter(self.clusters.iter().map(holds));
             folder.canonicalize().map_or(true, |real| folders.insert((real, clusters)))
         };
